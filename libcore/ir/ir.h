@@ -1,0 +1,371 @@
+/* The container that generic and machine code share: functions, blocks, instructions and values.
+ *
+ * There are use counts but no use lists. ir_replace leaves a forwarding address in the old value, and
+ * operands catch up in ir_resolve_sources or, all at once, in ir_sweep. A pass that replaces values
+ * ends with a sweep, so the next one never sees a forwarded value. */
+#ifndef WK_IR_IR_H
+#define WK_IR_IR_H
+
+#include "ir/module.h"
+#include "ir/ops.h"
+#include "support/regset.h"
+
+typedef struct ir_block ir_block;
+typedef struct ir_inst ir_inst;
+typedef struct abi_layout abi_layout;
+
+/* An index into the function's values; 0 is none. */
+typedef uint32_t ir_value;
+
+typedef enum ir_value_kind { IR_RESULT, IR_CONSTANT, IR_UNDEF, IR_FORWARDED } ir_value_kind;
+
+typedef enum ir_bank { IR_BANK_NONE, IR_BANK_SCALAR, IR_BANK_VECTOR } ir_bank;
+
+typedef struct ir_value_info {
+  union {
+    ir_inst *def;
+    uint64_t constant; /* zero-extended, also to widths past 64; equal constants are one value */
+    ir_value forward;
+  };
+  uint32_t uses; /* exact after a sweep, and never too low */
+  uint16_t bits;
+  uint8_t kind : 2;      /* ir_value_kind */
+  uint8_t bank : 2;      /* ir_bank; machine results only */
+  uint8_t divergent : 1; /* valid with IR_HAS_UNIFORMITY */
+} ir_value_info;
+
+enum { IR_MAX_BITS = UINT16_MAX, IR_MAX_OPERANDS = UINT16_MAX };
+
+enum ir_operand_flag {
+  IR_FIXED = 1 << 0,  /* must be in `reg`; with no value, it is that register itself */
+  IR_TIED = 1 << 1,   /* a source that shares its register with the first result */
+  IR_KILL = 1 << 2,   /* the last use of a source, or a result that is never used */
+  IR_JOINED = 1 << 3, /* in the register after that of the operand before */
+  IR_NEG = 1 << 4,
+  IR_ABSOLUTE = 1 << 5,
+  IR_HIGH_HALF = 1 << 6,
+};
+
+typedef struct ir_operand {
+  ir_value value;
+  uint16_t reg;   /* REG_NONE until fixed or allocated */
+  uint8_t flags;  /* ir_operand_flag */
+  uint8_t dwords; /* of a register operand with no value */
+} ir_operand;
+
+enum ir_inst_flag {
+  IR_NO_NAN = 1 << 0,
+  IR_NO_INF = 1 << 1,
+  IR_NO_SIGNED_ZERO = 1 << 2,
+  IR_RECIPROCAL = 1 << 3,
+  IR_CONTRACT = 1 << 4,
+  IR_APPROXIMATE = 1 << 5,
+  IR_REASSOCIATE = 1 << 6,
+  IR_FAST_MATH = (1 << 7) - 1,
+  IR_NO_UNSIGNED_WRAP = 1 << 7,
+  IR_NO_SIGNED_WRAP = 1 << 8,
+  IR_EXACT = 1 << 9,           /* a division or right shift that drops no set bit; an `or` of disjoint bits */
+  IR_IN_BOUNDS = 1 << 10,      /* an add of an address and an offset, which stays inside one object */
+  IR_KEEP_DENORMALS = 1 << 11, /* float arithmetic that keeps them whatever the function's mode */
+  IR_LATE_KILL = 1 << 12,      /* machine code: no result may share a register with a source */
+};
+
+typedef enum ir_ordering {
+  IR_NOT_ATOMIC,
+  IR_RELAXED,
+  IR_ACQUIRE,
+  IR_RELEASE,
+  IR_ACQ_REL,
+  IR_SEQ_CST,
+} ir_ordering;
+
+typedef enum ir_scope {
+  IR_SCOPE_THREAD,
+  IR_SCOPE_WAVE,
+  IR_SCOPE_GROUP,
+  IR_SCOPE_AGENT,
+  IR_SCOPE_SYSTEM,
+} ir_scope;
+
+enum ir_memory_flag {
+  IR_VOLATILE = 1 << 0,
+  IR_NONTEMPORAL = 1 << 1,
+  IR_INVARIANT = 1 << 2,     /* nothing writes it while the program runs */
+  IR_UNCLOBBERED = 1 << 3,   /* nothing in this launch can have written it before this load */
+  IR_ONE_SPACE = 1 << 4,     /* the ordering covers only this access's own space */
+  IR_DISTINCT_ROOT = 1 << 5, /* no access with another nonzero root touches the same bytes */
+};
+
+typedef struct ir_memory {
+  uint8_t space;        /* ir_space */
+  uint8_t align_log2;   /* of the whole address */
+  uint8_t ordering : 4; /* ir_ordering */
+  uint8_t scope : 4;    /* ir_scope */
+  uint8_t flags;        /* ir_memory_flag */
+  uint32_t root;        /* names the object that the address is derived from; 0 if not known */
+} ir_memory;
+
+typedef enum ir_image_dim {
+  IR_DIM_1D,
+  IR_DIM_2D,
+  IR_DIM_3D,
+  IR_DIM_CUBE,
+  IR_DIM_1D_ARRAY,
+  IR_DIM_2D_ARRAY,
+  IR_DIM_2D_MSAA,
+  IR_DIM_2D_MSAA_ARRAY,
+} ir_image_dim;
+
+enum ir_image_variant {
+  IR_IMAGE_LOD = 1 << 0, /* `.l`, or `.mip` on a load or store */
+  IR_IMAGE_LOD_ZERO = 1 << 1,
+  IR_IMAGE_BIAS = 1 << 2,
+  IR_IMAGE_DERIVATIVES = 1 << 3,
+  IR_IMAGE_COMPARE = 1 << 4,
+  IR_IMAGE_CLAMP = 1 << 5,
+  IR_IMAGE_OFFSET = 1 << 6,
+  IR_IMAGE_GATHER = 1 << 7,
+};
+
+typedef struct ir_image {
+  uint8_t dim;     /* ir_image_dim */
+  uint8_t dmask;   /* the channels; there is a result or a stored value for each, or four if gathered */
+  uint8_t variant; /* ir_image_variant */
+  uint8_t cache;   /* the intrinsic's cache policy bits */
+  bool unnormalized;
+} ir_image;
+
+typedef struct ir_call {
+  const ir_signature *signature;
+  const abi_layout *layout; /* once the ABI is lowered */
+  uint32_t callee;          /* the symbol's number plus one, and the target source is undef; 0 if indirect */
+  bool tail, must_tail;
+} ir_call;
+
+struct ir_inst {
+  ir_inst *prev, *next;
+  ir_block *block;
+  uint16_t op;    /* ir_op, or a machine opcode */
+  uint16_t flags; /* ir_inst_flag */
+  uint16_t def_count, src_count;
+  union {
+    struct {
+      uint32_t imm;
+      int32_t offset;
+    };
+    ir_image image;
+    ir_memory source_memory;
+    ir_call *call;
+    const char *name;
+    uint64_t payload; /* all of the above, to copy or compare */
+  };
+  ir_memory memory;
+  uint32_t location;
+  uint32_t mark;         /* the running pass's to use */
+  ir_operand operands[]; /* results, then sources */
+};
+
+/* Lanes follow logical edges; the wave's program counter follows linear ones. Only GCN code has the
+ * latter, from the exec-mask pass on. */
+typedef enum ir_graph { IR_LOGICAL, IR_LINEAR, IR_GRAPH_COUNT } ir_graph;
+
+typedef vec(ir_block *) ir_block_vec;
+
+typedef struct ir_edges {
+  ir_block_vec preds;
+  ir_block *succs[2];
+  uint32_t succ_count;
+} ir_edges;
+
+/* A natural loop. Its blocks are those from the header to `last`, in the function's order. */
+typedef struct ir_loop {
+  struct ir_loop *parent;
+  ir_block *header, *last;
+  uint32_t depth; /* 1 for an outermost loop */
+  bool divergent; /* lanes may leave it in different iterations */
+} ir_loop;
+
+struct ir_block {
+  ir_inst *first, *last;
+  union {
+    ir_edges edges[IR_GRAPH_COUNT];
+    struct {
+      ir_edges logical, linear;
+    };
+  };
+  uint32_t index; /* in the function's blocks */
+  /* From ir_analyse_cfg. */
+  ir_block *idom;
+  ir_loop *loop; /* the innermost; null outside loops */
+  uint32_t dom_enter, dom_leave;
+  /* From the uniformity analysis. */
+  bool waits;    /* lanes may wait for it while other blocks run */
+  bool diverges; /* its branch narrows exec instead of jumping */
+};
+
+typedef struct ir_slot {
+  uint32_t size, align;
+} ir_slot;
+
+/* What holds of a function. Passes declare which of these they need, give and break. */
+enum ir_property {
+  IR_HAS_SSA = 1 << 0,
+  IR_HAS_ABI = 1 << 1,           /* parameters, calls and returns name registers */
+  IR_HAS_LEGAL_OPS = 1 << 2,     /* only what the chip's selector takes */
+  IR_HAS_CANONICAL_CFG = 1 << 3, /* see ir/cfg.h */
+  IR_HAS_UNIFORMITY = 1 << 4,
+  IR_HAS_MACHINE_OPS = 1 << 5,
+  IR_HAS_EXEC_MASKS = 1 << 6,
+  IR_HAS_DWORD_VALUES = 1 << 7, /* every value fills one register, and tuples are joined operands */
+  IR_HAS_FITTING_PRESSURE = 1 << 8,
+  IR_HAS_REGISTERS = 1 << 9,
+  IR_HAS_CODE = 1 << 10,
+};
+
+struct ir_function {
+  arena arena;
+  ir_module *module;
+  const char *name;
+  uint32_t symbol;
+  const ir_signature *signature;
+  const abi_layout *layout; /* once the ABI is lowered */
+  /* LLVM's function attributes, and reqd_work_group_size and the like as "x,y,z". */
+  ir_attributes attributes;
+  bool is_entry;                     /* a kernel or a shader stage */
+  bool flushes_f32, flushes_f16_f64; /* denormals */
+  uint32_t max_group_size;           /* in work-items */
+  uint32_t required_group_size[3];   /* zeros if free */
+  uint32_t properties;               /* ir_property */
+  ir_block_vec blocks;               /* the first is the entry, and has no predecessor */
+  vec(ir_value_info) values;
+  vec(ir_slot) slots;
+  struct {
+    ir_value *buckets;
+    uint32_t count, capacity;
+  } constants;
+};
+
+typedef struct ir_op_info {
+  const char *name;
+  int8_t src_count, def_count;
+  uint8_t traits; /* ir_trait */
+} ir_op_info;
+
+extern const ir_op_info ir_generic_ops[IR_GENERIC_OP_COUNT];
+
+/* An empty function with the value 0 taken. It is no symbol's until the caller makes it so. */
+ir_function *ir_function_new(ir_module *module, const char *name, const ir_signature *signature);
+static inline job *ir_job(const ir_function *f) { return f->arena.job; }
+static inline arena *ir_scratch(const ir_function *f) { return &f->arena.job->scratch; }
+/* Fails the job, naming the function, and the source line of `at` if it is not null and has one. */
+_Noreturn void ir_fail(const ir_function *f, const ir_inst *at, const char *format, ...) PRINTF_LIKE(3);
+
+/* Values. A pointer to a value's info lasts only until the next value is made. */
+
+static inline ir_value_info *ir_info(const ir_function *f, ir_value v) { return &f->values.at[v]; }
+static inline unsigned ir_bits(const ir_function *f, ir_value v) { return f->values.at[v].bits; }
+static inline bool ir_is_const(const ir_function *f, ir_value v) {
+  return ir_info(f, v)->kind == IR_CONSTANT;
+}
+static inline bool ir_is_undef(const ir_function *f, ir_value v) { return ir_info(f, v)->kind == IR_UNDEF; }
+static inline uint64_t ir_const_value(const ir_function *f, ir_value v) { return ir_info(f, v)->constant; }
+
+static inline bool ir_is_const_equal(const ir_function *f, ir_value v, uint64_t constant) {
+  return ir_is_const(f, v) && ir_const_value(f, v) == (constant & low_bits(ir_bits(f, v)));
+}
+
+/* Null for a constant or undef. */
+static inline ir_inst *ir_def_of(const ir_function *f, ir_value v) {
+  return ir_info(f, v)->kind == IR_RESULT ? ir_info(f, v)->def : NULL;
+}
+
+/* The instruction that defines `v` if it is an `op`, else null. */
+static inline ir_inst *ir_def_if(const ir_function *f, ir_value v, unsigned op) {
+  ir_inst *def = ir_def_of(f, v);
+  return def && def->op == op ? def : NULL;
+}
+
+static inline ir_value ir_resolve(const ir_function *f, ir_value v) {
+  while (ir_info(f, v)->kind == IR_FORWARDED) v = ir_info(f, v)->forward;
+  return v;
+}
+
+/* A result that no instruction defines yet. */
+ir_value ir_value_new(ir_function *f, unsigned bits);
+/* `constant` is truncated to `bits`. */
+ir_value ir_const(ir_function *f, unsigned bits, uint64_t constant);
+ir_value ir_undef(ir_function *f, unsigned bits);
+/* Makes every use of the result `old` a use of `replacement`. The instruction that defined `old` must
+ * be removed, or be one that a sweep removes. */
+void ir_replace(ir_function *f, ir_value old, ir_value replacement);
+
+/* Instructions. */
+
+static inline ir_operand *ir_defs(const ir_inst *inst) { return (ir_operand *)inst->operands; }
+static inline ir_operand *ir_srcs(const ir_inst *inst) { return ir_defs(inst) + inst->def_count; }
+static inline ir_value ir_def(const ir_inst *inst, unsigned i) { return ir_defs(inst)[i].value; }
+static inline ir_value ir_src(const ir_inst *inst, unsigned i) { return ir_srcs(inst)[i].value; }
+
+/* Machine opcodes have no traits here but this: their back end sets IR_VOLATILE in `memory` on those
+ * that must stay. */
+static inline unsigned ir_traits(const ir_inst *inst) {
+  return inst->op < IR_GENERIC_OP_COUNT ? ir_generic_ops[inst->op].traits : 0;
+}
+
+static inline bool ir_has_effect(const ir_inst *inst) {
+  return (ir_traits(inst) & IR_EFFECT) || (inst->memory.flags & IR_VOLATILE) ||
+         inst->memory.ordering > IR_RELAXED;
+}
+
+/* In no block, and with empty operands. */
+ir_inst *ir_inst_new(ir_function *f, unsigned op, size_t def_count, size_t src_count);
+/* Makes `v`, from ir_value_new or from an instruction that is going away, result number `i`. */
+void ir_set_def(ir_function *f, ir_inst *inst, unsigned i, ir_value v);
+/* Gives the instruction a new value as result number `i`. */
+ir_value ir_new_def(ir_function *f, ir_inst *inst, unsigned i, unsigned bits);
+void ir_set_src(ir_function *f, ir_inst *inst, unsigned i, ir_value v);
+void ir_resolve_sources(const ir_function *f, ir_inst *inst);
+/* In front of `before`, or at the end of the block if that is null. */
+void ir_insert(ir_block *block, ir_inst *before, ir_inst *inst);
+/* Takes it out of its block, to be inserted elsewhere. */
+void ir_unlink(ir_inst *inst);
+/* Takes it out for good. */
+void ir_remove(ir_function *f, ir_inst *inst);
+/* Puts in its place a copy with another number of sources; added ones are empty. */
+ir_inst *ir_resize_sources(ir_function *f, ir_inst *inst, size_t src_count);
+ir_inst *ir_first_after_phis(const ir_block *block);
+
+/* Resolves forwarded values, removes phis that merge one value and code that nothing needs, and
+ * recounts uses. Needs definitions to precede their uses in block order, phis aside. */
+void ir_sweep(ir_function *f);
+
+/* Blocks. */
+
+/* An empty block at the end of the function. */
+ir_block *ir_block_new(ir_function *f);
+/* Leaves the phis of `to` alone. */
+void ir_add_edge(ir_function *f, ir_graph graph, ir_block *from, ir_block *to);
+unsigned ir_pred_index(const ir_block *block, ir_graph graph, const ir_block *pred);
+
+/* The instruction loops allow removing the current instruction, and do not visit what is inserted
+ * next to it. */
+#define ir_each_block(block, f)                                                                              \
+  for (ir_block *block = (f)->blocks.count ? (f)->blocks.at[0] : NULL; block;                                \
+       block = block->index + 1 < (f)->blocks.count ? (f)->blocks.at[block->index + 1] : NULL)
+#define ir_each_block_reverse(block, f)                                                                      \
+  for (ir_block *block = (f)->blocks.count ? vec_last((f)->blocks) : NULL; block;                            \
+       block = block->index ? (f)->blocks.at[block->index - 1] : NULL)
+#define ir_each_inst(inst, block)                                                                            \
+  for (ir_inst *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, 1);                  \
+       inst = inst##_next)
+#define ir_each_inst_reverse(inst, block)                                                                    \
+  for (ir_inst *inst = (block)->last, *inst##_prev; inst && (inst##_prev = inst->prev, 1); inst = inst##_prev)
+#define ir_each_phi(inst, block)                                                                             \
+  for (ir_inst *inst = (block)->first, *inst##_next;                                                         \
+       inst && inst->op == IR_PHI && (inst##_next = inst->next, 1); inst = inst##_next)
+#define ir_each_def(def, inst)                                                                               \
+  for (ir_operand *def = ir_defs(inst), *def##_end = def + (inst)->def_count; def != def##_end; def++)
+#define ir_each_src(src, inst)                                                                               \
+  for (ir_operand *src = ir_srcs(inst), *src##_end = src + (inst)->src_count; src != src##_end; src++)
+
+#endif
