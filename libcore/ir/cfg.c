@@ -41,5 +41,45 @@ void ir_remove_edge(ir_block *from, unsigned succ) {
     ir_srcs(phi)[index] = ir_srcs(phi)[phi->src_count];
   }
   from->logical.succs[succ] = from->logical.succs[1];
+  from->logical.succs[1] = NULL;
   from->logical.succ_count--;
+}
+
+/* Drops the predecessors of `to` that now lead to `funnel`, which takes the last place. */
+static void replace_funnelled_preds(ir_function *f, ir_block *to, ir_block *funnel, const bool *moved) {
+  ir_block_vec *preds = &to->logical.preds;
+  ir_each_phi(phi, to) {
+    ir_inst *merged = ir_phi(f, funnel, ir_bits(f, ir_def(phi, 0)), funnel->logical.preds.count);
+    unsigned kept = 0;
+    for (unsigned i = 0; i < preds->count; i++) {
+      if (moved[i]) ir_srcs(merged)[i - kept] = ir_srcs(phi)[i];
+      if (!moved[i]) ir_srcs(phi)[kept++] = ir_srcs(phi)[i];
+    }
+    phi->src_count = (uint16_t)(kept + 1);
+    ir_srcs(phi)[kept].value = 0;
+    ir_set_src(f, phi, kept, ir_def(merged, 0));
+  }
+  unsigned kept = 0;
+  for (unsigned i = 0; i < preds->count; i++) {
+    if (!moved[i]) preds->at[kept++] = preds->at[i];
+  }
+  preds->count = kept;
+}
+
+ir_block *ir_funnel_edges(ir_function *f, ir_block *to, const ir_block_vec *preds) {
+  ir_block *funnel = ir_block_new(f);
+  vec_each(pred, *preds) {
+    ir_edges *edges = &(*pred)->logical;
+    edges->succs[edges->succs[0] != to] = funnel;
+  }
+  bool *moved = arena_new(ir_scratch(f), bool, to->logical.preds.count);
+  for (unsigned i = 0; i < to->logical.preds.count; i++) {
+    ir_block *pred = to->logical.preds.at[i];
+    moved[i] = pred->logical.succs[0] == funnel || pred->logical.succs[1] == funnel;
+    if (moved[i]) vec_push(&f->arena, funnel->logical.preds, pred);
+  }
+  replace_funnelled_preds(f, to, funnel, moved);
+  ir_builder b = ir_at_end(f, funnel);
+  ir_jump(&b, to);
+  return funnel;
 }

@@ -33,8 +33,14 @@ static inline bool ir_is_loop_header(const ir_block *block) {
 ir_block *ir_split_block(ir_function *f, ir_inst *first);
 /* Puts a block that only jumps on the edge to successor number `succ`. */
 ir_block *ir_split_edge(ir_function *f, ir_block *from, unsigned succ);
+/* Leads the edges from `preds` into a new block, with phis, that jumps to `to`. */
+ir_block *ir_funnel_edges(ir_function *f, ir_block *to, const ir_block_vec *preds);
 /* Removes the edge to successor number `succ` with its phi sources. The terminator is the caller's to mend.
  */
 void ir_remove_edge(ir_block *from, unsigned succ);
+
+/* Gives every cycle a single entry, and leaves the function analysed. */
+void ir_make_reducible(ir_function *f);
+void ir_make_canonical(ir_function *f);
 
 #endif

@@ -68,6 +68,7 @@ enum ir_inst_flag {
   IR_IN_BOUNDS = 1 << 10,      /* an add of an address and an offset, which stays inside one object */
   IR_KEEP_DENORMALS = 1 << 11, /* float arithmetic that keeps them whatever the function's mode */
   IR_LATE_KILL = 1 << 12,      /* machine code: no result may share a register with a source */
+  IR_MUST_STAY = 1 << 13,      /* machine code: stays even if no result is used */
 };
 
 typedef enum ir_ordering {
@@ -199,8 +200,9 @@ struct ir_block {
   ir_loop *loop; /* the innermost; null outside loops */
   uint32_t dom_enter, dom_leave;
   /* From the uniformity analysis. */
-  bool waits;    /* lanes may wait for it while other blocks run */
-  bool diverges; /* its branch narrows exec instead of jumping */
+  ir_block *next_waiting; /* the first later block that may hold lanes when this one is entered */
+  bool waits;             /* lanes may wait for it while other blocks run */
+  bool diverges;          /* its branch narrows exec instead of jumping */
 };
 
 typedef struct ir_slot {
@@ -306,15 +308,14 @@ static inline ir_operand *ir_srcs(const ir_inst *inst) { return ir_defs(inst) + 
 static inline ir_value ir_def(const ir_inst *inst, unsigned i) { return ir_defs(inst)[i].value; }
 static inline ir_value ir_src(const ir_inst *inst, unsigned i) { return ir_srcs(inst)[i].value; }
 
-/* Machine opcodes have no traits here but this: their back end sets IR_VOLATILE in `memory` on those
- * that must stay. */
+/* Machine opcodes have no traits here. */
 static inline unsigned ir_traits(const ir_inst *inst) {
   return inst->op < IR_GENERIC_OP_COUNT ? ir_generic_ops[inst->op].traits : 0;
 }
 
 static inline bool ir_has_effect(const ir_inst *inst) {
-  return (ir_traits(inst) & IR_EFFECT) || (inst->memory.flags & IR_VOLATILE) ||
-         inst->memory.ordering > IR_RELAXED;
+  return (ir_traits(inst) & IR_EFFECT) || (inst->flags & IR_MUST_STAY) ||
+         (inst->memory.flags & IR_VOLATILE) || inst->memory.ordering > IR_RELAXED;
 }
 
 /* In no block, and with empty operands. */

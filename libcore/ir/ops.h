@@ -37,6 +37,10 @@ enum ir_trait {
   X(BRANCH, "branch", 1, 0, IR_TERMINATOR | IR_EFFECT) /* to successor 0 if true, else 1; they differ */ \
   X(RETURN, "return", -1, 0, IR_TERMINATOR | IR_EFFECT) /* the result's leaves */ \
   X(UNREACHABLE, "unreachable", 0, 0, IR_TERMINATOR | IR_EFFECT) \
+  /* Machine code only. `imm` is a spill slot, and `offset` names the value that the slot stands for. */ \
+  X(COPY, "copy", -1, -1, 0)                  /* all at once, each source to the result of its number */ \
+  X(SPILL, "spill", 1, 0, IR_EFFECT) \
+  X(RELOAD, "reload", 0, 1, 0)                /* defines a value once more */ \
   /* Integers. */ \
   X(ADD, "add", 2, 1, IR_ARITH) \
   X(SUB, "sub", 2, 1, IR_PURE) \
