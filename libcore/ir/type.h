@@ -1,12 +1,12 @@
 /* Source-level types with AMDGPU's data layout, and their spelling in LLVM's syntax. Types are not
- * interned: compare them with ir_type_equal. A type that is too large or too deep fails the job. */
+ * interned: compare them with ir_type_equal. A type that is too large fails the job. */
 #ifndef WK_IR_TYPE_H
 #define WK_IR_TYPE_H
 
 #include "ir/module.h"
 #include "support/buffer.h"
 
-/* No type nests deeper, so code may recurse over one. */
+/* Readers refuse a type that nests deeper, so code may recurse over one. */
 enum { IR_MAX_TYPE_DEPTH = 64 };
 
 /* The width of an address from GCN on. On R600 every address has 32 bits. */
