@@ -26,8 +26,12 @@ list(FILTER core_sources EXCLUDE REGEX "/libcore/llvm/helper/")
 add_library(wavekiln_core STATIC ${core_sources} ${WK_GENERATED_SOURCES})
 target_include_directories(wavekiln_core PUBLIC libcore libcore/include ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(wavekiln_core PUBLIC ${WK_CORE_DEPENDENCIES})
+set_source_files_properties(libcore/api/context.c PROPERTIES
+  COMPILE_DEFINITIONS WK_VERSION="${PROJECT_VERSION}")
 
 include(cmake/llvm_helper.cmake OPTIONAL)
+
+add_subdirectory(bindings/lua)
 
 # The target `unit_tests` builds tests/unit/NAME_test.c into tests/NAME_test.
 add_custom_target(unit_tests)

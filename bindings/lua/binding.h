@@ -1,0 +1,46 @@
+/* The C half of the Lua module, which wavekiln/init.lua wraps.
+ *
+ * Its functions never raise for the library's errors. They return nil, the message, and true if it was
+ * misuse, so that the Lua half can raise at its caller's line. */
+#ifndef WK_LUA_BINDING_H
+#define WK_LUA_BINDING_H
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "wavekiln.h"
+
+#define WK_LUA_MODULE "wavekiln.Module"
+#define WK_LUA_PROGRAM "wavekiln.Program"
+
+/* Opens the whole module, both halves. */
+WK_API int luaopen_wavekiln(lua_State *L);
+
+/* The context of this Lua state. */
+wk_context *wk_lua_context(lua_State *L);
+/* Pushes the three results of a failed call, and returns 3. */
+int wk_lua_failure(lua_State *L, wk_status status);
+/* The live handle that the userdata at `index` holds. */
+void *wk_lua_handle(lua_State *L, int index, const char *type);
+/* Sets a field of the table on top for each figure. */
+void wk_lua_set_figures(lua_State *L, wk_figures figures);
+/* Makes the metatable `type`, and sets the field `name` of the table on top to its table of methods. */
+void wk_lua_new_class(lua_State *L, const char *type, const char *name, const luaL_Reg *metamethods);
+
+/* Each adds its functions to the table on top. */
+void wk_lua_open_compile(lua_State *L);
+void wk_lua_open_launch(lua_State *L);
+
+/* Lua source built into a binary. A list of them ends with a null name. */
+typedef struct wk_lua_source {
+  const char *name;
+  const unsigned char *text;
+  size_t size;
+} wk_lua_source;
+
+extern const wk_lua_source wk_lua_library_sources[], wk_lua_program_sources[];
+
+/* Lets `require` find each source. Nothing is parsed until then. */
+void wk_lua_preload(lua_State *L, const wk_lua_source *sources);
+
+#endif

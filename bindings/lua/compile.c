@@ -1,0 +1,204 @@
+/* Modules, options and programs. */
+#include "binding.h"
+
+#define OPTIONS "wavekiln.Options"
+
+/* The userdata comes first, so that a Lua error cannot leak the handle. */
+static void *push_empty_handle(lua_State *L, const char *type) {
+  void **slot = lua_newuserdatauv(L, sizeof *slot, 0);
+  *slot = NULL;
+  luaL_setmetatable(L, type);
+  return (void *)slot;
+}
+
+static void *take_handle(lua_State *L, const char *type) {
+  void **slot = luaL_checkudata(L, 1, type);
+  void *handle = *slot;
+  *slot = NULL;
+  return handle;
+}
+
+static int free_module(lua_State *L) {
+  wk_module_free(take_handle(L, WK_LUA_MODULE));
+  return 0;
+}
+
+static int free_program(lua_State *L) {
+  wk_program_free(take_handle(L, WK_LUA_PROGRAM));
+  return 0;
+}
+
+static int free_options(lua_State *L) {
+  wk_options_free(take_handle(L, OPTIONS));
+  return 0;
+}
+
+/* The collector sees a handle as a few bytes, and would let many of them pile up. */
+static void tell_collector(lua_State *L, size_t size) {
+  if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, (int)(size >> 10) + 1);
+}
+
+static int return_program(lua_State *L, wk_status status, wk_program *const *program) {
+  if (status) return wk_lua_failure(L, status);
+  tell_collector(L, wk_program_bytes(*program).size);
+  return 1;
+}
+
+static int return_bytes(lua_State *L, wk_status status, const wk_bytes *bytes) {
+  if (status) return wk_lua_failure(L, status);
+  lua_pushlstring(L, bytes->data, bytes->size);
+  return 1;
+}
+
+static wk_bytes check_bytes(lua_State *L, int index) {
+  wk_bytes bytes;
+  bytes.data = luaL_checklstring(L, index, &bytes.size);
+  return bytes;
+}
+
+/* parse(bytes, name) */
+static int parse(lua_State *L) {
+  wk_bytes input = check_bytes(L, 1);
+  const char *name = luaL_optstring(L, 2, NULL);
+  wk_status status = wk_module_parse(wk_lua_context(L), input, name, push_empty_handle(L, WK_LUA_MODULE));
+  if (status) return wk_lua_failure(L, status);
+  tell_collector(L, input.size);
+  return 1;
+}
+
+static int module_ir(lua_State *L) {
+  wk_bytes text;
+  return return_bytes(L, wk_module_ir(wk_lua_context(L), wk_lua_handle(L, 1, WK_LUA_MODULE), &text), &text);
+}
+
+/* The arguments of compile. SETTINGS is a list of names and values in turn. */
+enum { MODULE = 1, SETTINGS, OBSERVER, CONVENTION, ENVIRONMENT };
+
+static int call_observer(lua_State *L) {
+  const wk_pass_event *event = lua_touserdata(L, 2);
+  lua_settop(L, 1);
+  lua_pushstring(L, event->pass);
+  lua_pushstring(L, event->function);
+  lua_pushnumber(L, (lua_Number)event->nanoseconds / 1e9);
+  lua_pushstring(L, event->ir);
+  lua_call(L, 4, 1);
+  return 1;
+}
+
+/* No Lua error may unwind through the library. The Lua half catches and keeps the script's own. */
+static bool observe(void *user, const wk_pass_event *event) {
+  lua_State *L = user;
+  if (!lua_checkstack(L, 3)) return false;
+  lua_pushcfunction(L, call_observer);
+  lua_pushvalue(L, OBSERVER);
+  lua_pushlightuserdata(L, (void *)event);
+  bool goes_on = lua_pcall(L, 2, 1, 0) == LUA_OK && lua_toboolean(L, -1);
+  lua_pop(L, 1);
+  return goes_on;
+}
+
+static wk_status set_options(lua_State *L, wk_context *context, wk_options *options) {
+  wk_status status = WK_OK;
+  for (lua_Integer i = 1; !status && i < luaL_len(L, SETTINGS); i += 2) {
+    lua_rawgeti(L, SETTINGS, i);
+    lua_rawgeti(L, SETTINGS, i + 1);
+    status = wk_options_set(context, options, luaL_checkstring(L, -2), luaL_checkstring(L, -1));
+    lua_pop(L, 2);
+  }
+  if (!lua_isnil(L, OBSERVER)) wk_options_observe(options, observe, L);
+  return status;
+}
+
+static int compile(lua_State *L) {
+  wk_context *context = wk_lua_context(L);
+  const wk_module *module = wk_lua_handle(L, MODULE, WK_LUA_MODULE);
+  luaL_checktype(L, SETTINGS, LUA_TTABLE);
+  lua_settop(L, ENVIRONMENT);
+  wk_options **options = push_empty_handle(L, OPTIONS);
+  lua_toclose(L, -1);
+  wk_status status = wk_options_new(context, options);
+  if (!status) status = set_options(L, context, *options);
+  if (status) return wk_lua_failure(L, status);
+  wk_program **program = push_empty_handle(L, WK_LUA_PROGRAM);
+  return return_program(L, wk_compile(context, module, *options, program), program);
+}
+
+/* load(bytes, name) */
+static int load(lua_State *L) {
+  wk_bytes object = check_bytes(L, 1);
+  const char *name = luaL_optstring(L, 2, NULL);
+  wk_program **program = push_empty_handle(L, WK_LUA_PROGRAM);
+  return return_program(L, wk_program_load(wk_lua_context(L), object, name, program), program);
+}
+
+/* link(list of strings) */
+static int link_objects(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  size_t count = lua_rawlen(L, 1);
+  wk_bytes *objects = lua_newuserdatauv(L, count * sizeof *objects, 0);
+  for (size_t i = 0; i < count; i++) {
+    luaL_argexpected(L, lua_rawgeti(L, 1, (lua_Integer)i + 1) == LUA_TSTRING, 1, "list of strings");
+    objects[i] = check_bytes(L, -1);
+    lua_pop(L, 1);
+  }
+  wk_program **program = push_empty_handle(L, WK_LUA_PROGRAM);
+  return return_program(L, wk_link(wk_lua_context(L), objects, count, program), program);
+}
+
+static int program_bytes(lua_State *L) {
+  wk_bytes bytes = wk_program_bytes(wk_lua_handle(L, 1, WK_LUA_PROGRAM));
+  return return_bytes(L, WK_OK, &bytes);
+}
+
+static int program_asm(lua_State *L) {
+  wk_bytes text;
+  return return_bytes(L, wk_program_asm(wk_lua_context(L), wk_lua_handle(L, 1, WK_LUA_PROGRAM), &text),
+                      &text);
+}
+
+static int program_kernels(lua_State *L) {
+  const wk_program *program = wk_lua_handle(L, 1, WK_LUA_PROGRAM);
+  wk_names kernels;
+  lua_newtable(L);
+  wk_status status = wk_program_kernels(wk_lua_context(L), program, &kernels);
+  if (status) return wk_lua_failure(L, status);
+  for (size_t i = 0; i < kernels.count; i++) {
+    lua_pushstring(L, kernels.at[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return 1;
+}
+
+/* program_stats(program, function) */
+static int program_stats(lua_State *L) {
+  const wk_program *program = wk_lua_handle(L, 1, WK_LUA_PROGRAM);
+  const char *function = luaL_checkstring(L, 2);
+  wk_figures stats;
+  lua_newtable(L);
+  wk_status status = wk_program_stats(wk_lua_context(L), program, function, &stats);
+  if (status) return wk_lua_failure(L, status);
+  wk_lua_set_figures(L, stats);
+  return 1;
+}
+
+void wk_lua_open_compile(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"parse", parse},
+      {"module_ir", module_ir},
+      {"compile", compile},
+      {"load", load},
+      {"link", link_objects},
+      {"program_bytes", program_bytes},
+      {"program_asm", program_asm},
+      {"program_kernels", program_kernels},
+      {"program_stats", program_stats},
+      {NULL, NULL},
+  };
+  static const luaL_Reg module[] = {{"__gc", free_module}, {NULL, NULL}};
+  static const luaL_Reg program[] = {{"__gc", free_program}, {NULL, NULL}};
+  static const luaL_Reg options[] = {{"__gc", free_options}, {"__close", free_options}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  wk_lua_new_class(L, WK_LUA_MODULE, "Module", module);
+  wk_lua_new_class(L, WK_LUA_PROGRAM, "Program", program);
+  wk_lua_new_class(L, OPTIONS, "Options", options);
+}

@@ -1,0 +1,140 @@
+/* The module's entry point, its context, and what all of its parts share. */
+#include "binding.h"
+#include "support/choice.h"
+
+#define CONTEXT_KEY "wavekiln.context"
+
+wk_context *wk_lua_context(lua_State *L) {
+  lua_getfield(L, LUA_REGISTRYINDEX, CONTEXT_KEY);
+  wk_context *context = *(wk_context **)lua_touserdata(L, -1);
+  lua_pop(L, 1);
+  if (!context) luaL_error(L, "wavekiln has been closed");
+  return context;
+}
+
+int wk_lua_failure(lua_State *L, wk_status status) {
+  lua_pushnil(L);
+  lua_pushstring(L, wk_context_error(wk_lua_context(L)));
+  lua_pushboolean(L, status == WK_MISUSE);
+  return 3;
+}
+
+void *wk_lua_handle(lua_State *L, int index, const char *type) {
+  void *handle = *(void **)luaL_checkudata(L, index, type);
+  luaL_argcheck(L, handle, index, "it has been freed");
+  return handle;
+}
+
+void wk_lua_set_figures(lua_State *L, wk_figures figures) {
+  for (size_t i = 0; i < figures.count; i++) {
+    lua_pushinteger(L, (lua_Integer)figures.at[i].value);
+    lua_setfield(L, -2, figures.at[i].name);
+  }
+}
+
+void wk_lua_new_class(lua_State *L, const char *type, const char *name, const luaL_Reg *metamethods) {
+  luaL_newmetatable(L, type);
+  luaL_setfuncs(L, metamethods, 0);
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, -4, name);
+  lua_setfield(L, -2, "__index");
+  lua_pop(L, 1);
+}
+
+static int free_context(lua_State *L) {
+  wk_context **context = lua_touserdata(L, 1);
+  wk_context_free(*context);
+  *context = NULL;
+  return 0;
+}
+
+static void make_context(lua_State *L) {
+  bool exists = lua_getfield(L, LUA_REGISTRYINDEX, CONTEXT_KEY) != LUA_TNIL;
+  lua_pop(L, 1);
+  if (exists) return;
+  wk_context **context = lua_newuserdatauv(L, sizeof *context, 0);
+  *context = NULL;
+  lua_createtable(L, 0, 1);
+  lua_pushcfunction(L, free_context);
+  lua_setfield(L, -2, "__gc");
+  lua_setmetatable(L, -2);
+  void *user;
+  lua_Alloc allocate = lua_getallocf(L, &user);
+  *context = wk_context_new(allocate, user);
+  if (!*context) luaL_error(L, "not enough memory");
+  lua_setfield(L, LUA_REGISTRYINDEX, CONTEXT_KEY);
+}
+
+static void set_string(lua_State *L, const char *key, const char *value) {
+  lua_pushstring(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static void set_boolean(lua_State *L, const char *key, bool value) {
+  lua_pushboolean(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static int chips(lua_State *L) {
+  wk_chip chip;
+  lua_newtable(L);
+  for (size_t i = 0; wk_chip_at(i, &chip); i++) {
+    lua_newtable(L);
+    set_string(L, "name", chip.name);
+    set_string(L, "generation", chip.generation);
+    set_boolean(L, "wave32", chip.wave32);
+    set_boolean(L, "wave64", chip.wave64);
+    set_boolean(L, "native", chip.native);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return 1;
+}
+
+/* nearest(wanted, name...) */
+static int nearest(lua_State *L) {
+  nearest_name found = {.wanted = luaL_checkstring(L, 1)};
+  for (int i = 2; i <= lua_gettop(L); i++) nearest_consider(&found, luaL_checkstring(L, i));
+  lua_pushstring(L, found.best);
+  return 1;
+}
+
+static int open_core(lua_State *L) {
+  static const luaL_Reg functions[] = {{"chips", chips}, {"nearest", nearest}, {NULL, NULL}};
+  luaL_checkversion(L);
+  make_context(L);
+  lua_newtable(L);
+  luaL_setfuncs(L, functions, 0);
+  set_string(L, "version", wk_version());
+  wk_lua_open_compile(L);
+  wk_lua_open_launch(L);
+  return 1;
+}
+
+static int run_source(lua_State *L) {
+  const wk_lua_source *source = lua_touserdata(L, lua_upvalueindex(1));
+  const char *chunk_name = lua_pushfstring(L, "=%s", source->name);
+  if (luaL_loadbufferx(L, (const char *)source->text, source->size, chunk_name, "t")) return lua_error(L);
+  lua_pushstring(L, source->name);
+  lua_call(L, 1, 1);
+  return 1;
+}
+
+void wk_lua_preload(lua_State *L, const wk_lua_source *sources) {
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  for (const wk_lua_source *source = sources; source->name; source++) {
+    lua_pushlightuserdata(L, (void *)source);
+    lua_pushcclosure(L, run_source, 1);
+    lua_setfield(L, -2, source->name);
+  }
+  lua_pop(L, 1);
+}
+
+int luaopen_wavekiln(lua_State *L) {
+  luaL_requiref(L, "wavekiln.core", open_core, false);
+  wk_lua_preload(L, wk_lua_library_sources);
+  luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+  lua_getfield(L, -1, "wavekiln.init");
+  lua_call(L, 0, 1);
+  return 1;
+}

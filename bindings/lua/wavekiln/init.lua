@@ -1,0 +1,157 @@
+-- The public Lua API. Bad input gives nil and a message; misuse raises an error.
+local check = require "wavekiln.check"
+local core = require "wavekiln.core"
+local launch = require "wavekiln.launch"
+local options = require "wavekiln.options"
+
+local wk = {
+  ---@type string
+  version = core.version,
+  buffer = launch.buffer,
+  shared = launch.shared,
+  image = launch.image,
+  sampler = launch.sampler,
+}
+
+---Input, ready to compile any number of times.
+---@class wavekiln.Module
+local Module = core.Module
+
+---A code object.
+---@class wavekiln.Program
+local Program = core.Program
+
+local function check_module(value) return check.type(value, "wavekiln.Module", "the module") end
+local function check_program(value) return check.type(value, "wavekiln.Program", "the program") end
+
+local function check_name(name)
+  return name and check.type(name, "string", "the name")
+end
+
+---Makes a module of LLVM text or bitcode, or of Wavekiln's IR text.
+---@param bytes string
+---@param name? string what error messages call it
+---@return wavekiln.Module? module
+---@return string? error
+function wk.parse(bytes, name)
+  return check.result(core.parse(check.type(bytes, "string", "the input"), check_name(name)))
+end
+
+---Makes a module of a file, as `wk.parse` does of a string.
+---@param path string
+---@return wavekiln.Module? module
+---@return string? error
+function wk.read(path)
+  local file <close>, open_error = io.open(check.type(path, "string", "the path"), "rb")
+  if not file then return nil, open_error end
+  local bytes, read_error = file:read("a")
+  if not bytes then return nil, path .. ": " .. read_error end
+  return wk.parse(bytes, path)
+end
+
+---Compiles a module, which is not changed.
+---@param module wavekiln.Module
+---@param given? wavekiln.Options
+---@return wavekiln.Program? program
+---@return string? error
+function wk.compile(module, given)
+  check_module(module)
+  given = check.type(given == nil and {} or given, "table", "the options")
+  local raised = {}
+  local program, message, is_misuse = core.compile(module, options.settings(given),
+    options.observer(given, raised), given.convention, given.environment)
+  if raised[1] then error(raised[1], 0) end
+  return check.result(program, message, is_misuse)
+end
+
+---Makes a program of a code object from any compiler.
+---@param bytes string
+---@param name? string what error messages call it
+---@return wavekiln.Program? program
+---@return string? error
+function wk.load(bytes, name)
+  return check.result(core.load(check.type(bytes, "string", "the object"), check_name(name)))
+end
+
+---Joins relocatable programs, or the bytes of relocatable objects, into a loadable program.
+---@param parts (wavekiln.Program|string)[]
+---@return wavekiln.Program? program
+---@return string? error
+function wk.link(parts)
+  local objects = {}
+  for i = 1, #check.type(parts, "table", "what is linked") do
+    local part = parts[i]
+    objects[i] = type(part) == "string" and part or check.type(part, "wavekiln.Program", "part " .. i):bytes()
+  end
+  return check.result(core.link(objects))
+end
+
+---@class wavekiln.Chip
+---@field name string
+---@field generation string
+---@field wave32 boolean
+---@field wave64 boolean
+---@field native boolean false if only the llvm engine compiles for it
+
+---Lists the chips.
+---@return wavekiln.Chip[]
+function wk.chips()
+  return core.chips()
+end
+
+---The module in Wavekiln's IR text, which `wk.parse` reads back.
+---@return string? text
+---@return string? error
+function Module:ir()
+  return check.result(core.module_ir(check_module(self)))
+end
+
+---Runs a kernel's IR on the interpreter.
+---@param kernel string
+---@param given wavekiln.Launch
+---@return true? ok
+---@return string? error
+function Module:interpret(kernel, given)
+  return check.result(
+    core.interpret(check_module(self), check.type(kernel, "string", "the kernel"), launch.prepare(given)))
+end
+
+---The ELF code object.
+---@return string
+function Program:bytes()
+  return core.program_bytes(check_program(self))
+end
+
+---A complete listing, in llvm-mc's syntax.
+---@return string? listing
+---@return string? error
+function Program:asm()
+  return check.result(core.program_asm(check_program(self)))
+end
+
+---The names of the kernels.
+---@return string[]? names
+---@return string? error
+function Program:kernels()
+  return check.result(core.program_kernels(check_program(self)))
+end
+
+---Static figures of a kernel or another function: instructions, code_bytes, vgprs, sgprs, waves and more.
+---@param name string
+---@return table<string, integer>? stats
+---@return string? error
+function Program:stats(name)
+  return check.result(core.program_stats(check_program(self), check.type(name, "string", "the name")))
+end
+
+---Runs a kernel on the simulator. Buffers and images are changed in place.
+---@param kernel string
+---@param given wavekiln.Launch
+---@return table<string, integer>? counters how many groups, waves and instructions of each kind ran
+---@return string? error
+function Program:run(kernel, given)
+  return check.result(
+    core.run(check_program(self), check.type(kernel, "string", "the kernel"), launch.prepare(given)))
+end
+
+return wk

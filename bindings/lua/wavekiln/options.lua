@@ -1,0 +1,70 @@
+-- Compile options, turned into what the core takes.
+local check = require "wavekiln.check"
+
+local options = {}
+
+---@class wavekiln.PassEvent
+---@field pass string
+---@field name? string the function; nil for a pass over the whole module
+---@field seconds number
+---@field ir? string the result, if `print_after` selects the pass
+
+---Any other key is a pass's option, as in `["PASS.OPTION"] = value`.
+---@class wavekiln.Options
+---@field chip? string by default the module's "target-cpu"
+---@field os? "amdhsa"|"mesa3d"|"amdpal"|"none"
+---@field engine? "native"|"llvm"
+---@field output? "loadable"|"relocatable"
+---@field wave? 32|64
+---@field max_vgprs? integer
+---@field max_sgprs? integer
+---@field pipeline? "minimal"|"default"|"thorough"|string[] a built-in, or passes in order
+---@field llvm_passes? string an LLVM pass pipeline to run first, such as "default<O2>"
+---@field convention? table|function
+---@field environment? table
+---@field verify? boolean check the IR after each pass
+---@field print_after? string a pass, or "all"
+---@field after_pass? fun(event: wavekiln.PassEvent)
+
+local function spelling(name, value)
+  if name == "pipeline" and type(value) == "table" then
+    for i, step in ipairs(value) do check.type(step, "string", ("step %d of the pipeline"):format(i)) end
+    return table.concat(value, ",") .. ","
+  end
+  if type(value) == "number" then return tostring(math.tointeger(value) or value) end
+  if type(value) == "string" then return (value:gsub("%z", "\\0")) end
+  return type(value) == "boolean" and tostring(value) or "a " .. check.type_of(value)
+end
+
+local passed_as_values = { after_pass = true, convention = true, environment = true }
+
+--- The names and values, in turn, of the options that the core takes as text.
+function options.settings(given)
+  local settings = {}
+  for _, name in ipairs(check.sorted_keys(given, "the options")) do
+    if not passed_as_values[name] then
+      settings[#settings + 1] = name
+      settings[#settings + 1] = spelling(name, given[name])
+    end
+  end
+  return settings
+end
+
+local function print_event(event)
+  if not event.ir then return end
+  io.stderr:write("; after ", event.pass, "\n", event.ir, "\n")
+end
+
+--- The core's observer, or nil. An error that `after_pass` raises stops the compile and is put in `raised`.
+function options.observer(given, raised)
+  local listener = given.after_pass or given.print_after and print_event
+  if not listener then return nil end
+  check.type(listener, "function", "after_pass")
+  return function(pass, name, seconds, ir)
+    local ok, problem = pcall(listener, { pass = pass, name = name, seconds = seconds, ir = ir })
+    if not ok then raised[1] = problem or "after_pass raised an error" end
+    return ok
+  end
+end
+
+return options

@@ -1,0 +1,88 @@
+/* What the public handles hold, and how a public function runs as a job. */
+#ifndef WK_API_API_H
+#define WK_API_API_H
+
+#include "ir/pass.h"
+#include "wavekiln.h"
+#include "llvm/client.h"
+
+/* One public call. Calls nest when a callback calls the library. */
+typedef struct api_call {
+  job job;
+  wk_context *context;
+  wk_status failure;  /* what job_fail means just now; WK_FAILED at first */
+  bool lends_results; /* the job's memory stays until the context's next call ends */
+} api_call;
+
+struct wk_context {
+  allocator allocator;
+  llvm_client llvm;
+  api_call *lender; /* the finished call whose results are borrowed, or null */
+  char error[JOB_MESSAGE_SIZE];
+};
+
+/* Runs `body` as a fresh job, and keeps the message if it fails. */
+wk_status api_run(wk_context *context, void (*body)(api_call *call, void *data), void *data);
+/* Keeps `message` as the context's error, and returns `status`. */
+wk_status api_error(wk_context *context, wk_status status, const char *message);
+
+/* A handle is one block from the host's allocator, which starts with this. */
+typedef struct api_handle {
+  allocator allocator;
+  size_t size;
+} api_handle;
+
+/* Uninitialised past the api_handle. Nothing frees it if the job fails, so make it last. */
+void *api_handle_new(api_call *call, size_t size);
+void api_handle_free(api_handle *handle);
+
+typedef enum api_engine { API_ENGINE_NATIVE, API_ENGINE_LLVM } api_engine;
+typedef enum api_output { API_OUTPUT_LOADABLE, API_OUTPUT_RELOCATABLE, API_OUTPUT_USUAL } api_output;
+
+typedef struct api_pass_setting {
+  const char *pass, *option, *value;
+} api_pass_setting;
+
+/* Zero or null is "not given", unless a comment says otherwise. */
+struct wk_options {
+  api_handle handle;
+  job storage; /* its arena holds the strings */
+  const chip *chip;
+  bool has_os;
+  target_os os;
+  api_engine engine;
+  api_output output; /* API_OUTPUT_USUAL if not given */
+  unsigned wave_size, max_vgprs, max_sgprs;
+  bool verify;
+  const char *pipeline, *llvm_passes, *print_after;
+  vec(api_pass_setting) pass_settings;
+  const wk_field *convention, *environment; /* the host's */
+  wk_pass_observer *observer;
+  void *observer_user;
+};
+
+/* By name or alias. Fails, naming the nearest chip. */
+const chip *api_chip_named(job *j, const char *name);
+
+struct wk_module {
+  api_handle handle;
+  const char *name;
+  bool is_llvm;
+  wk_bytes source; /* kept only of LLVM input */
+  wk_bytes flat;
+};
+
+/* A private copy in the call's arena. Failures name the module from here on. */
+ir_module *api_module_copy(api_call *call, const wk_module *module);
+
+struct wk_program {
+  api_handle handle;
+  const char *name; /* for messages; may be null */
+  wk_bytes bytes;
+};
+
+wk_program *api_program_new(api_call *call, const char *name, const void *bytes, size_t size);
+/* The program's object in the call's arena. Failures name the program from here on. */
+struct object *api_program_read(api_call *call, const wk_program *program);
+
+#endif

@@ -1,0 +1,187 @@
+/* wk_compile: settles the options against the module, and runs the engine. */
+#include "abi/passes.h"
+#include "api/api.h"
+#include "api/back_end.h"
+#include "ir/flat.h"
+#include "object/object.h"
+#include "target/chip.h"
+
+typedef struct compile_request {
+  const wk_module *module;
+  const wk_options *options;
+  wk_program **program;
+  api_call *call;
+  compilation c;
+  back_end back_end;
+  const pass *print_after; /* null with `prints_all`, or if nothing is printed */
+  bool prints_all;
+} compile_request;
+
+/* From the first function with a body that has the attribute; null if none does. */
+static const char *module_attribute(const ir_module *module, const char *key) {
+  vec_each(symbol, module->symbols) {
+    const char *value =
+        symbol->function && symbol->defined ? ir_attribute_value(&symbol->function->attributes, key) : NULL;
+    if (value) return value;
+  }
+  return NULL;
+}
+
+static const chip *settle_chip(compile_request *r) {
+  if (r->options->chip) return r->options->chip;
+  const char *name = module_attribute(r->c.module, "target-cpu");
+  if (!name) job_fail(r->c.job, "the module names no chip: give the option 'chip'");
+  return api_chip_named(r->c.job, name);
+}
+
+static target_os settle_os(const compile_request *r) {
+  const char *triple = r->c.module->triple;
+  if (r->options->has_os) return r->options->os;
+  if (strncmp(triple, "amdgcn", 6) && strncmp(triple, "r600", 4))
+    return chip_has(r->c.chip, FEATURE_FLAT) ? TARGET_OS_AMDHSA : TARGET_OS_NONE;
+  if (strstr(triple, "-amdhsa")) return TARGET_OS_AMDHSA;
+  if (strstr(triple, "-mesa3d")) return TARGET_OS_MESA3D;
+  return strstr(triple, "-amdpal") ? TARGET_OS_AMDPAL : TARGET_OS_NONE;
+}
+
+static unsigned settle_wave_size(const compile_request *r) {
+  const chip *target = r->c.chip;
+  const char *features = module_attribute(r->c.module, "target-features");
+  if (r->options->wave_size) return r->options->wave_size;
+  if (features && strstr(features, "+wavefrontsize64") && chip_has_wave_size(target, 64)) return 64;
+  if (features && strstr(features, "+wavefrontsize32") && chip_has_wave_size(target, 32)) return 32;
+  return target->default_wave_size;
+}
+
+/* A mistake in the options is not the input's, so its message names no file. */
+static void blame_options(compile_request *r) {
+  r->call->failure = WK_MISUSE;
+  r->c.job->file = NULL;
+}
+
+static void blame_input(compile_request *r) {
+  r->call->failure = WK_FAILED;
+  r->c.job->file = r->module->name;
+}
+
+static void settle_target(compile_request *r) {
+  compilation *c = &r->c;
+  const wk_options *o = r->options;
+  c->chip = settle_chip(r);
+  c->os = settle_os(r);
+  c->wave_size = settle_wave_size(r);
+  c->max_vgprs = o->max_vgprs;
+  c->max_sgprs = o->max_sgprs;
+  c->verify = o->verify;
+  blame_options(r);
+  if (o->wave_size && !chip_has_wave_size(c->chip, o->wave_size))
+    job_fail(c->job, "%s has no wave size %u; did you mean %u?", c->chip->name, o->wave_size,
+             c->chip->default_wave_size);
+  blame_input(r);
+}
+
+static bool is_loadable(const compile_request *r) {
+  if (r->options->output == API_OUTPUT_USUAL) return r->c.os == TARGET_OS_AMDHSA;
+  return r->options->output == API_OUTPUT_LOADABLE;
+}
+
+static llvm_request request_for_llvm(const compile_request *r, const char *purpose) {
+  static const char *const triples[] = {
+      [TARGET_OS_AMDHSA] = "amdgcn-amd-amdhsa",
+      [TARGET_OS_MESA3D] = "amdgcn-mesa-mesa3d",
+      [TARGET_OS_AMDPAL] = "amdgcn-amd-amdpal",
+      [TARGET_OS_NONE] = "amdgcn--",
+  };
+  if (!r->module->is_llvm) job_fail(r->c.job, "%s needs LLVM IR as input", purpose);
+  return (llvm_request){
+      .name = r->module->name,
+      .bytes = r->module->source.data,
+      .size = r->module->source.size,
+      .passes = r->options->llvm_passes,
+      .triple = r->c.chip->architecture == CHIP_R600 ? "r600--" : triples[r->c.os],
+      .chip = r->c.chip->name,
+      .wave_size = r->options->wave_size,
+      .max_vgprs = r->c.max_vgprs,
+      .max_sgprs = r->c.max_sgprs,
+  };
+}
+
+static buffer compile_with_llvm(compile_request *r) {
+  job *j = r->c.job;
+  const wk_options *o = r->options;
+  if (o->convention || o->environment)
+    job_fail(j, "the llvm engine cannot use a custom %s", o->convention ? "convention" : "environment");
+  if ((o->pipeline && strcmp(o->pipeline, "default")) || o->pass_settings.count || o->print_after)
+    job_fail(j, "the llvm engine has none of Wavekiln's passes; its pipeline is set with 'llvm_passes'");
+  llvm_request request = request_for_llvm(r, "the llvm engine");
+  buffer file = llvm_compile(&r->call->context->llvm, j, &request);
+  return is_loadable(r) ? object_write(object_read(j, file.bytes, file.size), true) : file;
+}
+
+static void apply_pass_setting(const compile_request *r, const pipeline *steps, const api_pass_setting *s) {
+  job *j = r->c.job;
+  const pass *p = pass_named(j, &r->back_end.passes, s->pass);
+  unsigned option = pass_option_named(j, p, s->option);
+  int32_t value = pass_option_parse(j, p, option, s->value);
+  vec_each(step, *steps) {
+    if (step->pass == p) step->options[option] = value;
+  }
+}
+
+static pipeline settle_pipeline(compile_request *r) {
+  job *j = r->c.job;
+  const wk_options *o = r->options;
+  blame_options(r);
+  pipeline steps = pipeline_parse(j, &r->back_end.passes, o->pipeline ? o->pipeline : "default");
+  vec_each(setting, o->pass_settings) apply_pass_setting(r, &steps, setting);
+  r->prints_all = o->print_after && !strcmp(o->print_after, "all");
+  if (o->print_after && !r->prints_all) r->print_after = pass_named(j, &r->back_end.passes, o->print_after);
+  pipeline_check(j, &steps, IR_HAS_SSA, 0);
+  blame_input(r);
+  return steps;
+}
+
+static void tell_observer(void *user, const pass *p, const ir_function *f, uint64_t nanoseconds) {
+  const compile_request *r = user;
+  buffer text = {.arena = &r->c.job->scratch};
+  bool prints = r->prints_all || p == r->print_after;
+  if (prints && f) ir_print_function(&text, f, &r->back_end.dialect);
+  if (prints && !f) ir_print_module(&text, r->c.module, &r->back_end.dialect);
+  wk_pass_event event = {p->name, f ? f->name : NULL, text.bytes, nanoseconds};
+  if (!r->options->observer(r->options->observer_user, &event))
+    job_fail(r->c.job, "the compile was stopped after the pass '%s'", p->name);
+}
+
+static buffer compile_natively(compile_request *r) {
+  compilation *c = &r->c;
+  const wk_options *o = r->options;
+  if (!c->chip->native)
+    job_fail(c->job, "the native engine does not support %s; the llvm engine does", c->chip->name);
+  r->back_end = back_end_for(c->chip);
+  pipeline steps = settle_pipeline(r);
+  if (o->llvm_passes) {
+    llvm_request request = request_for_llvm(r, "the option 'llvm_passes'");
+    buffer flat = llvm_import(&r->call->context->llvm, c->job, &request);
+    c->module = ir_flat_read(c->job, flat.bytes, flat.size);
+  }
+  abi_configure(c, o->convention, o->environment);
+  pipeline_run(c, &steps, &(pipeline_observer){&r->back_end.dialect, o->observer ? tell_observer : NULL, r});
+  pipeline_check(c->job, &steps, IR_HAS_SSA, IR_HAS_CODE);
+  return object_write(r->back_end.result(c), is_loadable(r));
+}
+
+static void compile(api_call *call, void *data) {
+  compile_request *r = data;
+  r->call = call;
+  r->c = (compilation){.job = &call->job, .module = api_module_copy(call, r->module)};
+  settle_target(r);
+  buffer file = r->options->engine == API_ENGINE_LLVM ? compile_with_llvm(r) : compile_natively(r);
+  *r->program = api_program_new(call, r->module->name, file.bytes, file.size);
+}
+
+wk_status wk_compile(wk_context *context, const wk_module *module, const wk_options *options,
+                     wk_program **program) {
+  *program = NULL;
+  return api_run(context, compile,
+                 &(compile_request){.module = module, .options = options, .program = program});
+}

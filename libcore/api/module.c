@@ -1,0 +1,78 @@
+#include "api/api.h"
+#include "ir/flat.h"
+#include "ir/text.h"
+
+static wk_bytes place(char **cursor, const void *bytes, size_t size) {
+  wk_bytes placed = {*cursor, size};
+  if (size) memcpy(*cursor, bytes, size);
+  *cursor += size;
+  return placed;
+}
+
+static wk_module *module_new(api_call *call, const char *name, wk_bytes source, const buffer *flat) {
+  size_t name_size = strlen(name) + 1;
+  wk_module *module = api_handle_new(call, sizeof *module + flat->size + source.size + name_size);
+  char *cursor = (char *)(module + 1);
+  module->flat = place(&cursor, flat->bytes, flat->size);
+  module->source = place(&cursor, source.data, source.size);
+  module->name = place(&cursor, name, name_size).data;
+  module->is_llvm = false;
+  return module;
+}
+
+typedef struct parse_request {
+  wk_bytes input;
+  const char *name;
+  wk_module **module;
+} parse_request;
+
+static bool starts_with(wk_bytes input, const char magic[static 4]) {
+  return input.size >= 4 && !memcmp(input.data, magic, 4);
+}
+
+static void parse(api_call *call, void *data) {
+  const parse_request *r = data;
+  job *j = &call->job;
+  j->file = r->name;
+  if (starts_with(r->input, "\177ELF")) job_fail(j, "this is an object file, not IR");
+  if (starts_with(r->input, "\x03\x02\x23\x07")) job_fail(j, "SPIR-V input is not supported");
+  if (ir_is_text(r->input.data, r->input.size)) {
+    buffer flat = {.arena = &j->arena};
+    ir_flat_write(&flat, ir_parse(j, r->name, r->input.data, r->input.size, NULL));
+    *r->module = module_new(call, r->name, (wk_bytes){0}, &flat);
+    return;
+  }
+  llvm_request request = {.name = r->name, .bytes = r->input.data, .size = r->input.size};
+  buffer flat = llvm_import(&call->context->llvm, j, &request);
+  *r->module = module_new(call, r->name, r->input, &flat);
+  (*r->module)->is_llvm = true;
+}
+
+wk_status wk_module_parse(wk_context *context, wk_bytes input, const char *name, wk_module **module) {
+  *module = NULL;
+  return api_run(context, parse, &(parse_request){input, name ? name : "input", module});
+}
+
+void wk_module_free(wk_module *module) { api_handle_free((api_handle *)module); }
+
+ir_module *api_module_copy(api_call *call, const wk_module *module) {
+  call->job.file = module->name;
+  return ir_flat_read(&call->job, module->flat.data, module->flat.size);
+}
+
+typedef struct print_request {
+  const wk_module *module;
+  wk_bytes *text;
+} print_request;
+
+static void print(api_call *call, void *data) {
+  const print_request *r = data;
+  buffer text = {.arena = &call->job.arena};
+  ir_print_module(&text, api_module_copy(call, r->module), NULL);
+  *r->text = (wk_bytes){text.bytes, text.size};
+  call->lends_results = true;
+}
+
+wk_status wk_module_ir(wk_context *context, const wk_module *module, wk_bytes *text) {
+  return api_run(context, print, &(print_request){module, text});
+}

@@ -1,0 +1,59 @@
+/* The pass manager: pipelines, the check of their order, and running them. */
+#ifndef WK_IR_PIPELINE_H
+#define WK_IR_PIPELINE_H
+
+#include "ir/pass.h"
+#include "ir/text.h"
+
+enum { PASS_MAX_OPTIONS = 12 };
+
+typedef struct pipeline_step {
+  const pass *pass;
+  int32_t options[PASS_MAX_OPTIONS];
+} pipeline_step;
+
+typedef vec(pipeline_step) pipeline;
+
+/* Each built-in pipeline has the steps of those before it. */
+typedef enum pipeline_level {
+  PIPELINE_MINIMAL,
+  PIPELINE_DEFAULT,
+  PIPELINE_THOROUGH,
+  PIPELINE_LEVEL_COUNT,
+  PIPELINE_ON_REQUEST = PIPELINE_LEVEL_COUNT, /* a pass that no built-in pipeline has */
+} pipeline_level;
+
+typedef struct builtin_step {
+  const pass *pass;
+  pipeline_level from;
+  const char *settings[PIPELINE_LEVEL_COUNT]; /* "option=value option=value"; null keeps the initial ones */
+} builtin_step;
+
+/* Every pass of one back end, in the order in which its built-in pipelines run them. */
+typedef struct pass_registry {
+  const builtin_step *steps;
+  size_t count;
+} pass_registry;
+
+/* These two fail, naming the nearest choice, on a name that is not there. */
+const pass *pass_named(job *j, const pass_registry *registry, const char *name);
+unsigned pass_option_named(job *j, const pass *p, const char *name);
+int32_t pass_option_parse(job *j, const pass *p, unsigned option, const char *text);
+
+/* `text` is a built-in pipeline's name, or passes in order: "inline, simplify(rounds=2 sink=true), ...". */
+pipeline pipeline_parse(job *j, const pass_registry *registry, const char *text);
+/* Fails, naming the pass and the property, unless the steps lead from `start` to `goal` (ir_property). */
+void pipeline_check(job *j, const pipeline *steps, uint32_t start, uint32_t goal);
+
+typedef struct pipeline_observer {
+  const ir_dialect *dialect; /* for the verifier's messages */
+  /* May be null. Hears of each run of a pass; `f` is null after a pass over the module. */
+  void (*after_pass)(void *user, const pass *p, const ir_function *f, uint64_t nanoseconds);
+  void *user;
+} pipeline_observer;
+
+/* Consecutive function passes run function by function, callees before callers. When they leave a function
+ * with IR_HAS_CODE, its arena is released: blocks, values and slots are gone, and the rest stays. */
+void pipeline_run(compilation *c, const pipeline *steps, const pipeline_observer *observer);
+
+#endif

@@ -1,0 +1,76 @@
+-- What the subcommands share: ending with a status, compile options, and output.
+local host = require "wavekiln.host"
+local wk = require "wavekiln"
+
+local common = {}
+
+function common.usage_error(message)
+  error { status = 2, message = message }
+end
+
+--- Like `assert`, but ends the command as a failed job.
+function common.need(value, message)
+  if not value then error { status = 1, message = message } end
+  return value
+end
+
+--- Writes to the file, whole or not at all, or to the standard output if the path is "-".
+function common.write(path, bytes)
+  if path ~= "-" then return common.need(host.write_file(path, bytes)) end
+  local written, problem = io.stdout:write(bytes)
+  return common.need(written, problem and "standard output: " .. problem)
+end
+
+function common.describe_compile_options(command)
+  command:option("--chip", "The chip, by LLVM's name; `wavekiln chips` lists them.")
+  command:option("--options", "A Lua file that returns a table of compile options."):argname("<file>")
+  command:option("--set", "A compile option, or a pass's as PASS.OPTION=VALUE. Wins over --options.")
+    :argname("<name=value>"):count("*")
+end
+
+local function read_options_file(path)
+  local finished, options = pcall(common.need(loadfile(path, "t")))
+  common.need(finished, options)
+  common.need(type(options) == "table", path .. ": an options file must return a table")
+  return options
+end
+
+function common.compile_options(given)
+  local options = given.options and read_options_file(given.options) or {}
+  for _, setting in ipairs(given.set) do
+    local name, value = setting:match("^([^=]+)=(.*)$")
+    if not name then common.usage_error(("--set needs NAME=VALUE, not '%s'"):format(setting)) end
+    options[name] = value
+  end
+  options.chip = given.chip or options.chip
+  return options
+end
+
+--- Reads and compiles a file. What the library calls misuse is wrong usage here.
+function common.compile(path, options)
+  local used_rightly, program, problem = pcall(wk.compile, common.need(wk.read(path)), options)
+  if not used_rightly then common.usage_error(program) end
+  return common.need(program, problem)
+end
+
+--- Rows of cells as text. Columns that hold numbers are aligned to the right.
+function common.columns(rows)
+  local widths, numeric, lines = {}, {}, {}
+  for _, row in ipairs(rows) do
+    for i, cell in ipairs(row) do
+      widths[i] = math.max(widths[i] or 0, #tostring(cell))
+      numeric[i] = numeric[i] or tonumber(cell) ~= nil
+    end
+  end
+  for n, row in ipairs(rows) do
+    local cells = {}
+    for i, cell in ipairs(row) do
+      local padding = (" "):rep(widths[i] - #tostring(cell))
+      cells[i] = numeric[i] and padding .. cell or cell .. padding
+    end
+    lines[n] = table.concat(cells, "  "):gsub(" +$", "") .. "\n"
+  end
+  return table.concat(lines)
+end
+
+return common
