@@ -117,6 +117,14 @@ static ir_known of_piece(const ir_function *f, const ir_inst *split, ir_value v,
   return (ir_known){whole.zeros >> offset, whole.ones >> offset};
 }
 
+static ir_known of_parameter(const ir_inst *params, ir_value v) {
+  for (unsigned i = 0; i < MIN(params->def_count, sizeof params->imm); i++) {
+    unsigned settable = params->imm >> 8 * i & 0xff;
+    if (ir_def(params, i) == v && settable) return at_most(low_bits(settable));
+  }
+  return (ir_known){0};
+}
+
 static ir_known low_24(ir_known k) { return (ir_known){k.zeros | ~low_bits(24), k.ones & low_bits(24)}; }
 
 static ir_known of_binary(const ir_inst *inst, ir_known a, ir_known b, unsigned bits) {
@@ -197,6 +205,8 @@ static ir_known of_result(const ir_function *f, const ir_inst *inst, ir_value v,
   case IR_CTTZ: return inst->imm ? (ir_known){0} : at_most(bits);
   case IR_CTPOP: return at_most(bits);
   case IR_FABS: return at_most(low_bits(bits - 1));
+  case IR_LOAD: return inst->def_count == 1 && inst->imm ? at_most(inst->imm) : (ir_known){0};
+  case IR_PARAMS: return of_parameter(inst, v);
   case IR_INPUT: return of_input(f, inst->imm);
   case IR_PHI: return of_phi(f, inst, depth - PHI_COST + 1);
   default: return (ir_known){0};
