@@ -126,12 +126,12 @@ typedef struct object_function {
   uint32_t symbol;
   uint32_t wave_size;
   bool is_kernel;
-  bool described; /* by our note, so that `own`, `callees` and the flags below them hold */
+  bool described; /* by our note, so that `own`, `callees` and `calls_indirectly` hold */
   object_layout layout;
   object_resources own;   /* without callees */
   object_resources total; /* with them; known for kernels and described functions */
   u32_vec callees;        /* symbols */
-  bool calls_indirectly, address_taken;
+  bool calls_indirectly;
   uint32_t vgpr_spills, sgpr_spills;
 
   /* Kernels only. */
@@ -169,7 +169,12 @@ typedef struct object {
 object *object_new(job *j, const chip *target, target_os os, unsigned version);
 /* The index of the section with the usual name for `kind`, which is added if there is none. */
 int32_t object_usual_section(object *o, object_section_kind kind);
+/* Returns the offset of new room in a section. All room is reserved before any is allocated and filled. */
+uint64_t object_reserve(object *o, int32_t section, uint64_t size, uint64_t align);
+void object_allocate_sections(object *o);
 uint32_t object_add_symbol(object *o, object_symbol symbol);
+/* The pointer lasts until the next function is added. */
+object_function *object_add_function(object *o, uint32_t symbol);
 /* Sums `total` over the call graph, and brings each kernel's descriptor into line with it. */
 void object_sum_resources(object *o);
 

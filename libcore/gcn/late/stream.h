@@ -1,0 +1,112 @@
+/* A function's final instructions, from register allocation to bytes.
+ *
+ * The back end appends instructions with physical registers, in any form that the chip can encode
+ * (ISA_PLAIN will do). The late passes choose shorter forms and add every wait, no-op and hint, and they
+ * work out from the instructions which registers the function needs. */
+#ifndef WK_GCN_LATE_STREAM_H
+#define WK_GCN_LATE_STREAM_H
+
+#include "abi/layout.h"
+#include "gcn/isa/isa.h"
+#include "object/object.h"
+
+typedef enum gcn_role {
+  GCN_ORDINARY,
+  GCN_BRANCH, /* to the label `target` */
+  GCN_CALL,
+  GCN_LEAVE, /* a return or a tail call */
+  GCN_WAIT,  /* for the gcn_wait kinds in `target`; the wait pass turns it into instructions */
+} gcn_role;
+
+/* Kinds of memory operation to wait for, whichever counters the chip keeps them in. */
+enum gcn_wait {
+  GCN_WAIT_LOADS = 1 << 0, /* vector memory: loads, samples, and atomics that return a value */
+  GCN_WAIT_STORES = 1 << 1,
+  GCN_WAIT_LDS = 1 << 2,
+  GCN_WAIT_SCALAR = 1 << 3,
+  GCN_WAIT_EXPORTS = 1 << 4,
+  GCN_WAIT_ALWAYS = 1 << 5, /* even if nothing of those kinds seems to be outstanding */
+};
+
+/* A run of registers that an instruction reads or writes. */
+typedef struct gcn_span {
+  uint16_t first, count;
+} gcn_span;
+
+enum { GCN_MAX_SPANS = 22 };
+
+typedef struct gcn_inst {
+  /* The late passes' summary of `isa`, which they keep up to date: written spans, then read ones. */
+  uint32_t classes; /* gcn_class */
+  uint8_t write_count, span_count;
+  uint8_t role;        /* gcn_role */
+  uint8_t relocation;  /* the object_relocation_kind of the ISA_LITERAL operand, if it names a symbol */
+  bool crossing_waits; /* of a call or a leave: the other side of it waits for what is in flight */
+  uint32_t target;     /* a label, or the relocation's symbol */
+  int32_t addend;
+  gcn_span spans[GCN_MAX_SPANS];
+  isa_inst isa;
+} gcn_inst;
+
+typedef vec(gcn_inst *) gcn_inst_vec;
+
+/* Entered only at the top. Branches may be anywhere in it, and control runs on into the next block. */
+typedef struct gcn_block {
+  gcn_inst_vec insts;
+} gcn_block;
+
+typedef struct gcn_stream {
+  arena arena; /* released once the function is encoded */
+  compilation *c;
+  const chip *chip;
+  ir_function *function;
+  vec(gcn_block) blocks;
+  u32_vec block_of_label;
+  bool summarised;
+  /* For the back end to fill in. */
+  uint32_t stack_bytes; /* per work-item, without callees */
+  bool dynamic_stack, uses_flat_scratch;
+  uint32_t vgpr_spills, sgpr_spills;
+  uint32_t min_vgprs, min_sgprs; /* if registers are reached that no instruction names */
+  uint16_t spare_sgprs;          /* an aligned pair that is dead at every branch, or REG_NONE */
+  /* What the late passes make; in the job's arena. Symbols are the module's, or those below. */
+  u32_vec callees;
+  bool calls_indirectly;
+  object_resources resources;
+  object_section code;
+} gcn_stream;
+
+/* Symbols that the loader defines. */
+enum { GCN_SYMBOL_SCRATCH_RSRC0 = 0x7ffffff0, GCN_SYMBOL_SCRATCH_RSRC1 };
+
+struct gcn_module {
+  gcn_stream **streams; /* by symbol; null for what has no code yet */
+  object *object;       /* from the emit pass */
+};
+
+/* Makes the function's stream, and c->gcn if this is the first. */
+gcn_stream *gcn_stream_new(compilation *c, ir_function *f);
+
+static inline gcn_stream *gcn_stream_of(const compilation *c, const ir_function *f) {
+  return c->gcn->streams[f->symbol];
+}
+
+/* Starts the block that what follows is appended to. Blocks lie in the order in which they are begun;
+ * labels are any small numbers, such as the IR's block indexes and then some more. */
+void gcn_begin_block(gcn_stream *s, uint32_t label);
+/* An instruction that is zero but for its opcode, for the caller to fill in. It never moves. */
+isa_inst *gcn_append(gcn_stream *s, isa_op op);
+/* `op` is s_branch or an s_cbranch. One to the next instruction costs nothing. */
+void gcn_append_branch(gcn_stream *s, isa_op op, uint32_t label);
+/* For the memory model. `kinds` is a set of gcn_wait. */
+void gcn_append_wait(gcn_stream *s, unsigned kinds);
+/* Puts the address of a module symbol, plus `addend`, in the SGPR pair at `reg`. Clobbers scc. */
+void gcn_append_address(gcn_stream *s, unsigned reg, uint32_t symbol, int32_t addend);
+/* An s_mov_b32 of a symbol's value; `kind` is RELOC_ABS32_LO or RELOC_ABS32_HI. */
+void gcn_append_symbol_move(gcn_stream *s, unsigned reg, uint32_t symbol, object_relocation_kind kind);
+/* Calls the address in the pair at `target`. If `tail`, jumps there for good. */
+void gcn_append_call(gcn_stream *s, const ir_call *call, unsigned target, bool tail);
+/* Jumps to the address in the pair at `return_address`. */
+void gcn_append_return(gcn_stream *s, unsigned return_address);
+
+#endif

@@ -1,0 +1,203 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): memfd_create */
+#include "object/elf_file.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static uint32_t add_name(buffer *names, const char *name) {
+  if (!names->size) buffer_append(names, "", 1);
+  if (!*name) return 0;
+  size_t offset = names->size;
+  buffer_append(names, name, strlen(name) + 1);
+  return (uint32_t)offset;
+}
+
+elf_file elf_file_new(object *o) {
+  arena *a = &o->job->arena;
+  elf_file file = {
+      .o = o, .arena = a, .names.arena = a, .index_of = arena_new(a, uint32_t, o->sections.count)};
+  elf_add_section(&file, "", (GElf_Shdr){0}, NULL);
+  return file;
+}
+
+uint32_t elf_add_section(elf_file *file, const char *name, GElf_Shdr header, void *bytes) {
+  if (file->sections.count == SHN_LORESERVE) job_fail(file->o->job, "the object has too many sections");
+  header.sh_name = add_name(&file->names, name);
+  vec_push(file->arena, file->sections, (elf_section){header, bytes});
+  return file->sections.count - 1;
+}
+
+/* The file gets a copy, in which relocated fields can be filled in. */
+void elf_add_object_section(elf_file *file, uint32_t index) {
+  static const uint64_t flags[] = {
+      [OBJECT_CODE] = SHF_EXECINSTR, [OBJECT_DATA] = SHF_WRITE, [OBJECT_ZEROS] = SHF_WRITE};
+  const object_section *section = &file->o->sections.at[index];
+  GElf_Shdr header = {.sh_type = section->bytes ? SHT_PROGBITS : SHT_NOBITS,
+                      .sh_flags = SHF_ALLOC | flags[section->kind],
+                      .sh_size = section->size,
+                      .sh_addralign = section->align};
+  void *bytes =
+      section->relocations.count ? arena_copy(file->arena, section->bytes, section->size) : section->bytes;
+  file->index_of[index] = elf_add_section(file, section->name, header, bytes);
+}
+
+static Elf64_Sym symbol_entry(const elf_file *file, const object_symbol *symbol, buffer *names) {
+  static const uint8_t bindings[] = {
+      [IR_LINK_INTERNAL] = STB_LOCAL, [IR_LINK_EXTERNAL] = STB_GLOBAL, [IR_LINK_WEAK] = STB_WEAK};
+  static const uint8_t visibilities[] = {[IR_VISIBLE_HIDDEN] = STV_HIDDEN,
+                                         [IR_VISIBLE_PROTECTED] = STV_PROTECTED};
+  static const uint8_t types[] = {[OBJECT_SYMBOL_VARIABLE] = STT_OBJECT,
+                                  [OBJECT_SYMBOL_FUNCTION] = STT_FUNC,
+                                  [OBJECT_SYMBOL_SECTION] = STT_SECTION,
+                                  [OBJECT_SYMBOL_HEADED_KERNEL] = ELF_SYMBOL_HSA_KERNEL};
+  Elf64_Sym entry = {.st_name = add_name(names, symbol->kind == OBJECT_SYMBOL_SECTION ? "" : symbol->name),
+                     .st_info = ELF64_ST_INFO(bindings[symbol->linkage], types[symbol->kind]),
+                     .st_other = visibilities[symbol->visibility],
+                     .st_value = symbol->value,
+                     .st_size = symbol->size};
+  if (symbol->section == OBJECT_ABSOLUTE) entry.st_shndx = SHN_ABS;
+  if (symbol->section == OBJECT_LDS) entry.st_shndx = ELF_SECTION_LDS;
+  if (symbol->section >= 0) {
+    entry.st_shndx = (uint16_t)file->index_of[symbol->section];
+    entry.st_value += file->sections.at[entry.st_shndx].header.sh_addr;
+  }
+  return entry;
+}
+
+elf_symbols elf_make_symbols(const elf_file *file, buffer *names,
+                             bool (*wanted)(const object_symbol *symbol)) {
+  const object *o = file->o;
+  elf_symbols table = {.entries.arena = file->arena,
+                       .index_of = arena_new(file->arena, uint32_t, o->symbols.count),
+                       .count = 1};
+  buffer_append(&table.entries, &(Elf64_Sym){.st_name = add_name(names, "")}, sizeof(Elf64_Sym));
+  for (int global = 0; global < 2; global++) {
+    table.first_global = table.count;
+    for (uint32_t i = 0; i < o->symbols.count; i++) {
+      const object_symbol *symbol = &o->symbols.at[i];
+      if ((symbol->linkage != IR_LINK_INTERNAL) != global || (wanted && !wanted(symbol))) continue;
+      Elf64_Sym entry = symbol_entry(file, symbol, names);
+      buffer_append(&table.entries, &entry, sizeof entry);
+      table.index_of[i] = table.count++;
+    }
+  }
+  return table;
+}
+
+void elf_put_relocation(buffer *table, uint64_t offset, uint32_t symbol, unsigned kind,
+                        const int64_t *addend) {
+  Elf64_Rela entry = {offset, ELF64_R_INFO(symbol, kind), addend ? *addend : 0};
+  buffer_append(table, &entry, addend ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel));
+}
+
+static void add_unloaded(elf_file *file, const char *name, unsigned type, buffer contents) {
+  if (contents.size)
+    elf_add_section(file, name, (GElf_Shdr){.sh_type = type, .sh_size = contents.size, .sh_addralign = 4},
+                    contents.bytes);
+}
+
+/* Returns the index of the names. */
+static uint32_t add_last_sections(elf_file *file, const elf_symbols *symbols) {
+  buffer ours = {.arena = file->arena};
+  notes_write_ours(file->o, &ours);
+  add_unloaded(file, OBJECT_CONFIG_SECTION, SHT_PROGBITS, container_config(file->o));
+  add_unloaded(file, OBJECT_NOTE_SECTION, SHT_NOTE, ours);
+  GElf_Shdr header = {.sh_type = SHT_SYMTAB,
+                      .sh_size = symbols->entries.size,
+                      .sh_link = file->sections.count + 1,
+                      .sh_info = symbols->first_global,
+                      .sh_addralign = 8,
+                      .sh_entsize = sizeof(Elf64_Sym)};
+  uint32_t table = elf_add_section(file, ".symtab", header, symbols->entries.bytes);
+  uint32_t names =
+      elf_add_section(file, ".strtab", (GElf_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1}, NULL);
+  file->sections.at[names].header.sh_size = file->names.size;
+  file->sections.at[names].bytes = file->names.bytes;
+  vec_each(section, file->sections)
+    if ((section->header.sh_type == SHT_RELA || section->header.sh_type == SHT_REL) &&
+        !section->header.sh_link)
+      section->header.sh_link = table;
+  return names;
+}
+
+/* Returns where the section table goes. */
+static uint64_t place_remaining_sections(elf_file *file) {
+  uint64_t end = sizeof(Elf64_Ehdr);
+  for (uint32_t i = 1; i < file->sections.count; i++) {
+    GElf_Shdr *header = &file->sections.at[i].header;
+    if (!header->sh_offset) header->sh_offset = align_up(end, header->sh_addralign);
+    end = MAX(end, header->sh_offset + (header->sh_type == SHT_NOBITS ? 0 : header->sh_size));
+  }
+  return align_up(end, 8);
+}
+
+static GElf_Ehdr file_header(const object *o, unsigned type) {
+  static const uint8_t systems[] = {[TARGET_OS_AMDHSA] = ELF_OS_HSA,
+                                    [TARGET_OS_MESA3D] = ELF_OS_MESA,
+                                    [TARGET_OS_AMDPAL] = ELF_OS_PAL,
+                                    [TARGET_OS_NONE] = ELFOSABI_NONE};
+  uint8_t version = o->os == TARGET_OS_AMDHSA ? (uint8_t)(o->version - ELF_HSA_VERSION_BIAS) : 0;
+  return (GElf_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT,
+                                 systems[o->os], version},
+                     .e_type = (uint16_t)type,
+                     .e_machine = EM_AMDGPU,
+                     .e_version = EV_CURRENT,
+                     .e_flags = o->flags};
+}
+
+static void require(job *j, bool succeeded) {
+  if (!succeeded) job_fail(j, "cannot write the object: %s", elf_errmsg(-1));
+}
+
+static void describe_to_libelf(const elf_file *file, Elf *elf, GElf_Ehdr *header) {
+  job *j = file->o->job;
+  require(j, gelf_newehdr(elf, ELFCLASS64) && gelf_update_ehdr(elf, header));
+  require(j, !file->segments.count || gelf_newphdr(elf, file->segments.count));
+  for (uint32_t i = 0; i < file->segments.count; i++)
+    require(j, gelf_update_phdr(elf, (int)i, &file->segments.at[i]));
+  for (uint32_t i = 1; i < file->sections.count; i++) {
+    elf_section *section = &file->sections.at[i];
+    Elf_Scn *scn = elf_newscn(elf);
+    Elf_Data *data = elf_newdata(scn);
+    if (!data) job_fail(j, "cannot write the object: %s", elf_errmsg(-1));
+    *data = (Elf_Data){section->bytes, ELF_T_BYTE, EV_CURRENT, section->header.sh_size, 0, 1};
+    require(j, gelf_update_shdr(scn, &section->header));
+  }
+  elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT);
+}
+
+static void release_descriptor(void *fd) { close(*(int *)fd); }
+static void release_elf(void *elf) { elf_end(elf); }
+
+/* libelf writes only to a descriptor, so it gets one that is backed by memory. */
+buffer elf_finish(elf_file *file, unsigned type, const elf_symbols *symbols) {
+  job *j = file->o->job;
+  GElf_Ehdr header = file_header(file->o, type);
+  header.e_shstrndx = (uint16_t)add_last_sections(file, symbols);
+  header.e_shoff = place_remaining_sections(file);
+  header.e_phoff = file->segments.count ? sizeof(Elf64_Ehdr) : 0;
+
+  job_cleanup close_descriptor, end_elf;
+  int fd = memfd_create("wavekiln-object", MFD_CLOEXEC);
+  if (fd < 0) job_fail(j, "cannot write the object: no memory file (errno %d)", errno);
+  job_push_cleanup(j, &close_descriptor, release_descriptor, &fd);
+  elf_version(EV_CURRENT);
+  Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
+  require(j, elf);
+  job_push_cleanup(j, &end_elf, release_elf, elf);
+  describe_to_libelf(file, elf, &header);
+  int64_t size = elf_update(elf, ELF_C_WRITE);
+  require(j, size > 0);
+
+  buffer out = {.arena = file->arena};
+  char *bytes = buffer_extend(&out, (size_t)size);
+  for (int64_t done = 0; done < size;) {
+    ssize_t count = pread(fd, bytes + done, (size_t)(size - done), done);
+    if (count <= 0 && errno != EINTR) job_fail(j, "cannot read the object back (errno %d)", errno);
+    done += MAX(count, 0);
+  }
+  job_pop_cleanup(j);
+  job_pop_cleanup(j);
+  return out;
+}
