@@ -44,13 +44,15 @@ enum ir_operand_flag {
   IR_NEG = 1 << 4,
   IR_ABSOLUTE = 1 << 5,
   IR_HIGH_HALF = 1 << 6,
+  IR_HALF_ONLY = 1 << 7, /* packed and mixed-precision math reads just that one half */
 };
 
 typedef struct ir_operand {
   ir_value value;
-  uint16_t reg;   /* REG_NONE until fixed or allocated */
-  uint8_t flags;  /* ir_operand_flag */
-  uint8_t dwords; /* of a register operand with no value */
+  uint16_t reg;       /* REG_NONE until fixed or allocated */
+  uint8_t flags;      /* ir_operand_flag */
+  uint8_t dwords : 6; /* of a register operand with no value */
+  uint8_t bank : 2;   /* with IR_HAS_DWORD_VALUES: where it needs a register, as even a constant may */
 } ir_operand;
 
 enum ir_inst_flag {
@@ -241,6 +243,7 @@ struct ir_function {
   ir_block_vec blocks;               /* the first is the entry, and has no predecessor */
   vec(ir_value_info) values;
   vec(ir_slot) slots;
+  void *machine; /* the back end's, from selection on */
   struct {
     ir_value *buckets;
     uint32_t count, capacity;

@@ -97,6 +97,15 @@ typedef struct ir_symbol {
   vec(ir_data_reference) references;
 } ir_symbol;
 
+/* Another name for a place in a symbol. Code refers to the symbol itself. */
+typedef struct ir_alias {
+  const char *name;
+  ir_linkage linkage;
+  ir_visibility visibility;
+  uint32_t symbol;
+  int64_t offset;
+} ir_alias;
+
 typedef struct ir_attribute {
   const char *key, *value; /* the value is "" for a bare attribute */
 } ir_attribute;
@@ -114,6 +123,7 @@ typedef struct ir_module {
   const char *triple;  /* "" if none */
   ir_attributes flags; /* integer module flags, in decimal, such as amdhsa_code_object_version */
   vec(ir_symbol) symbols;
+  vec(ir_alias) aliases;
   vec(ir_location) locations; /* an instruction's `location` is an index here plus one, or 0 */
 } ir_module;
 

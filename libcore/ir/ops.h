@@ -159,7 +159,7 @@ enum ir_trait {
   X(CAST_SPACE, "cast_space", 1, 1, IR_PURE)  /* from space `offset` to space `imm`; null stays null */ \
   X(APERTURE, "aperture", 0, 1, IR_PURE)      /* the high 32 bits of flat addresses in space `imm` */ \
   /* Memory. The address is the first source plus `offset`. Values are whole bytes and lie end to end. */ \
-  X(LOAD, "load", 1, -1, IR_READS) \
+  X(LOAD, "load", 1, -1, IR_READS)            /* `imm`, unless 0, is the most that a sole result can be */ \
   X(STORE, "store", -1, 0, IR_WRITES | IR_EFFECT) \
   X(ATOMIC, "atomic", 2, 1, IR_UPDATE)        /* `imm` is an ir_atomic; gives the old value */ \
   X(CMPXCHG, "cmpxchg", 3, 1, IR_UPDATE)      /* address, expected, new; gives the old value */ \
@@ -180,6 +180,9 @@ enum ir_trait {
   X(READ_FIRST_LANE, "read_first_lane", 1, 1, IR_CONVERGENT) \
   X(READ_LANE, "read_lane", 2, 1, IR_CONVERGENT)    /* value, uniform lane */ \
   X(WRITE_LANE, "write_lane", 3, 1, IR_CONVERGENT)  /* uniform value, uniform lane, the other lanes */ \
+  /* A uniform dword into, and out of, lane `offset` of the reserved register `imm`. */ \
+  X(PUT_LANE, "put_lane", 1, 0, IR_EFFECT | IR_CONVERGENT) \
+  X(GET_LANE, "get_lane", 0, 1, IR_EFFECT | IR_CONVERGENT) \
   X(BALLOT, "ballot", 1, 1, IR_CONVERGENT)    /* 32 or 64 bits */ \
   X(TRAP, "trap", 0, 0, IR_EFFECT)            /* `imm` is the trap's id */ \
   /* An intrinsic with no opcode of its own; `name` has no type suffix. A back end that does not know it \

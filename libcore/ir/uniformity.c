@@ -46,6 +46,7 @@ static bool gives_divergent_results(const ir_function *f, const ir_inst *inst) {
   case IR_READ_FIRST_LANE:
   case IR_READ_LANE:
   case IR_BALLOT:
+  case IR_GET_LANE:
   case IR_ALLOCA: return false;
   case IR_HOLD:
   case IR_WRITE_LANE:
