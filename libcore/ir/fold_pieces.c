@@ -107,7 +107,7 @@ static ir_value fold_collect(ir_builder *b, const ir_expression *e) {
   if (all_constant) return ir_const(f, e->bits, constant);
   if (whole && ir_bits(f, whole) >= e->bits) return ir_resize(b, IR_ZEXT, e->bits, whole);
   if (rest_is_zero && !ir_is_undef(f, e->srcs[1])) return ir_convert(b, IR_ZEXT, e->bits, first);
-  uint64_t count;
+  uint64_t count = 0;
   bool extends_sign = e->src_count == 2 && ir_match_shift(f, e->srcs[1], IR_ASHR, &count) == first &&
                       count + 1 == ir_bits(f, first);
   return extends_sign ? ir_convert(b, IR_SEXT, e->bits, first) : 0;

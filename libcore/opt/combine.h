@@ -1,0 +1,31 @@
+/* The parts of `simplify`. Combines go beyond the builder's folds in that they weigh use counts and ask for
+ * known bits. Each gets a pure instruction with resolved sources and a builder in front of it, and returns
+ * a better value for its result, or 0. What they build is simplified in its turn. */
+#ifndef WK_OPT_COMBINE_H
+#define WK_OPT_COMBINE_H
+
+#include "ir/fold.h"
+
+/* What may be formed. */
+enum opt_form {
+  OPT_FORM_FMULADD = 1 << 0,
+  OPT_FORM_CLAMPS = 1 << 1, /* fsat, fmed3, and minima and maxima from selects */
+  OPT_FORM_MUL24 = 1 << 2,
+  OPT_FORM_FIELDS = 1 << 3, /* ubfe and sbfe */
+};
+
+ir_value opt_combine_integer(ir_builder *b, const ir_inst *inst, unsigned forms);
+ir_value opt_combine_float(ir_builder *b, const ir_inst *inst, unsigned forms);
+/* Turns work on 64 bits into work on 32. Takes phis too. */
+ir_value opt_narrow(ir_builder *b, const ir_inst *inst);
+/* Respells the sources of float arithmetic that mask or flip a sign bit. True if there were any. */
+bool opt_expose_sign_operations(ir_builder *b, ir_inst *inst);
+
+/* Ends the block with a jump to successor number `kept` of its branch. */
+void opt_decide_branch(ir_function *f, ir_block *block, unsigned kept);
+/* Appends to a block that jumps the block that it alone jumps to, which is left unreachable. */
+void opt_absorb_successor(ir_function *f, ir_block *block);
+/* Joins straight runs of blocks and bypasses empty ones. Takes and leaves a swept, analysed function. */
+void opt_tidy_cfg(ir_function *f);
+
+#endif

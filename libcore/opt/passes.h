@@ -1,0 +1,10 @@
+/* The optimisations on generic IR. None is needed for correct code, and none asks anything of the chip:
+ * what differs between back ends is an option. */
+#ifndef WK_OPT_PASSES_H
+#define WK_OPT_PASSES_H
+
+#include "ir/pass.h"
+
+extern const pass simplify_pass;
+
+#endif

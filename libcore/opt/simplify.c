@@ -1,0 +1,321 @@
+/* Folding, combining and value numbering in one walk, in block order. When an instruction is rewritten the
+ * walk steps back to what was built for it, and sources that lose their last use go at once, so that use
+ * counts stay good enough to decide on.
+ *
+ * Loads are numbered too. Whatever may change memory is logged in the order of the walk, and a block that a
+ * later one can reach logs a change of everything. All paths from an access to one that it dominates then
+ * lie between the two in the log. */
+#include "ir/cfg.h"
+#include "opt/alias.h"
+#include "opt/combine.h"
+#include "opt/passes.h"
+
+enum { OPTION_ROUNDS, OPTION_LOOK_BACK, OPTION_CONTRACT, OPTION_CLAMPS, OPTION_MUL24, OPTION_FIELDS };
+
+static const pass_option options[] = {
+    {"rounds", "the most walks; another follows one that decided a branch", PASS_INTEGER, 3, 1, 16, NULL},
+    {"look_back", "how many writes a reused load may pass", PASS_INTEGER, 32, 0, 1024, NULL},
+    {"contract", "join multiplies and adds where their flags allow", PASS_BOOLEAN, 1, 0, 1, NULL},
+    {"clamps", "form minima, maxima, medians and saturation", PASS_BOOLEAN, 1, 0, 1, NULL},
+    {"mul24", "form 24-bit multiplies, once operations are legal", PASS_BOOLEAN, 1, 0, 1, NULL},
+    {"fields", "form bit-field extracts, once operations are legal", PASS_BOOLEAN, 1, 0, 1, NULL},
+};
+
+/* Far more than any program needs. It bounds the walk whatever the rules do. */
+enum { REWRITES_PER_VALUE = 16 };
+
+typedef struct entry {
+  ir_inst *inst; /* has no block once it is removed */
+  uint32_t hash;
+  uint32_t changes_before; /* of an access: the length of the log just behind it */
+} entry;
+
+typedef struct simplifier {
+  ir_function *f;
+  unsigned forms, look_back;
+  uint64_t rewrites_left;
+  bool changed_edges;
+  entry *table;
+  uint32_t capacity, count;
+  vec(const ir_inst *) changes; /* null stands for a change of everything */
+  vec(ir_inst *) dying;
+  u32_vec sources;
+} simplifier;
+
+static bool is_unused(const ir_function *f, const ir_inst *inst) {
+  ir_each_def(def, inst) {
+    if (ir_info(f, def->value)->uses) return false;
+  }
+  return !ir_has_effect(inst);
+}
+
+/* Removes it, and the pure instructions that only it needed. */
+static void retire(simplifier *s, ir_inst *first) {
+  ir_function *f = s->f;
+  ir_remove(f, first);
+  first->block = NULL;
+  if (first->op == IR_PHI) return;
+  for (ir_inst *inst = first;; inst = vec_pop(s->dying)) {
+    ir_each_src(src, inst) {
+      ir_inst *def = ir_def_of(f, ir_resolve(f, src->value));
+      if (!def || !def->block || !(ir_traits(def) & IR_PURE) || !is_unused(f, def)) continue;
+      ir_remove(f, def);
+      def->block = NULL;
+      vec_push(ir_scratch(f), s->dying, def);
+    }
+    if (!s->dying.count) return;
+  }
+}
+
+static bool is_access(const ir_inst *inst) { return inst->op == IR_LOAD || inst->op == IR_STORE; }
+
+/* A store hashes as the load that would read it back. The sum lets two sources commute. */
+static uint32_t hash_of(const ir_inst *inst) {
+  uint64_t hash = is_access(inst) ? (uint32_t)inst->offset : inst->payload * 31 + inst->op;
+  unsigned count = is_access(inst) ? 1 : inst->src_count;
+  for (unsigned i = 0; i < count; i++) {
+    uint64_t v = ir_src(inst, i);
+    hash = (i < 2 ? hash : hash * 33) + v * (v + 0x9e3779b9);
+  }
+  return (uint32_t)(hash * 0x9e3779b97f4a7c15ULL >> 32);
+}
+
+static bool have_same_widths(const ir_function *f, const ir_operand *a, const ir_operand *b, unsigned count) {
+  for (unsigned i = 0; i < count; i++) {
+    if (ir_bits(f, a[i].value) != ir_bits(f, b[i].value)) return false;
+  }
+  return true;
+}
+
+static bool is_same_access(const ir_function *f, const ir_inst *a, const ir_inst *b) {
+  return is_access(a) && is_access(b) && ir_src(a, 0) == ir_src(b, 0) && a->offset == b->offset &&
+         a->memory.space == b->memory.space && opt_accessed_count(a) == opt_accessed_count(b) &&
+         have_same_widths(f, opt_accessed_values(a), opt_accessed_values(b), opt_accessed_count(a));
+}
+
+static bool is_same(const ir_function *f, const ir_inst *a, const ir_inst *b) {
+  if (is_access(a) || is_access(b)) return is_same_access(f, a, b);
+  if (a->op != b->op || a->payload != b->payload || a->src_count != b->src_count ||
+      a->def_count != b->def_count || ((a->flags ^ b->flags) & IR_KEEP_DENORMALS) ||
+      (a->op == IR_PHI && a->block != b->block))
+    return false;
+  bool swapped = (ir_traits(a) & IR_COMMUTES) && ir_src(a, 0) == ir_src(b, 1) && ir_src(a, 1) == ir_src(b, 0);
+  for (unsigned i = swapped ? 2 : 0; i < a->src_count; i++) {
+    if (ir_src(a, i) != ir_src(b, i)) return false;
+  }
+  return have_same_widths(f, ir_defs(a), ir_defs(b), a->def_count);
+}
+
+static void grow_table(simplifier *s, uint32_t capacity) {
+  const entry *old = s->table;
+  uint32_t old_capacity = s->capacity;
+  s->table = arena_new(ir_scratch(s->f), entry, capacity);
+  s->capacity = capacity;
+  for (uint32_t i = 0; i < old_capacity; i++) {
+    if (!old[i].inst) continue;
+    uint32_t at = old[i].hash;
+    while (s->table[at & (capacity - 1)].inst) at++;
+    s->table[at & (capacity - 1)] = old[i];
+  }
+}
+
+static bool memory_is_unchanged(const simplifier *s, const entry *earlier, const ir_inst *load) {
+  if (opt_is_invariant_load(load)) return true;
+  if (s->changes.count - earlier->changes_before > s->look_back) return false;
+  for (uint32_t i = earlier->changes_before; i < s->changes.count; i++) {
+    if (!s->changes.at[i] || opt_may_conflict(s->f, load, s->changes.at[i])) return false;
+  }
+  return true;
+}
+
+/* An earlier instruction that gives the same, or null once `inst` has taken the place of any such. */
+static ir_inst *find_or_add(simplifier *s, ir_inst *inst) {
+  if (4 * s->count >= 3 * s->capacity) grow_table(s, 2 * s->capacity);
+  uint32_t hash = hash_of(inst);
+  entry *e;
+  for (uint32_t at = hash; (e = &s->table[at & (s->capacity - 1)])->inst; at++) {
+    if (e->hash != hash) continue;
+    if (!e->inst->block) break;
+    if (!is_same(s->f, e->inst, inst)) continue;
+    if (e->inst == inst || inst->op == IR_STORE || !ir_dominates(e->inst->block, inst->block)) break;
+    if (inst->op != IR_LOAD || memory_is_unchanged(s, e, inst)) return e->inst;
+    break;
+  }
+  s->count += !e->inst;
+  *e = (entry){inst, hash, s->changes.count};
+  return NULL;
+}
+
+/* True if its results were replaced. */
+static bool reuse_earlier(simplifier *s, ir_inst *inst) {
+  ir_inst *earlier = find_or_add(s, inst);
+  if (!earlier) return false;
+  const ir_operand *values = earlier->op == IR_STORE ? opt_accessed_values(earlier) : ir_defs(earlier);
+  earlier->flags &= inst->flags;
+  if (earlier->op == IR_LOAD && earlier->imm != inst->imm) earlier->imm = 0;
+  for (unsigned i = 0; i < inst->def_count; i++) ir_replace(s->f, ir_def(inst, i), values[i].value);
+  return true;
+}
+
+/* Only a value from an earlier block will do: a loop that was just cut off must not feed on itself. */
+static ir_value sole_source(const ir_function *f, const ir_inst *phi) {
+  ir_value sole = 0;
+  bool has_undef = false;
+  ir_each_src(src, phi) {
+    has_undef |= ir_is_undef(f, src->value);
+    if (ir_is_undef(f, src->value) || src->value == ir_def(phi, 0) || src->value == sole) continue;
+    if (sole) return 0;
+    sole = src->value;
+  }
+  const ir_inst *def = ir_def_of(f, sole);
+  if (!def) return sole;
+  return def->block->index < phi->block->index && (!has_undef || ir_dominates(def->block, phi->block)) ? sole
+                                                                                                       : 0;
+}
+
+static ir_value better_value(simplifier *s, ir_inst *inst) {
+  ir_function *f = s->f;
+  ir_builder b = ir_before(f, inst);
+  if (inst->op == IR_PHI) {
+    ir_value sole = sole_source(f, inst);
+    return sole ? sole : opt_narrow(&b, inst);
+  }
+  vec_reserve(ir_scratch(f), s->sources, inst->src_count);
+  for (unsigned i = 0; i < inst->src_count; i++) s->sources.at[i] = ir_src(inst, i);
+  ir_expression e = {inst->op, ir_bits(f, ir_def(inst, 0)), inst->imm, inst->src_count, s->sources.at};
+  b.flags = inst->flags;
+  ir_value v = ir_fold(&b, &e);
+  if (v) return v;
+  if (inst->op >= IR_FADD) return opt_combine_float(&b, inst, s->forms);
+  b.flags = 0;
+  v = opt_narrow(&b, inst);
+  if (!v) v = opt_combine_integer(&b, inst, s->forms);
+  return v || inst->op != IR_SELECT ? v : opt_combine_float(&b, inst, s->forms);
+}
+
+/* True if no result is left in use. */
+static bool rewrite_split(simplifier *s, ir_inst *split) {
+  ir_function *f = s->f;
+  ir_builder b = ir_before(f, split);
+  bool only_lowest_is_used = split->def_count == 2 && !ir_info(f, ir_def(split, 1))->uses;
+  unsigned offset = 0;
+  for (unsigned i = 0; i < split->def_count; offset += ir_bits(f, ir_def(split, i++))) {
+    ir_value old = ir_def(split, i);
+    if (!ir_info(f, old)->uses) continue;
+    unsigned bits = ir_bits(f, old);
+    ir_value piece = only_lowest_is_used ? ir_convert(&b, IR_TRUNC, bits, ir_src(split, 0))
+                                         : ir_fold_piece(&b, ir_src(split, 0), offset, bits);
+    if (!piece) continue;
+    ir_replace(f, old, piece);
+    ir_new_def(f, split, i, bits);
+  }
+  return is_unused(f, split);
+}
+
+/* True if the instruction is no longer needed. */
+static bool rewrite(simplifier *s, ir_inst *inst) {
+  if (!s->rewrites_left) return false;
+  if (inst->op == IR_SPLIT) return rewrite_split(s, inst);
+  ir_value v = inst->def_count == 1 && inst->op <= IR_TRIG_PREOP ? better_value(s, inst) : 0;
+  if (v) ir_replace(s->f, ir_def(inst, 0), v);
+  return v != 0;
+}
+
+static void absorb_constant_offset(simplifier *s, ir_inst *access) {
+  ir_function *f = s->f;
+  uint64_t constant;
+  ir_value address = ir_src(access, 0), base = ir_match_imm(f, address, IR_ADD, &constant);
+  if (!base) return;
+  int64_t offset = sign_extend(constant + (uint64_t)(int64_t)access->offset, ir_bits(f, base));
+  /* Where offsets are unsigned or short, the add is needed anyway. */
+  if (offset < 0 || offset > UINT16_MAX) return;
+  access->offset = (int32_t)offset;
+  ir_set_src(f, access, 0, base);
+}
+
+static void simplify_branch(simplifier *s, ir_inst *branch) {
+  ir_function *f = s->f;
+  ir_edges *edges = &branch->block->logical;
+  ir_value condition = ir_src(branch, 0), opposite = ir_match_not(f, condition);
+  if (opposite) {
+    ir_block *first = edges->succs[0];
+    edges->succs[0] = edges->succs[1];
+    edges->succs[1] = first;
+    ir_set_src(f, branch, 0, opposite);
+  } else if (!ir_def_of(f, condition)) {
+    /* Of an undefined branch take the later target, which leaves any loop. */
+    bool is_second_later = edges->succs[1]->index > edges->succs[0]->index;
+    opt_decide_branch(f, branch->block,
+                      ir_is_const(f, condition) ? !ir_const_value(f, condition) : is_second_later);
+    s->changed_edges = true;
+  }
+}
+
+/* True if the instruction is no longer needed. */
+static bool visit(simplifier *s, ir_inst *inst) {
+  if (is_unused(s->f, inst)) return true;
+  if ((ir_traits(inst) & IR_PURE) || inst->op == IR_PHI) return rewrite(s, inst) || reuse_earlier(s, inst);
+  if (inst->op == IR_BRANCH) simplify_branch(s, inst);
+  if (opt_may_change_memory(inst)) vec_push(ir_scratch(s->f), s->changes, inst);
+  if (!opt_is_plain_access(inst)) return false;
+  absorb_constant_offset(s, inst);
+  return reuse_earlier(s, inst);
+}
+
+static void simplify_block(simplifier *s, ir_block *block) {
+  ir_function *f = s->f;
+  vec_each(pred, block->logical.preds) {
+    if ((*pred)->index >= block->index) vec_push(ir_scratch(f), s->changes, NULL);
+  }
+  for (ir_inst *inst = block->first, *next; inst; inst = next) {
+    ir_inst *prev = inst->prev;
+    ir_resolve_sources(f, inst);
+    ir_builder b = ir_before(f, inst);
+    bool respelled = (ir_traits(inst) & IR_FLOAT_MATH) && opt_expose_sign_operations(&b, inst);
+    bool is_dead = !respelled && visit(s, inst);
+    ir_inst *first_new = prev ? prev->next : block->first;
+    next = first_new != inst && (is_dead || respelled) ? first_new : inst->next;
+    if (!is_dead) continue;
+    s->rewrites_left -= s->rewrites_left != 0;
+    retire(s, inst);
+  }
+}
+
+static bool walk(ir_function *f, const int32_t *values) {
+  bool is_legal = f->properties & IR_HAS_LEGAL_OPS;
+  simplifier s = {.f = f,
+                  .look_back = (unsigned)values[OPTION_LOOK_BACK],
+                  .rewrites_left = (uint64_t)REWRITES_PER_VALUE * f->values.count};
+  if (!is_legal && values[OPTION_CONTRACT]) s.forms |= OPT_FORM_FMULADD;
+  if (!is_legal && values[OPTION_CLAMPS]) s.forms |= OPT_FORM_CLAMPS;
+  if (is_legal && values[OPTION_MUL24]) s.forms |= OPT_FORM_MUL24;
+  if (is_legal && values[OPTION_FIELDS]) s.forms |= OPT_FORM_FIELDS;
+  grow_table(&s, 2U << floor_log2(f->values.count + 16));
+  ir_each_block(block, f) {
+    if (!block->index || block->logical.preds.count) {
+      simplify_block(&s, block);
+      continue;
+    }
+    while (block->logical.succ_count) ir_remove_edge(block, 0);
+  }
+  if (s.changed_edges) ir_analyse_cfg(f);
+  ir_sweep(f);
+  opt_tidy_cfg(f);
+  return s.changed_edges;
+}
+
+static void simplify(compilation *c, ir_function *f, const int32_t *values) {
+  (void)c;
+  for (int32_t round = 0; round < values[OPTION_ROUNDS] && walk(f, values);) round++;
+}
+
+const pass simplify_pass = {
+    .name = "simplify",
+    .description = "folds, combines and shares values, and removes blocks and branches that do nothing",
+    .needs = IR_HAS_SSA,
+    .refuses = IR_HAS_MACHINE_OPS,
+    .breaks = IR_HAS_CANONICAL_CFG | IR_HAS_UNIFORMITY,
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run_on_function = simplify,
+};
