@@ -5,8 +5,10 @@
 #define OPTIONS(X)                                                                                           \
   X(chip)                                                                                                    \
   X(os)                                                                                                      \
-  X(engine) X(output) X(wave) X(max_vgprs) X(max_sgprs) X(pipeline) X(llvm_passes) X(verify) X(print_after)  \
-      X(convention) X(environment)
+  X(engine)                                                                                                  \
+  X(output)                                                                                                  \
+  X(wave)                                                                                                    \
+  X(max_vgprs) X(max_sgprs) X(pipeline) X(llvm_passes) X(verify) X(print_after) X(convention) X(environment)
 
 #define ENUMERATOR(name) OPTION_##name,
 #define SPELLING(name) #name,

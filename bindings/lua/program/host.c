@@ -4,10 +4,13 @@
 #include <fcntl.h>
 #include <lauxlib.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -73,8 +76,51 @@ static int now(lua_State *L) {
   return 1;
 }
 
+static _Noreturn void answer_and_exit(lua_State *L, int descriptor, unsigned seconds) {
+  alarm(seconds);
+  lua_settop(L, 1);
+  bool returned = lua_pcall(L, 0, 1, 0) == LUA_OK;
+  size_t size = 0;
+  const char *text = lua_tolstring(L, -1, &size);
+  (void)fflush(NULL);
+  _exit(write_and_close(descriptor, text, size) && returned ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void push_all_input(lua_State *L, int descriptor) {
+  luaL_Buffer text;
+  luaL_buffinit(L, &text);
+  for (ssize_t count = 1; count > 0 || (count < 0 && errno == EINTR);) {
+    count = read(descriptor, luaL_prepbuffer(&text), LUAL_BUFFERSIZE);
+    if (count > 0) luaL_addsize(&text, (size_t)count);
+  }
+  close(descriptor);
+  luaL_pushresult(&text);
+}
+
+/* isolated(work, seconds): calls `work` in a copy of this process, and returns the string that it returns.
+ * Returns nil and the cause if it raises an error, crashes or runs out of time. */
+static int isolated(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TFUNCTION);
+  unsigned seconds = (unsigned)luaL_checkinteger(L, 2);
+  int ends[2], status = 0;
+  if (pipe2(ends, O_CLOEXEC)) return luaL_fileresult(L, false, "pipe");
+  (void)fflush(NULL);
+  pid_t child = fork();
+  if (!child) answer_and_exit(L, ends[1], seconds);
+  close(ends[1]);
+  push_all_input(L, ends[0]);
+  if (child < 0 || waitpid(child, &status, 0) < 0) return luaL_fileresult(L, false, "fork");
+  if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS) return 1;
+  if (WIFSIGNALED(status))
+    lua_pushstring(L, WTERMSIG(status) == SIGALRM ? "out of time" : strsignal(WTERMSIG(status)));
+  lua_pushnil(L);
+  lua_insert(L, -2);
+  return 2;
+}
+
 int wk_lua_open_host(lua_State *L) {
-  static const luaL_Reg functions[] = {{"write_file", write_file}, {"now", now}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"write_file", write_file}, {"now", now}, {"isolated", isolated}, {NULL, NULL}};
   lua_newtable(L);
   luaL_setfuncs(L, functions, 0);
   return 1;
