@@ -1,0 +1,135 @@
+-- Compiles piglit's OpenCL tests and runs them on the simulator. See docs/testing.md.
+package.path = arg[0]:gsub("[^/]*$", "../?.lua;", 1) .. package.path
+local corpus = require "scripts.lib.corpus"
+local format = require "scripts.lib.piglit_format"
+local host = require "wavekiln.host"
+local values = require "scripts.lib.piglit_values"
+local wk = require "wavekiln"
+
+local parser = require "argparse"("piglit.lua", "Check results against piglit's expected values.")
+parser:option("--chip", "A chip to test; by default gfx900, gfx1100 and gfx1200."):count("*")
+parser:option("--options", "A Lua file that returns more compile options.")
+parser:option("--match", "Only files whose name has this Lua pattern."):count("*")
+parser:flag("--quick", "Only a few files of each kind.")
+local given = parser:parse()
+
+local quick_patterns = {
+  "^loop$", "^switch%-case$", "^local%-memory$", "^global%-offset$", "^image%-read%-2d$",
+    "^image%-write%-2d$",
+  "^calls%-struct$", "^scalar%-arithmetic%-long$", "^scalar%-arithmetic%-half$", "^vector%-conversion$",
+  "^program%-scope%-arrays$", "^atomic_cmpxchg%-local$", "^builtin%-float%-sin%-",
+    "^builtin%-char%-mad_sat%-",
+  "^vstore%-short%-private$",
+}
+
+-- Five tests reach past the end of their buffers, which the simulator would refuse.
+local BUFFER_SLACK = ("\0"):rep(256)
+local SECONDS_PER_FILE = 300
+
+local function is_selected(name)
+  local patterns = given.quick and quick_patterns or given.match
+  for _, pattern in ipairs(patterns) do
+    if name:find(pattern) then return true end
+  end
+  return #patterns == 0
+end
+
+local function read_units()
+  local root = corpus.package("piglit", { "*/tests/cl/program/execute/*", "*/generated_tests/cl/*" })
+  local units = {}
+  for _, path in ipairs(corpus.files(root, ".cl", ".program_test")) do
+    local unit = { name = path:match("([^/]*)%.[^.]*$"):gsub("%.generated$", "") }
+    if is_selected(unit.name) then
+      unit.cases, unit.source, unit.flags = format.read(path)
+      units[#units + 1] = unit.cases[1] and unit
+    end
+  end
+  return units
+end
+
+local function make_argument(argument, bytes)
+  if argument.kind == "buffer" then return wk.buffer(bytes .. BUFFER_SLACK) end
+  if argument.kind == "shared" then return wk.shared(#bytes) end
+  if argument.kind == "sampler" then return wk.sampler(argument.sampler) end
+  if argument.kind == "value" then return bytes end
+  argument.image.bytes = bytes
+  return wk.image(argument.image)
+end
+
+local function first_difference(output, bytes)
+  local scalar = output.scalar
+  for i = 0, #output.bytes // scalar.size - 1 do
+    local got = values.unpack(scalar, bytes, i * scalar.size + 1)
+    local expected = values.unpack(scalar, output.bytes, i * scalar.size + 1)
+    local is_padding = output.components == 3 and i % 4 == 3
+    if not is_padding and not values.agree(scalar, got, expected, output.tolerance) then
+      return ("wrong value: argument %d [%d] is %s, not %s"):format(output.index - 1, i, got, expected)
+    end
+  end
+end
+
+local function run_case(program, case)
+  local args = {}
+  for _, output in ipairs(case.outputs) do
+    args[output.index] = make_argument(output, ("\0"):rep(#output.bytes))
+  end
+  for _, input in ipairs(case.inputs) do args[input.index] = make_argument(input, input.bytes) end
+  local ran, fault = program:run(case.kernel,
+    { grid = case.grid, group = case.group, offset = case.offset, args = args })
+  if not ran then return fault end
+  for _, output in ipairs(case.outputs) do
+    local problem = first_difference(output, args[output.index]:bytes())
+    if problem then return problem end
+  end
+end
+
+-- For each case, what is wrong, or "". The work is done in a process of its own, so a crash fails one file.
+local function run_unit(unit, module, options)
+  local report, death = host.isolated(function()
+    local program, refusal = wk.compile(module, options)
+    local lines = {}
+    for i, case in ipairs(unit.cases) do
+      lines[i] = (not program and refusal or run_case(program, case) or ""):gsub("%s+", " ") .. "\n"
+    end
+    return table.concat(lines)
+  end, SECONDS_PER_FILE)
+  local problems = {}
+  for line in (report or ""):gmatch("(.-)\n") do problems[#problems + 1] = line end
+  for i = #problems + 1, #unit.cases do problems[i] = "crash: " .. death end
+  return problems
+end
+
+local totals = { passed = 0, failed = 0, disputed = 0, unbuilt = 0 }
+
+local function count(outcome, amount) totals[outcome] = totals[outcome] + amount end
+
+-- A case that LLVM's code gets wrong in the same way is a dispute between piglit and the built-in functions.
+local function check_unit(unit, options)
+  if not unit.bitcode then return count("unbuilt", #unit.cases) end
+  local module = assert(wk.read(unit.bitcode))
+  local with_llvm, shown
+  for i, problem in ipairs(run_unit(unit, module, options)) do
+    local is_disputable = problem:find("^wrong value") and options.engine ~= "llvm"
+    with_llvm = with_llvm or is_disputable
+      and run_unit(unit, module, { chip = options.chip, engine = "llvm" })
+    local outcome = problem == "" and "passed" or is_disputable and with_llvm[i] == problem and "disputed"
+    count(outcome or "failed", 1)
+    if not outcome and problem ~= shown then
+      print(("%s %s / %s: %s"):format(options.chip, unit.name, unit.cases[i].name, problem))
+      shown = problem
+    end
+  end
+end
+
+io.stdout:setvbuf("line")
+local units = read_units()
+for _, chip in ipairs(given.chip[1] and given.chip or { "gfx900", "gfx1100", "gfx1200" }) do
+  local options = given.options and dofile(given.options) or {}
+  options.chip = chip
+  corpus.build(units, chip)
+  for _, unit in ipairs(units) do check_unit(unit, options) end
+end
+print(("Left out: %d cases that clang cannot build, %d that are just as wrong with LLVM's code"):format(
+  totals.unbuilt, totals.disputed))
+print(("%d passed, %d failed"):format(totals.passed, totals.failed))
+os.exit(totals.failed == 0 and totals.passed > 0, true)
