@@ -12,6 +12,11 @@ typedef struct place {
 
 static bool is_register_width(unsigned bits) { return bits == 32 || bits == 64; }
 
+/* Expansion spells values of other widths as pieces, which must not turn back into conversions. */
+static bool may_resize(const ir_function *f, unsigned bits) {
+  return is_register_width(bits) || !(f->properties & IR_HAS_LEGAL_OPS);
+}
+
 /* Where `v` was cut from; `whole` is 0 if it was not. */
 static place origin_of(const ir_function *f, ir_value v) {
   const ir_inst *def = ir_def_of(f, v);
@@ -105,7 +110,10 @@ static ir_value fold_collect(ir_builder *b, const ir_expression *e) {
   }
   if (all_undef) return ir_undef(f, e->bits);
   if (all_constant) return ir_const(f, e->bits, constant);
-  if (whole && ir_bits(f, whole) >= e->bits) return ir_resize(b, IR_ZEXT, e->bits, whole);
+  if (whole && ir_bits(f, whole) == e->bits) return whole;
+  if (!may_resize(f, e->bits)) return 0;
+  if (whole && ir_bits(f, whole) > e->bits && may_resize(f, ir_bits(f, whole)))
+    return ir_resize(b, IR_ZEXT, e->bits, whole);
   if (rest_is_zero && !ir_is_undef(f, e->srcs[1])) return ir_convert(b, IR_ZEXT, e->bits, first);
   uint64_t count = 0;
   bool extends_sign = e->src_count == 2 && ir_match_shift(f, e->srcs[1], IR_ASHR, &count) == first &&
@@ -118,7 +126,8 @@ static ir_value fold_truncation(ir_builder *b, ir_value x, unsigned bits) {
   ir_value piece = ir_fold_piece(b, x, 0, bits);
   if (piece) return piece;
   place inner = in_source(f, (place){x, 0}, bits);
-  if (inner.whole && inner.offset == 0) return ir_convert(b, IR_TRUNC, bits, inner.whole);
+  if (inner.whole && inner.offset == 0 && may_resize(f, ir_bits(f, inner.whole)))
+    return ir_convert(b, IR_TRUNC, bits, inner.whole);
   uint64_t mask;
   ir_value masked = ir_match_imm(f, x, IR_AND, &mask);
   return masked && bits <= 64 && !(low_bits(bits) & ~mask) ? ir_convert(b, IR_TRUNC, bits, masked) : 0;

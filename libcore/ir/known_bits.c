@@ -3,6 +3,7 @@
 enum { MAX_DEPTH = 6, MAX_PHI_SOURCES = 4, PHI_COST = 3 };
 
 static ir_known known(const ir_function *f, ir_value v, int depth);
+static unsigned sign_bits(const ir_function *f, ir_value v, int depth);
 
 static bool is_nothing(ir_known k) { return !(k.zeros | k.ones); }
 static ir_known either(ir_known a, ir_known b) { return (ir_known){a.zeros & b.zeros, a.ones & b.ones}; }
@@ -203,6 +204,10 @@ static ir_known of_result(const ir_function *f, const ir_inst *inst, ir_value v,
   case IR_UBFE: return constant_source(f, inst, 2, &width) ? at_most(low_bits(width % 32)) : (ir_known){0};
   case IR_CTLZ:
   case IR_CTTZ: return inst->imm ? (ir_known){0} : at_most(bits);
+  case IR_ABS: {
+    unsigned significant = bits - sign_bits(f, ir_src(inst, 0), depth);
+    return at_most(1ULL << significant);
+  }
   case IR_CTPOP: return at_most(bits);
   case IR_FABS: return at_most(low_bits(bits - 1));
   case IR_LOAD: return inst->def_count == 1 && inst->imm ? at_most(inst->imm) : (ir_known){0};
@@ -225,8 +230,6 @@ static ir_known known(const ir_function *f, ir_value v, int depth) {
 }
 
 ir_known ir_known_bits(const ir_function *f, ir_value v) { return known(f, v, MAX_DEPTH); }
-
-static unsigned sign_bits(const ir_function *f, ir_value v, int depth);
 
 static unsigned fewest_sign_bits(const ir_function *f, ir_value x, ir_value y, int depth) {
   unsigned of_x = sign_bits(f, x, depth);

@@ -53,7 +53,7 @@ static ir_value combine_right_shift(ir_builder *b, const ir_inst *inst, uint64_t
   ir_known known = ir_known_bits(f, x);
   if (inst->op == IR_ASHR && known.zeros >> (bits - 1)) return ir_op2_imm(b, IR_LSHR, x, count);
   if (!((~known.zeros & low_bits(bits)) >> count)) return ir_const(f, bits, 0);
-  uint64_t earlier;
+  uint64_t earlier = 0;
   ir_value inner = ir_match_shift(f, x, IR_SHL, &earlier);
   if (inner && inst->op == IR_ASHR && earlier == count && ir_sign_bits(f, inner) > count) return inner;
   if (bits != 32 || !(forms & OPT_FORM_FIELDS)) return 0;

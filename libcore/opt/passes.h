@@ -5,6 +5,10 @@
 
 #include "ir/pass.h"
 
+extern const pass promote_allocas_pass;
 extern const pass simplify_pass;
+extern const pass match_addresses_pass;
+extern const pass mark_unclobbered_pass;
+extern const pass merge_memory_pass;
 
 #endif
