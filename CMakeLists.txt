@@ -31,7 +31,9 @@ set_source_files_properties(libcore/api/context.c PROPERTIES
 
 include(cmake/llvm_helper.cmake OPTIONAL)
 
+include(cmake/libraries.cmake)
 add_subdirectory(bindings/lua)
+include(cmake/install.cmake)
 
 # The target `unit_tests` builds tests/unit/NAME_test.c into tests/NAME_test.
 add_custom_target(unit_tests)

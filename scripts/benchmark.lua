@@ -126,8 +126,8 @@ local function show_passes(paths)
   local rows = { { "pass", "mean ms", "%" } }
   order[#order + 1], seconds.total = "total", total
   for i, pass in ipairs(order) do
-    rows[i + 1] = { pass, ("%.2f"):format(1e3 * seconds[pass] / given.runs),
-      ("%.1f"):format(100 * seconds[pass] / total) }
+    local milliseconds, share = 1e3 * seconds[pass] / given.runs, 100 * seconds[pass] / total
+    rows[i + 1] = { pass, ("%.2f"):format(milliseconds), ("%.1f"):format(share) }
   end
   io.write(columns(rows))
 end
