@@ -42,6 +42,7 @@ typedef enum chip_feature {
   FEATURE_MIN_MAX_FLUSH_DENORMALS,
   FEATURE_TRIG_REDUCED_RANGE, /* v_sin and v_cos need an argument within 256 turns */
   FEATURE_DIV_SCALE_MASK_BUG, /* the mask that v_div_scale writes is unusable */
+  FEATURE_FRACT_BUG,          /* v_fract_f64 may give 1.0, and v_frexp mishandles infinities and NaNs */
 
   /* Launch. */
   FEATURE_PACKED_WORK_ITEM_IDS,
@@ -51,6 +52,7 @@ typedef enum chip_feature {
   FEATURE_WGP, /* a work-group may span the two compute units of a work-group processor */
   FEATURE_THREAD_GROUP_SPLIT,
   FEATURE_XNACK,
+  FEATURE_XNACK_MASK_SLOT, /* xnack_mask lies between flat_scratch and vcc, even without xnack */
   FEATURE_SRAMECC,
   FEATURE_SGPR_INIT_BUG,        /* a kernel must declare exactly 96 SGPRs */
   FEATURE_USER_SGPR_INIT16_BUG, /* a wave32 kernel must have 16 SGPRs preloaded */
@@ -74,7 +76,10 @@ typedef enum chip_feature {
   FEATURE_UNALIGNED_LDS,
   FEATURE_LDS_NEEDS_M0,
   FEATURE_LDS_NEGATIVE_BASE_BUG, /* an offset is only right when the address is not negative */
-  FEATURE_DS_COMPARE_SECOND,     /* the hardware's order of a compare-and-swap's data; isa_inst hides it */
+  FEATURE_DS_COMPARE_FIRST,      /* the hardware takes the value to compare first; isa_inst hides that */
+  FEATURE_LDS_MISALIGNED_BUG, /* across a work-group processor, a wide access must be aligned to its size */
+  FEATURE_16_LDS_BANKS,
+  FEATURE_REMOTE_ATOMICS, /* agent-scope atomics work on fine-grained remote memory */
   FEATURE_GDS,
   FEATURE_PACKED_D16,
   FEATURE_IMAGES,

@@ -105,8 +105,9 @@ typedef enum isa_type {
   ISA_PACKED_B16,
   ISA_PACKED_F16,
   ISA_PACKED_BF16,
-  ISA_MASK,  /* a bit per lane: one or two SGPRs */
-  ISA_TUPLE, /* any other run of dwords */
+  ISA_PACKED_F32, /* two dwords; a constant is the low one */
+  ISA_MASK,       /* a bit per lane: one or two SGPRs */
+  ISA_TUPLE,      /* any other run of dwords */
 } isa_type;
 
 typedef enum isa_place {
@@ -152,8 +153,9 @@ enum isa_trait {
   ISA_NO_FALL_THROUGH = 1 << 25,
   ISA_SIDE_EFFECT = 1 << 26, /* one that no other trait names */
   ISA_COMPARE_SWAP = 1 << 27,
-  ISA_SHORT_ONLY = 1 << 28,    /* has no long form */
-  ISA_NO_LANE_FORMS = 1 << 29, /* has neither SDWA nor DPP forms */
+  ISA_SWAPS = 1 << 28,      /* also reads its result and writes its source */
+  ISA_NEEDS_GDS = 1 << 29,  /* the ISA_GDS flag must be set */
+  ISA_D16_FORMAT = 1 << 30, /* a buffer's channels are 16 bits wide in registers */
 };
 
 /* What an image opcode's address holds besides coordinates, and how it uses the mask. */
@@ -218,6 +220,7 @@ typedef struct isa_info {
   uint8_t immediate;     /* isa_immediate */
   uint8_t float_sources; /* a bit for each source that takes ISA_NEG and ISA_ABS */
   uint8_t access_bytes;  /* of memory, per lane and per offset; 0 where a format or a mask decides */
+  uint8_t channels;      /* of a buffer format instruction */
   uint8_t def_count, src_count; /* one past the last that is used */
   isa_operand_info defs[ISA_MAX_DEFS], srcs[ISA_MAX_SRCS];
 } isa_info;
@@ -377,6 +380,11 @@ typedef struct isa_inst {
   };
   isa_operand defs[ISA_MAX_DEFS], srcs[ISA_MAX_SRCS];
 } isa_inst;
+
+/* The size that an operand must have, given the instruction's flags, mask and base; 0 if it has none. */
+unsigned isa_def_dwords(const chip *c, unsigned wave_size, const isa_inst *inst, unsigned index);
+unsigned isa_src_dwords(const chip *c, unsigned wave_size, const isa_inst *inst, unsigned index);
+unsigned isa_image_address_dwords(const chip *c, const isa_inst *inst);
 
 /* Bits above the type's width are ignored by both. */
 bool isa_is_inline_constant(const chip *c, isa_type type, uint64_t bits);
