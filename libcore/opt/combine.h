@@ -21,11 +21,4 @@ ir_value opt_narrow(ir_builder *b, const ir_inst *inst);
 /* Respells the sources of float arithmetic that mask or flip a sign bit. True if there were any. */
 bool opt_expose_sign_operations(ir_builder *b, ir_inst *inst);
 
-/* Ends the block with a jump to successor number `kept` of its branch. */
-void opt_decide_branch(ir_function *f, ir_block *block, unsigned kept);
-/* Appends to a block that jumps the block that it alone jumps to, which is left unreachable. */
-void opt_absorb_successor(ir_function *f, ir_block *block);
-/* Joins straight runs of blocks and bypasses empty ones. Takes and leaves a swept, analysed function. */
-void opt_tidy_cfg(ir_function *f);
-
 #endif

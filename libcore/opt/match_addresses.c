@@ -136,15 +136,17 @@ typedef struct residue {
 } residue;
 
 /* Rebuilds only what nothing else uses. Under a sign extension, a sum that lost a term could overflow, so
- * only the outermost constant goes. Without a builder it just finds the constant. */
-static residue shed(const ir_function *f, ir_builder *b, ir_value v, unsigned extension, unsigned depth) {
+ * only the outermost constant goes. Unless it `builds`, it just finds the constant. */
+static residue shed(ir_function *f, bool builds, ir_value v, unsigned extension, unsigned depth) {
   residue unchanged = {v, 0};
-  const ir_inst *def = ir_def_of(f, v);
+  ir_inst *def = ir_def_of(f, v);
   if (!def || !depth || (depth < MAX_DEPTH && !ir_has_one_use(f, v))) return unchanged;
+  ir_builder b = ir_before(f, def);
   ir_op op = is_disjoint_or(def) ? IR_ADD : def->op;
   if ((op == IR_ZEXT || op == IR_SEXT) && extension == UNEXTENDED) {
-    residue r = shed(f, b, ir_src(def, 0), op, depth - 1);
-    return r.constant ? (residue){b ? ir_convert(b, op, ir_bits(f, v), r.value) : 0, r.constant} : unchanged;
+    residue r = shed(f, builds, ir_src(def, 0), op, depth - 1);
+    return r.constant ? (residue){builds ? ir_convert(&b, op, ir_bits(f, v), r.value) : 0, r.constant}
+                      : unchanged;
   }
   uint64_t factor = op == IR_MUL || op == IR_SHL ? factor_of(f, def, extension) : 0;
   if ((op != IR_ADD && !factor) || !passes_extension(f, def, extension)) return unchanged;
@@ -152,21 +154,22 @@ static residue shed(const ir_function *f, ir_builder *b, ir_value v, unsigned ex
   bool adds_constant = op == IR_ADD && ir_is_const(f, y);
   if (extension == IR_SEXT)
     return adds_constant ? (residue){x, extended_constant(f, y, extension)} : unchanged;
-  residue first = shed(f, b, x, extension, depth - 1);
+  residue first = shed(f, builds, x, extension, depth - 1);
   if (adds_constant) return (residue){first.value, first.constant + extended_constant(f, y, extension)};
-  residue second = factor ? (residue){y, 0} : shed(f, b, y, extension, depth - 1);
+  residue second = factor ? (residue){y, 0} : shed(f, builds, y, extension, depth - 1);
   uint64_t constant = factor ? first.constant * factor : first.constant + second.constant;
-  return constant ? (residue){b ? ir_op2(b, op, first.value, second.value) : 0, constant} : unchanged;
+  return constant ? (residue){builds ? ir_op2(&b, op, first.value, second.value) : 0, constant} : unchanged;
 }
 
 /* Only global accesses have signed offsets on every chip that has offsets for them. */
 static void choose_base(ir_function *f, group *g) {
   ir_builder b = ir_before(f, g->leader);
   g->base = ir_src(g->leader, 0);
-  int64_t constant = sign_extend(shed(f, NULL, g->base, UNEXTENDED, MAX_DEPTH).constant, ir_bits(f, g->base));
+  int64_t constant =
+      sign_extend(shed(f, false, g->base, UNEXTENDED, MAX_DEPTH).constant, ir_bits(f, g->base));
   bool is_signed = g->leader->memory.space == IR_SPACE_GLOBAL;
   if (constant && constant > -MAX_SHED && constant < MAX_SHED && (is_signed || constant + g->least >= 0)) {
-    g->base = shed(f, &b, g->base, UNEXTENDED, MAX_DEPTH).value;
+    g->base = shed(f, true, g->base, UNEXTENDED, MAX_DEPTH).value;
     g->base_distance = -constant;
   } else if (!is_signed && g->least < 0) {
     g->base = ir_op2_imm(&b, IR_ADD, g->base, (uint64_t)g->least);

@@ -5,10 +5,10 @@
  * Loads are numbered too. Whatever may change memory is logged in the order of the walk, and a block that a
  * later one can reach logs a change of everything. All paths from an access to one that it dominates then
  * lie between the two in the log. */
-#include "ir/cfg.h"
 #include "opt/alias.h"
 #include "opt/combine.h"
 #include "opt/passes.h"
+#include "opt/tidy_cfg.h"
 
 enum { OPTION_ROUNDS, OPTION_LOOK_BACK, OPTION_CONTRACT, OPTION_CLAMPS, OPTION_MUL24, OPTION_FIELDS };
 

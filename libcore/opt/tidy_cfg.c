@@ -1,6 +1,15 @@
-/* Blocks and branches that do nothing. */
-#include "ir/cfg.h"
-#include "opt/combine.h"
+#include "opt/tidy_cfg.h"
+
+#include "ir/build.h"
+
+bool opt_is_reducible(const ir_function *f) {
+  ir_each_block(block, f) {
+    vec_each(pred, block->logical.preds) {
+      if ((*pred)->index >= block->index && !ir_dominates(block, *pred)) return false;
+    }
+  }
+  return true;
+}
 
 void opt_decide_branch(ir_function *f, ir_block *block, unsigned kept) {
   ir_remove_edge(block, 1 - kept);
