@@ -3,9 +3,11 @@
 #include "api/back_end.h"
 
 #include "abi/passes.h"
+#include "expand/passes.h"
 #include "ir/passes.h"
 
 static const builtin_step gcn_steps[] = {
+    {.pass = &expand_pass, .from = PIPELINE_MINIMAL},
     {.pass = &canonical_cfg_pass, .from = PIPELINE_MINIMAL},
     {.pass = &uniformity_pass, .from = PIPELINE_MINIMAL},
 };

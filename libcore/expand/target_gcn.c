@@ -1,0 +1,105 @@
+/* What the GCN selector takes on a given chip. */
+#include "expand/target.h"
+#include "gcn/isa/isa.h"
+
+#define ANY_BUT_1 (WIDTH_16 | WIDTH_32 | WIDTH_64 | WIDTH_OTHER)
+#define FLOATS (WIDTH_16 | WIDTH_32 | WIDTH_64)
+#define SHORT (WIDTH_16 | WIDTH_32)
+#define LONG (WIDTH_32 | WIDTH_64)
+
+/* On a chip that has everything; describe_arithmetic takes away from it. */
+// clang-format off
+static const uint8_t most[IR_GENERIC_OP_COUNT] = {
+    [IR_PHI] = ANY_BUT_1 | WIDTH_1, [IR_SELECT] = ANY_BUT_1 | WIDTH_1,
+    [IR_AND] = ANY_BUT_1 | WIDTH_1, [IR_OR] = ANY_BUT_1 | WIDTH_1, [IR_XOR] = ANY_BUT_1 | WIDTH_1,
+    [IR_ADD] = ANY_BUT_1, [IR_SUB] = ANY_BUT_1, [IR_MUL] = ANY_BUT_1, [IR_SHL] = ANY_BUT_1,
+    [IR_LSHR] = SHORT | LONG, [IR_ASHR] = SHORT | LONG, [IR_ICMP] = SHORT | LONG,
+    [IR_UMIN] = SHORT, [IR_UMAX] = SHORT, [IR_SMIN] = SHORT, [IR_SMAX] = SHORT,
+    [IR_UMULHI] = WIDTH_32, [IR_SMULHI] = WIDTH_32, [IR_UMUL24] = WIDTH_32, [IR_SMUL24] = WIDTH_32,
+    [IR_FSHR] = WIDTH_32, [IR_ABS] = WIDTH_32, [IR_UBFE] = WIDTH_32, [IR_SBFE] = WIDTH_32,
+    [IR_FIND_HIGH] = WIDTH_32, [IR_FIND_LOW] = WIDTH_32, [IR_FIND_SIGN] = WIDTH_32,
+    [IR_CTPOP] = WIDTH_32, [IR_BITREVERSE] = WIDTH_32, [IR_BSWAP] = WIDTH_32,
+    [IR_UADD_SAT] = WIDTH_32, [IR_SADD_SAT] = WIDTH_32, [IR_USUB_SAT] = WIDTH_32, [IR_SSUB_SAT] = WIDTH_32,
+    [IR_READ_FIRST_LANE] = WIDTH_32, [IR_READ_LANE] = WIDTH_32, [IR_WRITE_LANE] = WIDTH_32,
+
+    [IR_FADD] = FLOATS, [IR_FSUB] = FLOATS, [IR_FMUL] = FLOATS, [IR_FMA] = FLOATS,
+    [IR_FNEG] = FLOATS, [IR_FABS] = FLOATS, [IR_COPYSIGN] = FLOATS,
+    [IR_FMIN] = FLOATS, [IR_FMAX] = FLOATS, [IR_FSAT] = FLOATS, [IR_CANONICALIZE] = FLOATS,
+    [IR_FLOOR] = FLOATS, [IR_CEIL] = FLOATS, [IR_FTRUNC] = FLOATS, [IR_RINT] = FLOATS, [IR_FRACT] = FLOATS,
+    [IR_LDEXP] = FLOATS, [IR_FREXP_MANT] = FLOATS, [IR_FREXP_EXP] = FLOATS,
+    [IR_FCMP] = FLOATS, [IR_FCLASS] = FLOATS,
+    [IR_HW_RCP] = FLOATS, [IR_HW_RSQ] = FLOATS, [IR_HW_SQRT] = FLOATS,
+    [IR_HW_EXP2] = SHORT, [IR_HW_LOG2] = SHORT, [IR_HW_SIN] = SHORT, [IR_HW_COS] = SHORT,
+    [IR_FMED3] = SHORT, [IR_HW_MUL_LEGACY] = WIDTH_32,
+    [IR_DIV_SCALE] = LONG, [IR_DIV_FMAS] = LONG, [IR_DIV_FIXUP] = FLOATS, [IR_TRIG_PREOP] = WIDTH_64,
+};
+// clang-format on
+
+static void describe_arithmetic(expand_target *target, const chip *c) {
+  uint8_t *widths = target->widths;
+  memcpy(widths, most, sizeof most);
+  for (unsigned op = 0; op < IR_GENERIC_OP_COUNT && !chip_has(c, FEATURE_16_BIT_ALU); op++) {
+    if (!(widths[op] & WIDTH_OTHER)) widths[op] &= ~WIDTH_16;
+  }
+  if (!isa_has(c, ISA_V_MED3_F16)) widths[IR_FMED3] = WIDTH_32;
+  if (!isa_has(c, ISA_V_FLOOR_F64))
+    widths[IR_FLOOR] = widths[IR_CEIL] = widths[IR_FTRUNC] = widths[IR_RINT] &= SHORT;
+  if (chip_has(c, FEATURE_FRACT_BUG)) widths[IR_FRACT] &= SHORT;
+  if (chip_has(c, FEATURE_MAD32)) widths[IR_HW_MAD] = WIDTH_32;
+  if (isa_has(c, ISA_V_MINIMUM_F32)) widths[IR_FMINIMUM] = widths[IR_FMAXIMUM] = FLOATS;
+  target->fast_fma32 = chip_has(c, FEATURE_FAST_FMA32) || isa_has(c, ISA_V_FMAC_F32);
+  target->prefers_fma_to_mad = isa_has(c, ISA_V_FMAC_F32);
+  target->signalling_nan_wins = chip_has(c, FEATURE_IEEE_MODE);
+  target->reduced_trig_range = chip_has(c, FEATURE_TRIG_REDUCED_RANGE);
+  target->div_scale_flag_bug = chip_has(c, FEATURE_DIV_SCALE_MASK_BUG);
+}
+
+#define ATOMIC(NAME) (1U << IR_ATOMIC_##NAME)
+#define INTEGER_ATOMICS ((2 * ATOMIC(DEC_WRAP) - 1) & ~ATOMIC(NAND))
+#define CLAMPED_ATOMICS (ATOMIC(USUB_COND) | ATOMIC(USUB_SAT))
+#define EXTREME_ATOMICS (ATOMIC(FMIN) | ATOMIC(FMAX))
+
+static uint32_t if_chip_has(const chip *c, isa_op op, uint32_t atomics) {
+  return isa_has(c, op) ? atomics : 0;
+}
+
+static expand_space describe_lds(const chip *c) {
+  expand_space lds = {.atomics = {INTEGER_ATOMICS | EXTREME_ATOMICS, INTEGER_ATOMICS | EXTREME_ATOMICS}};
+  lds.atomics[0] |= if_chip_has(c, ISA_DS_ADD_RTN_F32, ATOMIC(FADD));
+  lds.atomics[0] |= if_chip_has(c, ISA_DS_COND_SUB_RTN_U32, CLAMPED_ATOMICS);
+  lds.atomics[1] |= if_chip_has(c, ISA_DS_ADD_RTN_F64, ATOMIC(FADD));
+  return lds;
+}
+
+/* The bus has none of the newer atomics. On fine-grained memory, which any pointer may name, they silently
+ * do nothing unless the chip's cache performs them, and that is atomic only within the agent. */
+static expand_space describe_global(const chip *c) {
+  expand_space global = {.atomics = {INTEGER_ATOMICS, INTEGER_ATOMICS}, .agent_only = ~INTEGER_ATOMICS};
+  if (!chip_has(c, FEATURE_REMOTE_ATOMICS)) return global;
+  global.atomics[0] |= if_chip_has(c, ISA_FLAT_ATOMIC_ADD_F32, ATOMIC(FADD));
+  global.atomics[0] |= if_chip_has(c, ISA_FLAT_ATOMIC_MIN_F32, EXTREME_ATOMICS);
+  global.atomics[0] |= if_chip_has(c, ISA_FLAT_ATOMIC_COND_SUB_U32, CLAMPED_ATOMICS);
+  global.atomics[1] |= if_chip_has(c, ISA_FLAT_ATOMIC_ADD_F64, ATOMIC(FADD));
+  global.atomics[1] |= if_chip_has(c, ISA_FLAT_ATOMIC_MIN_F64, EXTREME_ATOMICS);
+  return global;
+}
+
+static void describe_memory(expand_space *spaces, const chip *c, target_os os) {
+  spaces[IR_SPACE_LOCAL] = spaces[IR_SPACE_REGION] = describe_lds(c);
+  spaces[IR_SPACE_GLOBAL] = spaces[IR_SPACE_FLAT] = describe_global(c);
+  /* Only HSA promises to put the hardware in the mode that allows unaligned accesses. */
+  if (os != TARGET_OS_AMDHSA) return;
+  bool global = chip_has(c, FEATURE_UNALIGNED_GLOBAL);
+  spaces[IR_SPACE_GLOBAL].unaligned = global;
+  spaces[IR_SPACE_CONSTANT].unaligned = spaces[IR_SPACE_CONSTANT32].unaligned = global;
+  spaces[IR_SPACE_LOCAL].unaligned = chip_has(c, FEATURE_UNALIGNED_LDS);
+  spaces[IR_SPACE_PRIVATE].unaligned = chip_has(c, FEATURE_UNALIGNED_SCRATCH);
+  spaces[IR_SPACE_FLAT].unaligned =
+      global && spaces[IR_SPACE_LOCAL].unaligned && spaces[IR_SPACE_PRIVATE].unaligned;
+}
+
+void expand_describe_gcn(expand_target *target, const chip *c, target_os os) {
+  *target = (expand_target){.word_bits = 64};
+  describe_arithmetic(target, c);
+  describe_memory(target->spaces, c, os);
+}
