@@ -83,7 +83,7 @@ local cdna1 = derive(gfx9, { isa = "gfx908", features = "sramecc agprs" })
 local cdna2 = derive(cdna1, {
   isa = "gfx90a", max_waves = 8, vgprs_wave64 = registers(512, 8, 8, 256),
   features = [[unified_agprs aligned_vgprs packed_f32 packed_work_item_ids kernarg_preload thread_group_split
-    back_off_barrier -gds]],
+    back_off_barrier dpp_row_broadcast -gds]],
 })
 
 local cdna3 = derive(cdna2, {
@@ -120,7 +120,9 @@ local gfx11 = derive(gfx10_3, {
     scratch_two_addresses partial_nsa delay_alu -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier]],
 })
 
-local gfx11_5 = derive(gfx11, { generation = "gfx11_5", isa = "gfx11_5", features = "scalar_float" })
+local gfx11_5 = derive(gfx11, {
+  generation = "gfx11_5", isa = "gfx11_5", features = "scalar_float dpp_scalar_source",
+})
 
 local gfx12 = derive(gfx11_5, {
   generation = "gfx12", isa = "gfx12", nsa_limit = 4, max_scratch = 256 * 0x3ffff,
@@ -129,7 +131,7 @@ local gfx12 = derive(gfx11_5, {
     flat = signed(24), buffer = unsigned(23) },
   features = [[group_ids_in_ttmp signed_scratch_address subdword_scalar_loads cache_scopes split_wait_counters
     split_barriers back_off_barrier remote_atomics -true16_syntax -ieee_mode -buffer_constant_offset -gds
-    -dlc]],
+    -dlc dual_move_any_bank]],
 })
 
 local function with_more_vgprs(parent)

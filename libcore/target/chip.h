@@ -17,12 +17,15 @@ typedef enum chip_feature {
   FEATURE_SDWA,
   FEATURE_SDWA_SCALAR, /* SDWA takes scalar sources, inline constants, omod and any compare result */
   FEATURE_DPP,
-  FEATURE_DPP_WAVE_SHIFTS, /* and row broadcasts; the other chips have row_share and row_xmask */
+  FEATURE_DPP_WAVE_SHIFTS,   /* and row broadcasts; the other chips have row_share and row_xmask */
+  FEATURE_DPP_ROW_BROADCAST, /* row_newbcast */
   FEATURE_DPP8,
   FEATURE_VOP3_DPP,
+  FEATURE_DPP_SCALAR_SOURCE, /* the second source of a long DPP form may be scalar */
   FEATURE_DUAL_ISSUE,
-  FEATURE_TRUE16,        /* short forms reach 16-bit operands only in v0 to v127, but in either half */
-  FEATURE_TRUE16_SYNTAX, /* LLVM's assembler writes those halves as v1.l and v1.h */
+  FEATURE_DUAL_MOVE_ANY_BANK, /* a pair of moves may read VGPRs of one bank */
+  FEATURE_TRUE16,             /* short forms reach 16-bit operands only in v0 to v127, but in either half */
+  FEATURE_TRUE16_SYNTAX,      /* LLVM's assembler writes those halves as v1.l and v1.h */
   FEATURE_CMPX_WRITES_MASK,
   FEATURE_INTEGER_CLAMP,
   FEATURE_AGPRS,

@@ -26,7 +26,7 @@ local function info_row(op)
   end
   return c.braces({ c.flags("ISA_", traits), op.swapped and op.swapped.enum or 0,
     c.flags("ISA_IMAGE_", op.image), "ISA_" .. op.format:upper(), "ISA_IMM_" .. op.immediate:upper(),
-    op.float_sources, op.access_bytes, op.channels, #op.defs, #op.srcs, all(op.defs), all(op.srcs) })
+    op.float_sources, op.access_bytes, op.channels, op.d16, #op.defs, #op.srcs, all(op.defs), all(op.srcs) })
 end
 
 local function info_source()
@@ -134,6 +134,15 @@ local function waitcnt_masks(counters)
   end))
 end
 
+local function name_list(prefix, numbers)
+  local rows = {}
+  for name, number in c.sorted_pairs(numbers) do
+    rows[#rows + 1] = number and c.braces({ c.string(prefix .. name:upper()), number }) or nil
+  end
+  rows[#rows + 1] = "{0}"
+  return c.braces(rows)
+end
+
 local function write_set(file, set, define, name_index)
   local encodings = layouts.inherited(require("targets.gcn.encodings"), set)
   local operands = layouts.inherited(require("targets.gcn.operands"), set)
@@ -149,6 +158,8 @@ local function write_set(file, set, define, name_index)
     ".code_of_register = " .. codes,
     ".register_of_code = " .. registers,
     ".waitcnt_masks = " .. waitcnt_masks(operands.waitcnt),
+    ".hardware_registers = " .. define("syntax_name", "[]", name_list("HW_REG_", operands.hardware_registers)),
+    ".messages = " .. define("syntax_name", "[]", name_list("MSG_", operands.messages)),
   })
 end
 

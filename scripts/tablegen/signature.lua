@@ -74,7 +74,7 @@ end
 --- Float operands bring their modifiers with them, which `plain` declines and `float_sources` forces.
 local function add_float_modifiers(op)
   local traits = op.traits
-  if traits.plain or traits.short_only then return end
+  if traits.plain or traits.short_only and traits.no_lane_forms then return end
   for index, src in ipairs(op.srcs) do
     local tied = traits.tied and index == #op.srcs
     if not tied and (FLOAT[src.type] or traits.float_sources and src.type ~= "mask") then
@@ -90,8 +90,9 @@ local function add_memory_facts(op, group)
   if op.traits.atomic then op.traits.loads, op.traits.stores = true, true end
   local types = types_in(op.name)
   op.access_bytes = group.bytes or types[1] and op.format ~= "image" and types[#types].bits // 8 or 0
+  if op.format == "mtbuf" then op.immediate = "number" end
   op.channels = #(op.name:match("format_(%a+)$") or "")
-  op.traits.d16_format = op.name:find("d16.*_format") and true
+  op.d16 = op.name:find("d16.*_format") and 1 or 0
   if op.format ~= "image" then return end
   for part in op.name:gmatch("[^_]+") do
     if IMAGE_TRAITS[part] then op.image[IMAGE_TRAITS[part]] = true end
@@ -101,7 +102,7 @@ end
 function signature.describe(name, encoding, group)
   local op = { name = name, format = group.format or FORMAT_OF_ENCODING[encoding] or encoding, traits = {},
     image = {}, immediate = group.immediate or "none", variant = group.variant, float_sources = 0,
-    access_bytes = 0, channels = 0 }
+    access_bytes = 0, channels = 0, d16 = 0 }
   local traits = c.words(group.traits)
   for _, trait in ipairs(traits) do op.traits[trait] = true end
   add_operands(op, group)

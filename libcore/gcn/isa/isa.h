@@ -155,7 +155,7 @@ enum isa_trait {
   ISA_COMPARE_SWAP = 1 << 27,
   ISA_SWAPS = 1 << 28,      /* also reads its result and writes its source */
   ISA_NEEDS_GDS = 1 << 29,  /* the ISA_GDS flag must be set */
-  ISA_D16_FORMAT = 1 << 30, /* a buffer's channels are 16 bits wide in registers */
+  ISA_NARROW_BUS = 1 << 30, /* reads one scalar at most, on every chip */
 };
 
 /* What an image opcode's address holds besides coordinates, and how it uses the mask. */
@@ -186,6 +186,8 @@ typedef enum isa_immediate {
   ISA_IMM_HWREG,
   ISA_IMM_MESSAGE,
   ISA_IMM_GPR_INDEX,
+  ISA_IMM_PARAMETER,
+  ISA_IMM_EXPORT,
 } isa_immediate;
 
 /* Operands have the same place in every form and on every chip, and vcc is always spelled out.
@@ -220,7 +222,8 @@ typedef struct isa_info {
   uint8_t immediate;     /* isa_immediate */
   uint8_t float_sources; /* a bit for each source that takes ISA_NEG and ISA_ABS */
   uint8_t access_bytes;  /* of memory, per lane and per offset; 0 where a format or a mask decides */
-  uint8_t channels;      /* of a buffer format instruction */
+  uint8_t channels : 3;  /* of a buffer format instruction */
+  uint8_t d16 : 1;       /* they are 16 bits wide in registers */
   uint8_t def_count, src_count; /* one past the last that is used */
   isa_operand_info defs[ISA_MAX_DEFS], srcs[ISA_MAX_SRCS];
 } isa_info;
@@ -249,6 +252,9 @@ bool isa_has(const chip *c, isa_op op);
 /* For ISA_DUAL, whether `op` can be the second of a pair. */
 bool isa_has_form(const chip *c, isa_op op, isa_form form);
 bool isa_can_lead_dual(const chip *c, isa_op op);
+bool isa_takes_clamp(const chip *c, isa_op op, isa_form form);
+/* How many distinct SGPRs and literals a vector instruction can read. */
+unsigned isa_constant_bus_limit(const chip *c, isa_op op);
 
 /* ---- Instructions ---- */
 

@@ -22,6 +22,21 @@ bool isa_can_lead_dual(const chip *c, isa_op op) {
          c->isa->opcodes[op].dual_number <= isa_layout_of(c, op, ISA_DUAL)->masks[FIELD_OP];
 }
 
+bool isa_takes_clamp(const chip *c, isa_op op, isa_form form) {
+  const isa_info *info = isa_info_of(op);
+  if (form == ISA_SDWA) return true;
+  bool is_float = info->float_sources || (info->traits & ISA_TAKES_OMOD);
+  bool needs_feature = !is_float || info->format == ISA_VOPC;
+  return (info->traits & ISA_TAKES_CLAMP) && (!needs_feature || chip_has(c, FEATURE_INTEGER_CLAMP));
+}
+
+/* Where only positive offsets work, the field is still signed if it is for another access of its encoding. */
+bool isa_offset_is_signed(const chip *c, const isa_info *info) {
+  if (info->format == ISA_SMEM) return c->offsets[ACCESS_SMEM].min < 0;
+  return info->format >= ISA_FLAT && info->format != ISA_IMAGE &&
+         (info->format <= ISA_SCRATCH || chip_has(c, FEATURE_CACHE_SCOPES));
+}
+
 static unsigned channel_dwords(const chip *c, unsigned channels, bool d16) {
   return d16 && chip_has(c, FEATURE_PACKED_D16) ? (channels + 1) / 2 : channels;
 }
@@ -29,7 +44,7 @@ static unsigned channel_dwords(const chip *c, unsigned channels, bool d16) {
 static unsigned data_dwords(const chip *c, const isa_inst *inst, const isa_operand_info *operand) {
   const isa_info *info = isa_info_of(inst->op);
   if (operand->dwords) return operand->dwords;
-  if (info->format != ISA_IMAGE) return channel_dwords(c, info->channels, info->traits & ISA_D16_FORMAT);
+  if (info->format != ISA_IMAGE) return channel_dwords(c, info->channels, info->d16);
   unsigned channels = info->image & ISA_IMAGE_GATHER ? 4 : MAX(count_ones(inst->image.dmask), 1);
   return channel_dwords(c, channels, inst->flags & ISA_D16);
 }

@@ -123,6 +123,11 @@ typedef struct isa_decoder {
   const uint16_t *ops;
 } isa_decoder;
 
+typedef struct syntax_name {
+  const char *name; /* null ends a list */
+  uint32_t value;
+} syntax_name;
+
 struct isa_set {
   const isa_opcode *opcodes;
   const isa_family *families;
@@ -132,6 +137,7 @@ struct isa_set {
   /* For scalar registers. Each entry is one more than its value, and 0 if the set has no such register. */
   uint8_t code_of_register[256], register_of_code[256];
   uint16_t waitcnt_masks[3]; /* vm, exp, lgkm */
+  const syntax_name *hardware_registers, *messages;
 };
 
 /* The opcodes' own names, in their order, and then the other mnemonics. */
@@ -176,9 +182,21 @@ static inline unsigned isa_hardware_source(const chip *c, const isa_info *info, 
   return swapped && chip_has(c, FEATURE_DS_COMPARE_FIRST) ? ISA_DATA + ISA_DATA2 - index : index;
 }
 
-static inline isa_type isa_source_type(const isa_info *info, unsigned index, const isa_operand *operand) {
-  return operand->modifiers & ISA_MIX_F16 ? ISA_F16 : (isa_type)info->srcs[index].type;
+/* An atomic whose one opcode returns a value or not as a cache bit says. */
+static inline bool isa_may_return(const isa_info *info) {
+  return (info->traits & ISA_ATOMIC) && info->format != ISA_DS;
 }
+
+static inline bool isa_returns_in_data(const isa_info *info) {
+  return (info->traits & ISA_ATOMIC) && (info->format == ISA_SMEM || info->format >= ISA_MUBUF);
+}
+
+static inline uint32_t rotate_left(uint32_t word, unsigned count) {
+  return word << (count & 31) | word >> (-count & 31);
+}
+
+bool isa_offset_is_signed(const chip *c, const isa_info *info);
+bool isa_dpp_control_exists(const chip *c, unsigned control);
 
 /* CODE_LITERAL if the constant is not inline. */
 unsigned isa_inline_code(const chip *c, isa_type type, uint64_t bits);

@@ -6,7 +6,7 @@ return {
   { encoding = "vintrp", operands = "f32 = v:f32 v:f32", traits = "reads_m0 tied",
     { "v_interp_lds_p2_f32", gfx6 = 1, gfx90a = false, gfx11 = false },
   },
-  { encoding = "vintrp", operands = "f32 =", traits = "reads_m0", immediate = "number",
+  { encoding = "vintrp", operands = "f32 =", traits = "reads_m0", immediate = "parameter",
     { "v_interp_lds_mov_f32", gfx6 = 2, gfx90a = false, gfx11 = false },
   },
   { encoding = "vop3", operands = "f32 = v:f32", traits = "reads_m0", format = "vintrp",
@@ -33,7 +33,7 @@ return {
   { encoding = "ldsdir", operands = "b32 =", traits = "reads_m0 loads",
     { "lds_{param,direct}_load", gfx11 = 0 },
   },
-  { encoding = "export", operands = "= v:b32 v:b32 v:b32 v:b32", traits = "side_effect",
+  { encoding = "export", operands = "= v:b32 v:b32 v:b32 v:b32", traits = "side_effect", immediate = "export",
     { "exp", gfx6 = 0, gfx90a = false },
   },
 }
