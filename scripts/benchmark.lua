@@ -112,8 +112,9 @@ end
 
 local function show_speed(seconds, file_count)
   local ours = seconds.read + seconds.compile
-  print(("%s, %d files: llc %.2f s, Wavekiln %.3f s (%.3f reading, %.3f compiling), %.1f times as fast"):format(
-    given.chip, file_count, seconds.llc, ours, seconds.read, seconds.compile, seconds.llc / ours))
+  print(("%s, %d files: llc takes %.2f s"):format(given.chip, file_count, seconds.llc))
+  print(("Wavekiln takes %.3f s to read and %.3f s to compile: %.1f times as fast"):format(
+    seconds.read, seconds.compile, seconds.llc / ours))
 end
 
 local function show_passes(paths)

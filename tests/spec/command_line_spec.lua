@@ -69,7 +69,8 @@ describe("the program", function()
     local output, errors =
       succeeds("compile", saxpy, "--chip=gfx900", "--print-after=uniformity", "--time-passes")
     assert.equal("", output)
-    assert.truthy(errors:find("^; after uniformity\n.*saxpy.*\nuniformity +[%d.]+ .*\ntotal +[%d.]+ +100.0\n$"))
+    assert.truthy(errors:find("^; after uniformity\n.*saxpy"))
+    assert.truthy(errors:find("\nuniformity +[%d.]+ .*\ntotal +[%d.]+ +100.0\n$"))
   end)
 
   it("gives the same statistics in each format", function()

@@ -62,17 +62,22 @@ describe("an installation that has been moved", function()
 
   it("has a module for the stock interpreter", function()
     local preload = sanitizers and system.lines { "cc", "-print-file-name=libasan.so" }[1] or ""
+    local script = system.write(folder.path .. "/script.lua", [[
+      local wk = require "wavekiln"
+      local module = assert(wk.read("examples/saxpy.ll"))
+      print(assert(wk.compile(module, { chip = "gfx900" })):kernels()[1])]])
     assert.equal("saxpy\n", system.output {
-      "env", "LD_PRELOAD=" .. preload, "LUA_CPATH=" .. libraries .. "/lua/5.4/?.so", "lua5.4", "-l",
-        "wavekiln", "-e",
-      'print(assert(wavekiln.compile(assert(wavekiln.read "examples/saxpy.ll"), { chip = "gfx900" })):kernels()[1])',
+      "env", "LD_PRELOAD=" .. preload, "LUA_CPATH=" .. libraries .. "/lua/5.4/?.so", "lua5.4", script,
     })
   end)
 
   it("is found by pkg-config", function()
     local host = folder.path .. "/host"
+    local flags = system.output {
+      "env", "PKG_CONFIG_PATH=" .. libraries .. "/pkgconfig", "pkg-config", "--cflags", "--libs", "wavekiln",
+    }
     system.output(system.quote { "cc", c_flags, host .. ".c", "-o", host, "-Wl,-rpath," .. libraries }
-      .. (" $(PKG_CONFIG_PATH=%s/pkgconfig pkg-config --cflags --libs wavekiln)"):format(system.quote { libraries }))
+      .. " " .. flags)
     assert.equal("ELF\n", system.output { host })
   end)
 
