@@ -5,9 +5,21 @@
 #include "abi/passes.h"
 #include "expand/passes.h"
 #include "ir/passes.h"
+#include "opt/passes.h"
 
 static const builtin_step gcn_steps[] = {
+    {.pass = &inline_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &promote_allocas_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &unroll_pass, .from = PIPELINE_ON_REQUEST},
+    {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
     {.pass = &expand_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &if_convert_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &match_addresses_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &mark_unclobbered_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &merge_memory_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &hoist_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &sink_pass, .from = PIPELINE_DEFAULT},
     {.pass = &canonical_cfg_pass, .from = PIPELINE_MINIMAL},
     {.pass = &uniformity_pass, .from = PIPELINE_MINIMAL},
 };
