@@ -16,6 +16,8 @@ bool opt_expose_sign_operations(ir_builder *b, ir_inst *inst) {
     ir_value v = ir_src(inst, i);
     const ir_inst *def = ir_def_of(f, v);
     if (!def || def->op < IR_AND || def->op > IR_XOR) continue;
+    /* Some chips only convert halves. */
+    if (ir_bits(f, v) < 32 && (f->properties & IR_HAS_LEGAL_OPS)) continue;
     uint64_t sign = 1ULL << (ir_bits(f, v) - 1), mask;
     ir_value x = ir_match_imm(f, v, def->op, &mask);
     if (!x || mask != (def->op == IR_AND ? sign - 1 : sign)) continue;
