@@ -30,6 +30,15 @@ void wk_lua_new_class(lua_State *L, const char *type, const char *name, const lu
 /* Each adds its functions to the table on top. */
 void wk_lua_open_compile(lua_State *L);
 void wk_lua_open_launch(lua_State *L);
+void wk_lua_open_abi(lua_State *L);
+
+/* Pushes a table that keeps converted values alive, and returns its index. It must stay there, in the
+ * running C function's frame, for as long as the library may use them. */
+int wk_lua_new_anchor(lua_State *L);
+/* The value at `index` as a field, or null for nil. Its functions run under lua_pcall. */
+const wk_field *wk_lua_to_field(lua_State *L, int index, int anchor);
+/* `anchor` is that of the field's functions, if it has any. */
+void wk_lua_push_field(lua_State *L, const wk_field *field, int anchor);
 
 /* Lua source built into a binary. A list of them ends with a null name. */
 typedef struct wk_lua_source {

@@ -106,18 +106,40 @@ static wk_status set_options(lua_State *L, wk_context *context, wk_options *opti
     lua_pop(L, 2);
   }
   if (!lua_isnil(L, OBSERVER)) wk_options_observe(options, observe, L);
-  return status;
+  if (status || (lua_isnil(L, CONVENTION) && lua_isnil(L, ENVIRONMENT))) return status;
+  int anchor = wk_lua_new_anchor(L);
+  wk_options_set_field(context, options, "convention", wk_lua_to_field(L, CONVENTION, anchor));
+  return wk_options_set_field(context, options, "environment", wk_lua_to_field(L, ENVIRONMENT, anchor));
+}
+
+/* The options last until the running function returns. */
+static wk_status push_options(lua_State *L, wk_options ***options) {
+  wk_context *context = wk_lua_context(L);
+  luaL_checktype(L, SETTINGS, LUA_TTABLE);
+  lua_settop(L, ENVIRONMENT);
+  *options = push_empty_handle(L, OPTIONS);
+  lua_toclose(L, -1);
+  wk_status status = wk_options_new(context, *options);
+  return status ? status : set_options(L, context, **options);
+}
+
+/* Takes the arguments of compile, with a signature for the module. */
+static int layout(lua_State *L) {
+  const char *signature = luaL_checkstring(L, MODULE);
+  const wk_field *result;
+  wk_options **options;
+  wk_status status = push_options(L, &options);
+  if (!status) status = wk_abi_layout(wk_lua_context(L), *options, signature, &result);
+  if (status) return wk_lua_failure(L, status);
+  wk_lua_push_field(L, result, 0);
+  return 1;
 }
 
 static int compile(lua_State *L) {
   wk_context *context = wk_lua_context(L);
   const wk_module *module = wk_lua_handle(L, MODULE, WK_LUA_MODULE);
-  luaL_checktype(L, SETTINGS, LUA_TTABLE);
-  lua_settop(L, ENVIRONMENT);
-  wk_options **options = push_empty_handle(L, OPTIONS);
-  lua_toclose(L, -1);
-  wk_status status = wk_options_new(context, options);
-  if (!status) status = set_options(L, context, *options);
+  wk_options **options;
+  wk_status status = push_options(L, &options);
   if (status) return wk_lua_failure(L, status);
   wk_program **program = push_empty_handle(L, WK_LUA_PROGRAM);
   return return_program(L, wk_compile(context, module, *options, program), program);
@@ -186,6 +208,7 @@ void wk_lua_open_compile(lua_State *L) {
       {"parse", parse},
       {"module_ir", module_ir},
       {"compile", compile},
+      {"layout", layout},
       {"load", load},
       {"link", link_objects},
       {"program_bytes", program_bytes},

@@ -108,6 +108,7 @@ static int open_core(lua_State *L) {
   set_string(L, "version", wk_version());
   wk_lua_open_compile(L);
   wk_lua_open_launch(L);
+  wk_lua_open_abi(L);
   return 1;
 }
 

@@ -75,6 +75,7 @@ typedef struct abi_entry {
   uint32_t lds_bytes, gds_bytes;
   bool uses_dynamic_lds; /* it starts at lds_bytes */
   abi_scratch_source scratch_source;
+  abi_inputs readable; /* what the kernel or its callees may read */
   /* The rest is final after abi_place_entry_inputs. */
   abi_preload inputs[ABI_INPUT_COUNT];
   /* The descriptor's enable bits. Ids are enabled one by one here even where they share a register, and
@@ -102,7 +103,12 @@ typedef struct abi_place {
   uint32_t offset;    /* bytes into the stack arguments, or the lane */
 } abi_place;
 
-typedef enum abi_extension { ABI_EXTEND_NONE, ABI_EXTEND_ZERO, ABI_EXTEND_SIGN } abi_extension;
+typedef enum abi_extension {
+  ABI_EXTEND_NONE,
+  ABI_EXTEND_ZERO,
+  ABI_EXTEND_SIGN,
+  ABI_EXTEND_FLOAT, /* a 16-bit float travels as a 32-bit one */
+} abi_extension;
 
 /* Some bits of one leaf of a value, at bit `shift` of a place. */
 typedef struct abi_piece {
@@ -129,6 +135,7 @@ typedef enum abi_passing {
 typedef struct abi_value {
   abi_role role;
   abi_passing passing;
+  const ir_type *type;
   uint32_t index;                    /* of the parameter, or the abi_input */
   uint32_t first_piece, piece_count; /* by leaf, then by offset */
   uint32_t stack_offset;             /* of a stack copy */
@@ -163,14 +170,14 @@ struct abi_layout {
    * register or the return address. An argument's register may be among them. */
   regset preserved;
   /* Never allocated. It has the stack pointer and the scratch descriptor only in a callable function,
-   * since an entry may need neither, and never the frame or the base pointer. */
+   * since an entry may need neither, and never the frame pointer. */
   regset reserved;
   /* In a function's own layout: reserved VGPRs that it writes whatever exec is, to pass arguments in lanes.
    * Unless it is an entry, it saves and restores all their lanes. */
   regset lane_registers;
   /* First registers, or REG_NONE. A function and all that it calls agree on the stack pointer and the
-   * scratch descriptor, and its callees preserve its frame and base pointers. */
-  uint16_t return_address, stack_pointer, frame_pointer, base_pointer;
+   * scratch descriptor, and its callees preserve its frame pointer. */
+  uint16_t return_address, stack_pointer, frame_pointer;
   uint16_t scratch_descriptor; /* REG_NONE with architected scratch */
   uint16_t lane_register;      /* of the ABI_IN_LANE places */
   /* Per lane. The stack grows upwards; arguments start at the stack pointer that the callee receives. */

@@ -12,6 +12,7 @@ static const builtin_step gcn_steps[] = {
     {.pass = &promote_allocas_pass, .from = PIPELINE_DEFAULT},
     {.pass = &unroll_pass, .from = PIPELINE_ON_REQUEST},
     {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &lower_abi_pass, .from = PIPELINE_MINIMAL},
     {.pass = &expand_pass, .from = PIPELINE_MINIMAL},
     {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
     {.pass = &if_convert_pass, .from = PIPELINE_DEFAULT},

@@ -37,6 +37,7 @@ static const chip *settle_chip(compile_request *r) {
 static target_os settle_os(const compile_request *r) {
   const char *triple = r->c.module->triple;
   if (r->options->has_os) return r->options->os;
+  if (r->options->environment) return abi_environment_os(r->c.job, r->options->environment);
   if (strncmp(triple, "amdgcn", 6) && strncmp(triple, "r600", 4))
     return chip_has(r->c.chip, FEATURE_FLAT) ? TARGET_OS_AMDHSA : TARGET_OS_NONE;
   if (strstr(triple, "-amdhsa")) return TARGET_OS_AMDHSA;

@@ -89,6 +89,18 @@ WK_API wk_status wk_options_set(wk_context *context, wk_options *options, const 
 WK_API wk_status wk_options_set_field(wk_context *context, wk_options *options, const char *name,
                                       const wk_field *value);
 
+/* The built-ins of a group ("conventions", "splits" or "environments") as a table by name, or null if there
+ * is no such group. They last as long as the library. */
+WK_API const wk_field *wk_abi_builtins(const char *group);
+/* Fills in what a definition of that group takes from its `base`, and checks the form of each field. How
+ * the fields fit together is checked where the definition is used. Borrowed. */
+WK_API wk_status wk_abi_resolve(wk_context *context, const char *group, const wk_field *definition,
+                                const wk_field **resolved);
+/* Where the parameters and the result of a signature in LLVM's syntax go under the options, which must
+ * name a chip: in the environment for a kernel, else under the convention. Borrowed. */
+WK_API wk_status wk_abi_layout(wk_context *context, const wk_options *options, const char *signature,
+                               const wk_field **layout);
+
 /* One run of one pass. The strings last until the observer returns. */
 typedef struct wk_pass_event {
   const char *pass;

@@ -1,4 +1,5 @@
 -- The public Lua API. Bad input gives nil and a message; misuse raises an error.
+local abi = require "wavekiln.abi"
 local check = require "wavekiln.check"
 local core = require "wavekiln.core"
 local launch = require "wavekiln.launch"
@@ -11,6 +12,9 @@ local wk = {
   shared = launch.shared,
   image = launch.image,
   sampler = launch.sampler,
+  conventions = abi.conventions,
+  split = abi.split,
+  environments = abi.environments,
 }
 
 ---Input, ready to compile any number of times.

@@ -20,8 +20,8 @@ local options = {}
 ---@field max_sgprs? integer
 ---@field pipeline? "minimal"|"default"|"thorough"|string[] a built-in, or passes in order
 ---@field llvm_passes? string an LLVM pass pipeline to run first, such as "default<O2>"
----@field convention? table|function
----@field environment? table
+---@field convention? wavekiln.Convention|fun(f: wavekiln.FunctionDescription): wavekiln.Convention?
+---@field environment? wavekiln.Environment
 ---@field verify? boolean check the IR after each pass
 ---@field print_after? string a pass, or "all"
 ---@field after_pass? fun(event: wavekiln.PassEvent)

@@ -1,0 +1,74 @@
+/* The one walk over every instruction: it builds the call graph and lists what the pass must rewrite. */
+#include "abi/lower.h"
+
+static bool is_in_group_memory(const ir_symbol *symbol) {
+  return !symbol->function && (symbol->space == IR_SPACE_LOCAL || symbol->space == IR_SPACE_REGION);
+}
+
+static void add_edge(abi_graph *g, abi_node *caller, abi_node *callee) {
+  if (callee->callers.count && vec_last(callee->callers) == caller) return;
+  vec_push(g->scratch, callee->callers, caller);
+  vec_push(g->scratch, caller->callees, callee);
+}
+
+static void note_address(abi_graph *g, abi_node *target) {
+  if (!target->f || target->address_taken) return;
+  target->address_taken = true;
+  if (!target->is_kernel) add_edge(g, &g->anyone, target);
+}
+
+static void note_query(abi_graph *g, abi_node *node, ir_inst *inst) {
+  abi_input input = abi_resolve_query(g->m, node, inst).input;
+  if (input != ABI_INPUT_COUNT) node->needs |= ABI_INPUT_BIT(input);
+  vec_push(g->scratch, node->queries, inst);
+}
+
+static void note_call(abi_graph *g, abi_node *node, ir_inst *inst) {
+  abi_node *callee = inst->call->callee ? &g->nodes[inst->call->callee - 1] : NULL;
+  if (callee && callee->is_kernel)
+    ir_fail(node->f, inst, "the kernel '%s' cannot be called", callee->f->name);
+  add_edge(g, node, callee ? callee : &g->anyone);
+  vec_push(g->scratch, node->sites, (abi_site){.inst = inst, .callee = callee});
+}
+
+static void note_instruction(abi_graph *g, abi_node *node, ir_inst *inst) {
+  switch (inst->op) {
+  case IR_CALL: (abi_custom_input_name(node->f, inst) ? note_query : note_call)(g, node, inst); break;
+  case IR_INPUT:
+  case IR_VA_START: note_query(g, node, inst); break;
+  case IR_RETURN: vec_push(g->scratch, node->returns, inst); break;
+  case IR_SYMBOL:
+    note_address(g, &g->nodes[inst->imm]);
+    if (is_in_group_memory(&g->module->symbols.at[inst->imm]))
+      vec_push(g->scratch, node->local_addresses, inst);
+    break;
+  }
+}
+
+static void survey_variable(abi_graph *g, const ir_symbol *variable) {
+  vec_each(reference, variable->references) {
+    const ir_symbol *target = &g->module->symbols.at[reference->symbol];
+    if (is_in_group_memory(target))
+      job_fail(g->m->job, "'%s' is initialised with the address of '%s', which differs from kernel to kernel",
+               variable->name, target->name);
+    note_address(g, &g->nodes[reference->symbol]);
+  }
+}
+
+void abi_survey(abi_graph *g) {
+  uint32_t kernel_count = 0;
+  g->nodes = arena_new(g->scratch, abi_node, g->module->symbols.count);
+  abi_each_node(node, g) {
+    node->f = g->module->symbols.at[node - g->nodes].function;
+    node->is_kernel = node->f && abi_is_kernel(node->f->signature);
+    if (node->is_kernel) node->kernel_id = kernel_count++;
+  }
+  abi_each_node(node, g) {
+    if (!node->f) survey_variable(g, &g->module->symbols.at[node - g->nodes]);
+    if (!abi_has_body(node)) continue;
+    ir_each_block(block, node->f) {
+      node->exit_count += !block->logical.succ_count;
+      for (ir_inst *inst = block->first; inst; inst = inst->next) note_instruction(g, node, inst);
+    }
+  }
+}
