@@ -1,0 +1,36 @@
+/* One lane's access to memory, with the checks on it. */
+#ifndef WK_SIM_GCN_ACCESS_H
+#define WK_SIM_GCN_ACCESS_H
+
+#include "sim/gcn/machine.h"
+
+enum { MOST_ACCESS_DWORDS = 16 };
+
+typedef struct access_data {
+  uint32_t value[MOST_ACCESS_DWORDS], poison[MOST_ACCESS_DWORDS];
+} access_data;
+
+typedef struct access_place {
+  uint64_t address;
+  bool in_lds;
+  uint8_t lane;
+  /* Swizzled memory keeps `element` bytes together, of which `into_element` lie before the address, and
+   * goes on `gap` bytes after their end. Linear memory has no element. */
+  uint8_t element, into_element;
+  uint32_t gap;
+  uint32_t out_of_range; /* bytes at the end that a buffer's range check drops: they read as zero */
+} access_place;
+
+/* `size` is in bytes. Reading fills whole dwords. */
+void access_read(machine *m, wave *w, const access_place *place, unsigned size, access_data *data);
+void access_write(machine *m, wave *w, const access_place *place, unsigned size, const access_data *data);
+void access_check_alignment(const machine *m, const access_place *place, unsigned alignment);
+
+/* atomics.c */
+bool bind_atomic(step *s);
+/* Reads, changes and writes `size` bytes, and leaves the old value in `old`. `operands` has the data in its
+ * first two dwords, and in the next two the value to compare with or a DS instruction's second data. */
+void access_atomic(machine *m, wave *w, const access_place *place, unsigned size, const access_data *operands,
+                   access_data *old);
+
+#endif

@@ -1,0 +1,159 @@
+/* Keeps the clocks, and checks the hazards that are measured in wait states. */
+#include "sim/gcn/machine.h"
+
+static bool stores_wide_data(const step *s) {
+  const isa_inst *inst = &s->inst;
+  isa_format format = isa_info_of(inst->op)->format;
+  if (s->unit != UNIT_VECTOR_MEMORY || format == ISA_IMAGE || inst->srcs[ISA_DATA].dwords <= 2) return false;
+  return (format != ISA_MUBUF && format != ISA_MTBUF) || inst->srcs[ISA_OFFSET].kind != ISA_REGISTER;
+}
+
+static uint32_t operand_roles(const machine *m, const isa_inst *inst) {
+  const isa_info *info = isa_info_of(inst->op);
+  uint32_t roles = 0;
+  for (unsigned i = 0; i < ISA_MAX_SRCS; i++) {
+    const isa_operand *source = &inst->srcs[i];
+    if (source->kind == ISA_REGISTER && (source->reg == REG_VCCZ || source->reg == REG_EXECZ))
+      roles |= ROLE_ZERO_FLAGS;
+    if (isa_is_constant(source) &&
+        (source->kind == ISA_LITERAL || !isa_is_inline_constant(m->chip, info->srcs[i].type, source->value)))
+      roles |= ROLE_LITERAL;
+  }
+  if (inst->defs[0].select != ISA_DWORD || (inst->defs[0].modifiers & ISA_HIGH_HALF))
+    roles |= ROLE_PARTIAL_WRITE;
+  return roles;
+}
+
+void hazards_classify(const machine *m, step *s) {
+  const isa_inst *inst = &s->inst;
+  const char *name = isa_name(inst->op);
+  s->roles = operand_roles(m, inst);
+  if (isa_info_of(inst->op)->format == ISA_FLAT) s->roles |= ROLE_FLAT;
+  if (inst->form >= ISA_DPP && inst->form <= ISA_E64_DPP8) s->roles |= ROLE_DPP;
+  if (inst->op == ISA_V_READLANE_B32 || inst->op == ISA_V_WRITELANE_B32) s->roles |= ROLE_LANE_SELECT;
+  if (inst->op == ISA_V_READLANE_B32 || inst->op == ISA_V_READFIRSTLANE_B32) s->roles |= ROLE_READS_LANE;
+  if ((s->traits & ISA_CROSS_LANE) && !strncmp(name, "v_permlane", 10)) s->roles |= ROLE_PERMLANE;
+  if (stores_wide_data(s)) s->roles |= ROLE_WIDE_STORE;
+  if (inst->op == ISA_S_GETREG_B32) s->roles |= ROLE_GETREG;
+  if (inst->op == ISA_S_SETREG_B32 || inst->op == ISA_S_SETREG_IMM32_B32) s->roles |= ROLE_SETREG;
+  if (!(s->traits & ISA_READS_M0)) return;
+  if (s->unit == UNIT_OTHER && !(s->traits & ISA_WRITES_M0)) s->roles |= ROLE_M0_MESSAGE;
+  if (s->unit == UNIT_LDS || s->unit == UNIT_SCALAR || s->unit == UNIT_VECTOR_MEMORY)
+    s->roles |= ROLE_M0_INDEX;
+}
+
+static void require(const machine *m, const wave *w, const hazard_event *first, unsigned states) {
+  uint32_t passed = w->hazards.now.states - first->states;
+  if (first->by && passed < states)
+    machine_fault(m, "hazard: it needs %u wait state%s after %s, and has %u", states, states == 1 ? "" : "s",
+                  machine_step_text(m, first->by), passed);
+}
+
+static void require_written(const machine *m, const wave *w, unsigned reg, unsigned dwords, unsigned states) {
+  while (dwords--) require(m, w, &w->hazards.vector_write[reg++], states);
+}
+
+/* For each source in [first, end) that the vector ALU wrote. */
+static void require_sources(const machine *m, const wave *w, const step *s, unsigned first, unsigned end,
+                            unsigned states) {
+  for (unsigned i = 0; i < s->reads.count; i++)
+    if (s->reads.at[i] >= first && s->reads.at[i] < end) require_written(m, w, s->reads.at[i], 1, states);
+}
+
+static void check_store_data(const machine *m, const wave *w, const step *s, unsigned states) {
+  const hazard_event *store = &w->hazards.wide_store;
+  if (!store->by || w->hazards.now.states - store->states >= states) return;
+  const isa_operand *data = &store->by->inst.srcs[ISA_DATA];
+  for (unsigned i = 0; i < s->writes.count; i++)
+    if (s->writes.at[i] >= data->reg && s->writes.at[i] < data->reg + data->dwords)
+      require(m, w, store, states);
+}
+
+static void check_forwarding(const machine *m, const wave *w, const step *s) {
+  require_sources(m, w, s, 0, SCALAR_FILE, 2);
+  if (s->roles & (ROLE_READS_LANE | ROLE_LANE_SELECT)) require_written(m, w, REG_EXEC, 2, 4);
+  for (unsigned i = 0; i < s->reads.count; i++) {
+    const hazard_event *write = &w->hazards.vector_write[s->reads.at[i]];
+    if (!write->by || s->reads.at[i] < REG_VGPR0) continue;
+    bool leaves_transcendental_unit = write->by->traits & ~s->traits & ISA_TRANSCENDENTAL;
+    if (leaves_transcendental_unit || (write->by->roles & ROLE_PARTIAL_WRITE) || (s->roles & ROLE_READS_LANE))
+      require(m, w, write, 1);
+  }
+}
+
+static void check_vector_op(const machine *m, const wave *w, const step *s) {
+  uint32_t hazards = m->model->hazards;
+  const isa_operand *select = &s->inst.srcs[1];
+  if ((s->roles & ROLE_LANE_SELECT) && select->kind == ISA_REGISTER) require_written(m, w, select->reg, 1, 4);
+  if (s->traits & ISA_READS_VCC) require_written(m, w, REG_VCC, 2, 4);
+  if (s->roles & ROLE_ZERO_FLAGS) require_written(m, w, REG_VCC, 2, 5);
+  if (s->roles & (ROLE_DPP | ROLE_ZERO_FLAGS)) require_written(m, w, REG_EXEC, 2, 5);
+  if (s->roles & ROLE_DPP) require_sources(m, w, s, REG_VGPR0, REG_AGPR0, 2);
+  if (hazards & HAZARD_STORE_DATA) check_store_data(m, w, s, hazards & HAZARD_FORWARDING ? 2 : 1);
+  if (hazards & HAZARD_FORWARDING) check_forwarding(m, w, s);
+}
+
+static void check_wait_states(const machine *m, const wave *w, const step *s) {
+  uint32_t hazards = m->model->hazards;
+  const wave_hazards *h = &w->hazards;
+  if (s->unit == UNIT_VECTOR) check_vector_op(m, w, s);
+  if (s->unit == UNIT_SCALAR_MEMORY && (hazards & HAZARD_SGPR_TO_SMEM))
+    require_sources(m, w, s, 0, REG_VGPR0, 4);
+  if (s->unit == UNIT_VECTOR_MEMORY && (hazards & HAZARD_SGPR_TO_VMEM))
+    require_sources(m, w, s, 0, REG_VGPR0, 5);
+  if (!s->roles) return;
+  if (s->roles & (ROLE_GETREG | ROLE_SETREG))
+    require(m, w, &h->setreg[s->inst.imm % HARDWARE_REGISTERS],
+            s->roles & ROLE_GETREG ? 2 : m->model->setreg_wait_states);
+  if (((s->roles & ROLE_M0_MESSAGE) && (hazards & HAZARD_M0_TO_MESSAGE)) ||
+      ((s->roles & ROLE_M0_INDEX) && (hazards & HAZARD_M0_TO_INDEX)))
+    require(m, w, &h->m0_write, 1);
+}
+
+/* After a page fault, a whole run of adjacent loads starts again, so none may overwrite what one reads. */
+static void check_replay(const machine *m, wave *w, const step *s) {
+  wave_hazards *h = &w->hazards;
+  const step *before = h->now.by;
+  bool continues = before && before->unit == s->unit && regset_next(&h->clause_writes, 0) != REG_COUNT;
+  if (!before || before->unit != s->unit) h->clause_reads = h->clause_writes = (regset){0};
+  for (unsigned i = 0; i < s->reads.count; i++) regset_add(&h->clause_reads, s->reads.at[i], 1);
+  for (unsigned i = 0; i < s->writes.count; i++) regset_add(&h->clause_writes, s->writes.at[i], 1);
+  regset both = h->clause_reads;
+  regset_intersect(&both, &h->clause_writes);
+  unsigned reg = regset_next(&both, 0);
+  if (continues && reg != REG_COUNT)
+    machine_fault(m,
+                  "hazard: it ends a run of memory instructions that reads and writes %s, which a page fault "
+                  "could not replay",
+                  machine_register_name(m, reg));
+}
+
+static void record(wave *w, const step *s) {
+  wave_hazards *h = &w->hazards;
+  h->now.by = s;
+  h->now.states += s->inst.op == ISA_S_NOP ? 1U + (s->inst.imm & 0xf) : 1;
+  if (s->unit == UNIT_VECTOR) {
+    h->now.vector_ops++;
+    h->now.transcendentals += (s->traits & ISA_TRANSCENDENTAL) != 0;
+    if (s->inst.op != ISA_V_NOP) h->last_vector_op = s;
+    for (unsigned i = 0; i < s->writes.count; i++) h->vector_write[s->writes.at[i]] = h->now;
+  } else if (s->unit == UNIT_SCALAR) {
+    for (unsigned i = 0; i < s->writes.count; i++) {
+      if (s->writes.at[i] == REG_M0) h->m0_write = h->now;
+      if (s->writes.at[i] == REG_EXEC || s->writes.at[i] == REG_EXEC + 1) h->exec_write = h->now;
+    }
+  }
+  if (s->roles & ROLE_WIDE_STORE) h->wide_store = h->now;
+  if (s->roles & ROLE_SETREG) h->setreg[s->inst.imm % HARDWARE_REGISTERS] = h->now;
+}
+
+void hazards_pass(const machine *m, wave *w, const step *s) {
+  bool counts_states = m->model->hazards & HAZARD_WAIT_STATES;
+  if (counts_states)
+    check_wait_states(m, w, s);
+  else
+    hazards_check_dependencies(m, w, s);
+  if (m->replays && (s->unit == UNIT_SCALAR_MEMORY || (s->unit == UNIT_VECTOR_MEMORY && counts_states)))
+    check_replay(m, w, s);
+  record(w, s);
+}

@@ -1,0 +1,213 @@
+/* The GCN core: the state of one work-group's waves, and instructions decoded into steps.
+ *
+ * A step takes effect at once, memory operations too. What hardware would do later is modelled by
+ * refusing to touch a register too early (counters.c and hazards.c).
+ *
+ * Every register bit has a poison bit, which is set while its value is undefined. */
+#ifndef WK_SIM_GCN_MACHINE_H
+#define WK_SIM_GCN_MACHINE_H
+
+#include "gcn/isa/isa.h"
+#include "sim/dispatch.h"
+#include "sim/gcn/alu.h"
+#include "sim/gcn/counters.h"
+#include "sim/gcn/hazards.h"
+#include "sim/gcn/model.h"
+
+#define SHARED_APERTURE 0x1000000000000ULL
+#define PRIVATE_APERTURE 0x2000000000000ULL
+
+#define each_lane(lane, mask)                                                                                \
+  for (uint64_t lane##_rest = (mask), lane; lane = trailing_zeros(lane##_rest), lane##_rest;                 \
+       lane##_rest &= lane##_rest - 1)
+
+typedef struct vector_register {
+  uint32_t value[MAX_LANES];
+  uint32_t poison[MAX_LANES]; /* meaningful only in the poisoned lanes */
+  uint64_t poisoned;
+} vector_register;
+
+enum mode_field {
+  MODE_ROUND_32 = 0,
+  MODE_ROUND_16_64 = 2,
+  MODE_DENORMALS_32 = 4,
+  MODE_DENORMALS_16_64 = 6,
+  MODE_DX10_CLAMP = 8,
+  MODE_IEEE = 9,
+  MODE_FP16_OVERFLOW = 23,
+  MODE_INDEXING = 27,
+};
+
+typedef enum wave_state { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } wave_state;
+
+typedef struct call_frame call_frame;
+
+struct wave {
+  uint64_t pc; /* of the next instruction */
+  wave_state state;
+  unsigned number; /* in its group */
+  uint32_t serial; /* what its stores are stamped with; consecutive within a group */
+  uint64_t lanes;  /* all that the wave size has */
+  uint32_t mode;
+  uint32_t scalar[REG_VGPR0], scalar_poison[REG_VGPR0];
+  vector_register *vector; /* from REG_VGPR0 */
+  sim_region scratch;
+  uint64_t barriers_signalled, barriers_awaited;
+  const step *barrier; /* the last one that it reached */
+  call_frame *calls;
+  wave_counters counters;
+  wave_hazards hazards;
+};
+
+typedef enum step_unit {
+  UNIT_SCALAR,
+  UNIT_VECTOR,
+  UNIT_SCALAR_MEMORY,
+  UNIT_VECTOR_MEMORY,
+  UNIT_LDS,
+  UNIT_BRANCH,
+  UNIT_OTHER,
+  UNIT_COUNT
+} step_unit;
+
+/* Registers one by one, in rising order of operand. The exec mask that every vector step uses is left out. */
+typedef struct register_list {
+  const uint16_t *at;
+  uint32_t count;
+  scalar_set scalars; /* the same, as far as they fit */
+} register_list;
+
+typedef void step_function(machine *m, wave *w, const step *s);
+typedef struct atomic_operation atomic_operation;
+
+struct step {
+  step_function *execute;
+  uint8_t unit; /* step_unit */
+  uint8_t size;
+  uint8_t plan_count;
+  uint16_t variant; /* tells apart the opcodes that share `execute` */
+  uint32_t traits;  /* isa_trait */
+  uint32_t roles;   /* hazard_role */
+  uint8_t stream;   /* of a memory instruction that is not flat */
+  register_list reads, writes;
+  const alu_plan *plans;
+  const atomic_operation *atomic;
+  value_type type; /* of an atomic's elements */
+  uint64_t address;
+  isa_inst inst;
+};
+
+struct machine {
+  dispatch *dispatch;
+  arena *arena;
+  const chip *chip;
+  const model *model;
+  unsigned wave_size;
+  bool unaligned; /* the runtime lets accesses be unaligned where the chip can */
+  bool replays;   /* memory instructions may be replayed after a page fault */
+  object_image image;
+  step **steps;                 /* for each dword of the image */
+  operation_binding *bindings;  /* for each opcode */
+  unsigned vgprs, agprs, sgprs; /* as the descriptor declares them; no SGPRs: the chip ignores that */
+  unsigned vector_rows;
+  struct {
+    unsigned sgprs;
+    bool vcc, flat_scratch;
+  } seen; /* in the steps decoded so far */
+  uint64_t scratch_base, entry;
+  uint32_t initial_scalar[REG_VGPR0], initial_poison[REG_VGPR0]; /* what all waves start with */
+
+  uint32_t group_id[3];
+  wave *waves;
+  unsigned wave_count;
+  sim_region lds;
+  uint64_t barriers_passed;
+  unsigned barrier_arrivals;
+  bool group_spans_caches; /* its waves see each other's global stores only once those are complete */
+  call_frame *spare_frames;
+
+  /* What a fault names. */
+  const wave *wave;
+  const step *step;
+
+  uint64_t executed[UNIT_COUNT];
+  alu_workspace workspace;
+};
+
+/* faults.c */
+_Noreturn void machine_fault(const machine *m, const char *format, ...) PRINTF_LIKE(2);
+const char *machine_register_name(const machine *m, unsigned reg);
+/* "0x1a04 (main+0x4) `s_nop 0`" */
+const char *machine_step_text(const machine *m, const step *s);
+
+/* decode.c */
+const step *machine_decode(machine *m, uint64_t address);
+/* Gives a decoded instruction its meaning. False if the simulator does not have it. */
+bool machine_bind(machine *m, step *s);
+/* Faults unless the kernel has declared this register. */
+void machine_check_declared(machine *m, unsigned reg);
+
+/* Each fills in the step and returns true if the opcode is one of its own. */
+bool bind_alu(machine *m, step *s);
+bool bind_control(step *s);
+bool bind_lane_exchange(step *s);
+bool bind_scalar_memory(step *s);
+bool bind_vector_memory(machine *m, step *s);
+bool bind_image(machine *m, step *s);
+
+typedef struct step_row {
+  const char *pattern;
+  step_function *execute;
+  uint16_t variant;
+} step_row;
+
+/* `rows` ends with a null pattern. */
+bool bind_from_rows(step *s, const step_row *rows);
+
+/* start.c */
+/* Works out what all waves start with, using one of them as room. */
+void wave_prepare_launch(machine *m, wave *first);
+void wave_undefine_vectors(wave *w, unsigned first, unsigned count);
+/* `size` is that of the wave's group. */
+void wave_start(machine *m, wave *w, const uint32_t size[3]);
+
+/* calls.c */
+void wave_enter_call(machine *m, wave *w, uint64_t target, uint64_t return_address);
+void wave_note_jump(machine *m, wave *w, uint64_t target);
+void wave_drop_calls(machine *m, wave *w);
+
+/* lanes.c: a DPP source as its readers see it. Returns the lanes that may write. */
+uint64_t dpp_gather(const machine *m, const wave *w, const isa_inst *inst, const vector_register *from,
+                    vector_register *to);
+
+static inline uint64_t wave_pair(const uint32_t *registers, unsigned reg) {
+  return registers[reg] | (uint64_t)registers[reg + 1] << 32;
+}
+
+static inline uint64_t wave_exec(const wave *w) { return wave_pair(w->scalar, REG_EXEC) & w->lanes; }
+static inline vector_register *wave_vector(const wave *w, unsigned reg) {
+  return &w->vector[reg - REG_VGPR0];
+}
+
+static inline uint32_t lane_poison(const vector_register *r, uint64_t lane) {
+  return r->poisoned >> lane & 1 ? r->poison[lane] : 0;
+}
+
+static inline void lane_set(vector_register *r, uint64_t lane, uint32_t value, uint32_t poison) {
+  r->value[lane] = value;
+  if (poison) r->poison[lane] = poison;
+  r->poisoned = (r->poisoned & ~(1ULL << lane)) | (uint64_t)(poison != 0) << lane;
+}
+
+/* registers.c */
+/* Writes one or two dwords. Faults if that leaves exec undefined. */
+void wave_set_scalar(const machine *m, wave *w, unsigned reg, unsigned dwords, uint64_t value,
+                     uint64_t poison);
+/* A scalar or constant operand of up to two dwords; an absent one is zero. */
+uint64_t wave_scalar_operand(const wave *w, const isa_operand *operand, uint64_t *poison);
+/* The same for a value that must be defined, since it is used as `use`. */
+uint64_t wave_defined_scalar(const machine *m, const wave *w, const isa_operand *operand, const char *use);
+void wave_check_defined(const machine *m, const wave *w, unsigned reg, unsigned dwords, uint64_t lanes,
+                        const char *use);
+
+#endif

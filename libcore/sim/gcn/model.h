@@ -1,0 +1,45 @@
+/* What the simulator knows about a chip beyond its features. It is kept apart from the compiler's hazard
+ * table on purpose: a slip in one then shows as a disagreement with the other. */
+#ifndef WK_SIM_GCN_MODEL_H
+#define WK_SIM_GCN_MODEL_H
+
+#include "target/chip.h"
+
+enum model_hazard {
+  HAZARD_WAIT_STATES = 1 << 0, /* the table of required wait states that GCN chips share */
+  HAZARD_SGPR_TO_SMEM = 1 << 1,
+  HAZARD_SGPR_TO_VMEM = 1 << 2,
+  HAZARD_STORE_DATA = 1 << 3,
+  HAZARD_M0_TO_MESSAGE = 1 << 4,
+  HAZARD_M0_TO_INDEX = 1 << 5,
+  HAZARD_FORWARDING = 1 << 6,        /* CDNA 3 forwards fewer results */
+  HAZARD_SCALAR_OVERWRITES = 1 << 7, /* RDNA 1 lets one unit overwrite SGPRs that another still reads */
+  HAZARD_CMPX_PERMLANE = 1 << 8,
+  HAZARD_TRANSCENDENTAL_USE = 1 << 9,
+  HAZARD_WAVE64_FORWARDING = 1 << 10, /* partial forwarding, and overwritten lane masks */
+  HAZARD_SGPR_CACHE = 1 << 11,
+};
+
+/* Bit positions in descriptors. */
+typedef struct descriptor_layout {
+  uint8_t image_format, image_width, image_width_bits;
+  uint8_t image_pitch, image_pitch_bits; /* no bits: the pitch is the width */
+  uint8_t swizzle_bits;                  /* 2 where the field also gives the element size */
+  bool element_size_field, range_check_field;
+  /* Where a format is a single number, that of 8_8_8_8_UNORM. */
+  uint8_t first_8888_format;
+} descriptor_layout;
+
+typedef struct model {
+  const char *name; /* a prefix of chip names */
+  uint32_t hazards;
+  uint8_t setreg_wait_states;
+  bool loads_write_in_order; /* vector loads of one kind may share a destination */
+  bool permutes_whole_wave;  /* ds_permute and ds_bpermute cross the halves of a wave64 */
+  descriptor_layout descriptors;
+} model;
+
+/* Null for a chip that the simulator does not know. */
+const model *sim_model_of(const chip *c);
+
+#endif
