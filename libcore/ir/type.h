@@ -12,6 +12,8 @@ enum { IR_MAX_TYPE_DEPTH = 64 };
 /* The width of an address from GCN on. On R600 every address has 32 bits. */
 unsigned ir_space_bits(unsigned space);
 
+static inline bool ir_triple_has_narrow_pointers(const char *triple) { return !strncmp(triple, "r600", 4); }
+
 /* Void (of 0 bits), an integer, a float or a bfloat. */
 const ir_type *ir_type_scalar(arena *a, ir_type_kind kind, unsigned bits);
 const ir_type *ir_type_pointer(arena *a, unsigned space, unsigned bits);
