@@ -1,0 +1,130 @@
+/* Where pointers come from: allocas, and getelementptr as additions. */
+#include "llvm/helper/import.h"
+
+static ir_value scaled(ir_builder *b, ir_value index, uint32_t stride) {
+  if (stride == 1) return index;
+  if (is_power_of_two(stride)) return ir_op2_imm(b, IR_SHL, index, floor_log2(stride));
+  return ir_op2_imm(b, IR_MUL, index, stride);
+}
+
+static ir_value add_term(importer *im, ir_value address, ir_value index, uint32_t stride,
+                         LLVMGEPNoWrapFlags promises) {
+  uint16_t unsigned_wrap = promises & LLVMGEPFlagNUW ? IR_NO_UNSIGNED_WRAP : 0;
+  im->b.flags = 0;
+  index = ir_resize(&im->b, IR_SEXT, ir_bits(im->f, address), index);
+  im->b.flags = unsigned_wrap | (promises & LLVMGEPFlagNUSW ? IR_NO_SIGNED_WRAP : 0);
+  ir_value term = scaled(&im->b, index, stride);
+  im->b.flags = unsigned_wrap | (promises & LLVMGEPFlagInBounds ? IR_IN_BOUNDS : 0);
+  return ir_op2(&im->b, IR_ADD, address, term);
+}
+
+/* The constant part is added last, where an address mode can take it. LLVM's promises are about the sums
+ * in its own order, and survive ours if no constant overtakes a variable or no term is negative. */
+static ir_value element_address(importer *im, LLVMValueRef gep, const imported *base, uint32_t lane) {
+  const ir_type *type = import_type(im, LLVMGetGEPSourceElementType(gep));
+  LLVMGEPNoWrapFlags promises = LLVMGEPGetNoWrapFlags(gep);
+  ir_value address = import_lane(base, lane);
+  uint64_t constant = 0;
+  for (int i = 1, count = LLVMGetNumOperands(gep); i < count; i++) {
+    ir_value index = import_lane(import_operand(im, gep, i), lane);
+    unsigned bits = ir_bits(im->f, index);
+    if (i > 1 && type->kind == IR_TYPE_STRUCT) {
+      constant += type->offsets[ir_const_value(im->f, index)];
+      type = type->members[ir_const_value(im->f, index)];
+      continue;
+    }
+    if (i > 1) type = type->element;
+    if (ir_is_const(im->f, index)) {
+      constant += (uint64_t)sign_extend(ir_const_value(im->f, index), MIN(bits, 64)) * type->size;
+    } else if (type->size) {
+      if (constant && !(promises & LLVMGEPFlagNUW)) promises = 0;
+      address = add_term(im, address, index, type->size, promises);
+    }
+  }
+  unsigned bits = ir_bits(im->f, address);
+  if (promises & LLVMGEPFlagNUSW && sign_extend(constant, bits) >= 0) promises |= LLVMGEPFlagNUW;
+  return constant ? add_term(im, address, ir_const(im->f, bits, constant), 1, promises) : address;
+}
+
+const imported *import_element_address(importer *im, LLVMValueRef gep) {
+  const imported *base = import_operand(im, gep, 0);
+  import_space(im, ir_type_element(base->type)->space);
+  imported *result = import_new_result(im, gep);
+  for (uint32_t lane = 0; lane < result->type->leaves; lane++)
+    result->leaves[lane] = element_address(im, gep, base, lane);
+  result->provenance = base->provenance;
+  return result;
+}
+
+static ir_value static_alloca(importer *im, uint64_t count, const ir_type *type, uint32_t align) {
+  if (count > UINT32_MAX || count * type->size > UINT32_MAX)
+    import_refuse(im, "a stack object of more than 4 GiB");
+  vec_push(&im->f->arena, im->f->slots, (ir_slot){(uint32_t)(count * type->size), align});
+  return ir_build(&im->b, IR_SLOT, 32, im->f->slots.count - 1, 0, NULL);
+}
+
+const imported *import_alloca(importer *im, LLVMValueRef inst) {
+  imported *result = import_new_result(im, inst);
+  if (result->type->space != IR_SPACE_PRIVATE) import_refuse(im, "an alloca outside address space 5");
+  const ir_type *type = import_type(im, LLVMGetAllocatedType(inst));
+  uint32_t align = LLVMGetAlignment(inst);
+  if (!align) import_refuse(im, "a stack object aligned to 4 GiB");
+  ir_value count = import_scalar_operand(im, inst, 0);
+  if (im->current == im->reached.at[0] && ir_is_const(im->f, count)) {
+    result->leaves[0] = static_alloca(im, ir_const_value(im->f, count), type, align);
+  } else {
+    ir_value size = scaled(&im->b, ir_resize(&im->b, IR_ZEXT, 32, count), type->size);
+    result->leaves[0] = ir_build(&im->b, IR_ALLOCA, 32, align, 1, &size);
+  }
+  result->provenance = (provenance){++im->root_count, IR_DISTINCT_ROOT};
+  return result;
+}
+
+/* A loop's phi comes before the steps that feed it, so this looks through what is not imported yet, but
+ * not far. */
+typedef struct pointer_search {
+  LLVMValueRef seen[32];
+  unsigned count;
+} pointer_search;
+
+static bool follow(pointer_search *search, LLVMValueRef pointer) {
+  for (unsigned i = 0; i < search->count; i++) {
+    if (search->seen[i] == pointer) return true;
+  }
+  if (search->count == COUNT_OF(search->seen)) return false;
+  search->seen[search->count++] = pointer;
+  return true;
+}
+
+static bool follow_operands(pointer_search *search, LLVMValueRef pointer) {
+  bool is_expression = LLVMIsAConstantExpr(pointer);
+  switch (is_expression ? LLVMGetConstOpcode(pointer) : LLVMGetInstructionOpcode(pointer)) {
+  case LLVMGetElementPtr:
+  case LLVMAddrSpaceCast: return follow(search, LLVMGetOperand(pointer, 0));
+  case LLVMSelect:
+    return follow(search, LLVMGetOperand(pointer, 1)) && follow(search, LLVMGetOperand(pointer, 2));
+  case LLVMPHI:
+    for (unsigned i = 0; i < LLVMCountIncoming(pointer); i++) {
+      if (!follow(search, LLVMGetIncomingValue(pointer, i))) return false;
+    }
+    return true;
+  default: return false;
+  }
+}
+
+provenance import_common_provenance(importer *im, LLVMValueRef merge) {
+  pointer_search search = {{merge}, 1};
+  provenance common = {0};
+  for (unsigned i = 0; i < search.count; i++) {
+    const imported *value = pointer_map_get(&im->values, search.seen[i]);
+    const imported_global *global = pointer_map_get(&im->globals, search.seen[i]);
+    if (!value && !global) {
+      if (!follow_operands(&search, search.seen[i])) return (provenance){0};
+      continue;
+    }
+    provenance next = value ? value->provenance : global->provenance;
+    if (!next.root || (common.root && common.root != next.root)) return (provenance){0};
+    common = next;
+  }
+  return common;
+}

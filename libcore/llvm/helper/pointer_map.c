@@ -1,0 +1,25 @@
+#include "llvm/helper/pointer_map.h"
+
+enum { FIRST_CAPACITY = 512, GROWTH = 4 };
+
+static pointer_map with_capacity(arena *a, size_t capacity) {
+  return (pointer_map){.arena = a, .entries = arena_new(a, pointer_entry, capacity), .mask = capacity - 1};
+}
+
+pointer_map pointer_map_new(arena *a) { return with_capacity(a, FIRST_CAPACITY); }
+
+static void grow(pointer_map *map) {
+  pointer_map grown = with_capacity(map->arena, GROWTH * ((size_t)map->mask + 1));
+  for (const pointer_entry *entry = map->entries; entry <= map->entries + map->mask; entry++) {
+    if (entry->key) *pointer_map_entry(&grown, entry->key) = *entry;
+  }
+  grown.count = map->count;
+  *map = grown;
+}
+
+void pointer_map_set(pointer_map *map, const void *key, void *value) {
+  if (map->count > map->mask / 2) grow(map);
+  pointer_entry *entry = pointer_map_entry(map, key);
+  map->count += !entry->key;
+  *entry = (pointer_entry){key, value};
+}

@@ -1,0 +1,33 @@
+/* A hash table from LLVM's objects, which have no room for our data, to what we made of them. Nothing
+ * iterates over one, so addresses never decide an order. */
+#ifndef WK_LLVM_HELPER_POINTER_MAP_H
+#define WK_LLVM_HELPER_POINTER_MAP_H
+
+#include "support/arena.h"
+
+typedef struct pointer_entry {
+  const void *key;
+  void *value;
+} pointer_entry;
+
+typedef struct pointer_map {
+  arena *arena;
+  pointer_entry *entries;
+  uint32_t count, mask;
+} pointer_map;
+
+pointer_map pointer_map_new(arena *a);
+void pointer_map_set(pointer_map *map, const void *key, void *value);
+
+static inline pointer_entry *pointer_map_entry(const pointer_map *map, const void *key) {
+  uint32_t at = (uint32_t)((uintptr_t)key * 0x9e3779b97f4a7c15ULL >> 32);
+  while (map->entries[at & map->mask].key && map->entries[at & map->mask].key != key) at++;
+  return &map->entries[at & map->mask];
+}
+
+/* Null if there is none. */
+static inline void *pointer_map_get(const pointer_map *map, const void *key) {
+  return pointer_map_entry(map, key)->value;
+}
+
+#endif
