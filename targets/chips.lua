@@ -117,7 +117,8 @@ local gfx11 = derive(gfx10_3, {
   generation = "gfx11", isa = "gfx11", nsa_limit = 5, scratch_granule = 256, max_scratch = 256 * 0x7fff,
   offsets = { global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[vop3_dpp dual_issue true16 true16_syntax packed_work_item_ids architected_flat_scratch
-    scratch_two_addresses partial_nsa delay_alu -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier]],
+    scratch_two_addresses partial_nsa delay_alu launch_prefetch
+    -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier]],
 })
 
 local gfx11_5 = derive(gfx11, {

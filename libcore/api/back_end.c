@@ -4,6 +4,7 @@
 
 #include "abi/passes.h"
 #include "expand/passes.h"
+#include "gcn/late/passes.h"
 #include "ir/passes.h"
 #include "opt/passes.h"
 
@@ -23,8 +24,16 @@ static const builtin_step gcn_steps[] = {
     {.pass = &sink_pass, .from = PIPELINE_DEFAULT},
     {.pass = &canonical_cfg_pass, .from = PIPELINE_MINIMAL},
     {.pass = &uniformity_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_shrink_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &gcn_dual_issue_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &gcn_waits_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_hazards_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_hints_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &gcn_encode_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_emit_pass, .from = PIPELINE_MINIMAL},
 };
 
 back_end back_end_for(const chip *target) {
-  return (back_end){.passes = {gcn_steps, COUNT_OF(gcn_steps)}, .dialect = {.context = target}};
+  return (back_end){
+      .passes = {gcn_steps, COUNT_OF(gcn_steps)}, .dialect = {.context = target}, .result = gcn_object};
 }

@@ -167,7 +167,7 @@ static buffer compile_natively(compile_request *r) {
   }
   abi_configure(c, o->convention, o->environment);
   pipeline_run(c, &steps, &(pipeline_observer){&r->back_end.dialect, o->observer ? tell_observer : NULL, r});
-  pipeline_check(c->job, &steps, IR_HAS_SSA, IR_HAS_CODE);
+  pipeline_check(c->job, &steps, IR_HAS_SSA, IR_HAS_OBJECT);
   return object_write(r->back_end.result(c), is_loadable(r));
 }
 

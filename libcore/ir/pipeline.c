@@ -18,6 +18,11 @@ static const char *property_name(uint32_t properties) {
   case IR_HAS_FITTING_PRESSURE: return "fitting-pressure";
   case IR_HAS_REGISTERS: return "registers";
   case IR_HAS_CODE: return "code";
+  case IR_HAS_WAITS: return "waits";
+  case IR_HAS_HAZARD_FIXES: return "hazard-fixes";
+  case IR_HAS_HINTS: return "hints";
+  case IR_HAS_BYTES: return "bytes";
+  case IR_HAS_OBJECT: return "object";
   }
   return "unnamed";
 }

@@ -21,7 +21,7 @@ enum {
   X(GROUP_SEGMENT_SIZE, 0, 0, 32)                                                                            \
   X(PRIVATE_SEGMENT_SIZE, 1, 0, 32)                                                                          \
   X(KERNARG_SIZE, 2, 0, 32)                                                                                  \
-  X(SHARED_VGPR_COUNT, 11, 0, 4)                                                                             \
+  X(AGPR_OFFSET, 11, 0, 6)                                                                                   \
   X(INST_PREFETCH_SIZE, 11, 4, 8)                                                                            \
   X(VGPR_BLOCKS, 12, 0, 6)                                                                                   \
   X(SGPR_BLOCKS, 12, 6, 4)                                                                                   \

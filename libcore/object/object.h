@@ -175,6 +175,9 @@ void object_allocate_sections(object *o);
 uint32_t object_add_symbol(object *o, object_symbol symbol);
 /* The pointer lasts until the next function is added. */
 object_function *object_add_function(object *o, uint32_t symbol);
+/* Take an entry's arguments, and its preloaded registers with their enable bits, from its layout. */
+void object_describe_arguments(object *o, object_function *f, const abi_layout *layout);
+void object_describe_inputs(object *o, object_function *f, const abi_layout *layout);
 /* Sums `total` over the call graph, and brings each kernel's descriptor into line with it. */
 void object_sum_resources(object *o);
 

@@ -60,6 +60,7 @@ typedef enum chip_feature {
   FEATURE_SGPR_INIT_BUG,        /* a kernel must declare exactly 96 SGPRs */
   FEATURE_USER_SGPR_INIT16_BUG, /* a wave32 kernel must have 16 SGPRs preloaded */
   FEATURE_INSTRUCTION_PREFETCH, /* code must be followed by padding that may be fetched */
+  FEATURE_LAUNCH_PREFETCH, /* a descriptor says how much code to fetch before a wave starts */
 
   /* Memory. */
   FEATURE_FLAT,

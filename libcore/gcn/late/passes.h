@@ -13,6 +13,6 @@ extern const pass gcn_encode_pass;
 extern const pass gcn_emit_pass; /* on the module */
 
 /* What the emit pass made. */
-object *gcn_object(const compilation *c);
+object *gcn_object(compilation *c);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "abi/layout.h"
 #include "gcn/isa/isa.h"
+#include "gcn/late/hazard_table.h"
 #include "object/object.h"
 
 typedef enum gcn_role {
@@ -27,11 +28,6 @@ enum gcn_wait {
   GCN_WAIT_EXPORTS = 1 << 4,
   GCN_WAIT_ALWAYS = 1 << 5, /* even if nothing of those kinds seems to be outstanding */
 };
-
-/* A run of registers that an instruction reads or writes. */
-typedef struct gcn_span {
-  uint16_t first, count;
-} gcn_span;
 
 enum { GCN_MAX_SPANS = 22 };
 
@@ -62,13 +58,14 @@ typedef struct gcn_stream {
   ir_function *function;
   vec(gcn_block) blocks;
   u32_vec block_of_label;
-  bool summarised;
+  const hazard_table *hazards;
+  uint32_t classes; /* of all its instructions */
+  bool prepared;
   /* For the back end to fill in. */
   uint32_t stack_bytes; /* per work-item, without callees */
   bool dynamic_stack, uses_flat_scratch;
   uint32_t vgpr_spills, sgpr_spills;
   uint32_t min_vgprs, min_sgprs; /* if registers are reached that no instruction names */
-  uint16_t spare_sgprs;          /* an aligned pair that is dead at every branch, or REG_NONE */
   /* What the late passes make; in the job's arena. Symbols are the module's, or those below. */
   u32_vec callees;
   bool calls_indirectly;

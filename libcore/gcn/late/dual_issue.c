@@ -1,0 +1,303 @@
+/* Pairs vector instructions into dual ones. A window of instructions is scheduled again over its register
+ * dependences: what cannot be paired goes out as soon as it is ready, so that as many candidates as
+ * possible are ready at once, and a candidate goes alone only when no two of them fit together. */
+#include "gcn/late/late.h"
+
+enum { MAX_WINDOW = 64, TRACKED_REGISTERS = REG_AGPR0 };
+
+/* The two halves must not share a read port's bank, or the parity of their results. */
+enum { PORT_SRC0 = 0, PORT_SRC1 = 4, PORT_SRC2 = 8, PORT_RESULT = 10 };
+
+/* One way to write an instruction as half of a pair. */
+typedef struct half {
+  uint16_t op, ports;
+  bool exchanged; /* its first two sources */
+  bool can_lead;
+} half;
+
+typedef struct node {
+  gcn_inst *inst;
+  uint64_t needs;    /* the nodes that must come first, directly or not */
+  uint64_t rejected; /* earlier candidates that it does not fit with */
+  half halves[2];
+  uint8_t half_count;
+  bool has_literal, reads_vcc;
+  uint16_t sgpr; /* or REG_NONE */
+  uint32_t literal;
+} node;
+
+/* Sets of nodes, each with all that it needs. */
+typedef struct register_use {
+  uint64_t writers, readers;
+} register_use;
+
+typedef struct pairer {
+  gcn_stream *s;
+  node nodes[MAX_WINDOW];
+  unsigned count;
+  uint64_t candidates, left;
+  uint64_t in_order; /* everything outside the vector ALU keeps its order */
+  regset loading;    /* results of loads that nothing has used yet */
+  register_use uses[TRACKED_REGISTERS];
+  gcn_inst **out;
+} pairer;
+
+static unsigned port(const isa_operand *operand, unsigned first, unsigned banks) {
+  return gcn_is_vgpr(operand) ? 1U << (first + operand->reg % banks) : 0;
+}
+
+static void add_half(const pairer *p, node *n, isa_op op, bool exchanged) {
+  const isa_inst *isa = &n->inst->isa;
+  const isa_operand *second = &isa->srcs[!exchanged];
+  if (op == ISA_INVALID || !isa_has_form(p->s->chip, op, ISA_DUAL)) return;
+  if (op == ISA_V_FMAMK_F32 ? !isa_is_constant(second) : op != ISA_V_MOV_B32 && !gcn_is_vgpr(second)) return;
+  unsigned ports = port(&isa->srcs[exchanged], PORT_SRC0, 4) | port(second, PORT_SRC1, 4) |
+                   port(&isa->srcs[2], PORT_SRC2, 2) | port(&isa->defs[0], PORT_RESULT, 2);
+  n->halves[n->half_count++] =
+      (half){(uint16_t)op, (uint16_t)ports, exchanged, isa_can_lead_dual(p->s->chip, op)};
+}
+
+/* False if it would take a second literal or SGPR. */
+static bool add_scalar(const chip *c, node *n, const isa_operand *operand, bool always_literal) {
+  if (operand->kind == ISA_ABSENT || gcn_is_vgpr(operand)) return true;
+  if (operand->kind == ISA_REGISTER) {
+    if (n->sgpr != REG_NONE) return false;
+    n->sgpr = operand->reg;
+    return true;
+  }
+  if (operand->kind == ISA_CONSTANT && !always_literal && isa_is_inline_constant(c, ISA_B32, operand->value))
+    return true;
+  if (n->has_literal && n->literal != (uint32_t)operand->value) return false;
+  n->has_literal = true;
+  n->literal = (uint32_t)operand->value;
+  return true;
+}
+
+/* With an inline constant, the forms that hold it as a literal are no shorter, but they can be paired. */
+static isa_op pairable_multiply_add(const isa_inst *isa) {
+  if (isa_is_constant(&isa->srcs[2])) return ISA_V_FMAAK_F32;
+  if (!gcn_is_vgpr(&isa->srcs[2])) return ISA_INVALID;
+  return isa->srcs[2].reg == isa->defs[0].reg ? ISA_V_FMAC_F32 : ISA_V_FMAMK_F32;
+}
+
+static bool find_halves(const pairer *p, node *n) {
+  const chip *c = p->s->chip;
+  const isa_inst *isa = &n->inst->isa;
+  const isa_operand *srcs = isa->srcs;
+  isa_op op = isa->op == ISA_V_FMA_F32 ? pairable_multiply_add(isa) : isa->op;
+  if (op == ISA_INVALID || !isa_has_form(c, op, ISA_DUAL) || isa->form > ISA_E64 || isa->flags || isa->omod ||
+      n->inst->relocation || (srcs[0].modifiers | srcs[1].modifiers | srcs[2].modifiers) ||
+      (isa_info_of(op)->traits & ISA_DOT))
+    return false;
+  n->half_count = 0;
+  n->rejected = 0;
+  n->has_literal = false;
+  n->sgpr = REG_NONE;
+  n->reads_vcc = op == ISA_V_CNDMASK_B32;
+  if (n->reads_vcc ? srcs[2].kind != ISA_REGISTER || srcs[2].reg != REG_VCC
+                   : !add_scalar(c, n, &srcs[2], true))
+    return false;
+  bool by_constant = op == ISA_V_FMAMK_F32, exchanged = by_constant && !isa_is_constant(&srcs[1]);
+  if (!add_scalar(c, n, &srcs[exchanged], false) || !add_scalar(c, n, &srcs[!exchanged], by_constant))
+    return false;
+  add_half(p, n, op, exchanged);
+  if (!by_constant) add_half(p, n, isa_info_of(op)->swapped, true);
+  return n->half_count > 0;
+}
+
+static bool scalars_fit(const node *a, const node *b) {
+  if (a->has_literal && b->has_literal && a->literal != b->literal) return false;
+  return (a->has_literal || b->has_literal) + (a->sgpr != REG_NONE) +
+             (b->sgpr != REG_NONE && b->sgpr != a->sgpr) + a->reads_vcc + b->reads_vcc <=
+         2;
+}
+
+static void fill_half(isa_inst *dual, unsigned index, const node *n, half h) {
+  isa_operand *srcs = dual->srcs + (size_t)index * ISA_DUAL_SRCS;
+  dual->defs[index] = n->inst->isa.defs[0];
+  srcs[0] = n->inst->isa.srcs[h.exchanged];
+  srcs[1] = n->inst->isa.srcs[!h.exchanged];
+  srcs[2] = n->inst->isa.srcs[2];
+}
+
+static void emit_pair(pairer *p, const node *x, half x_half, const node *y, half y_half) {
+  isa_inst dual = {.op = x_half.op, .dual_op = y_half.op, .form = ISA_DUAL};
+  fill_half(&dual, 0, x, x_half);
+  fill_half(&dual, 1, y, y_half);
+  x->inst->isa = dual;
+  gcn_summarise(p->s, x->inst);
+  *p->out++ = x->inst;
+}
+
+static unsigned shared_ports(const pairer *p, half a, half b) {
+  bool moves =
+      a.op == ISA_V_MOV_B32 && b.op == ISA_V_MOV_B32 && gcn_has_quirk(p->s, QUIRK_DUAL_MOVES_SHARE_BANKS);
+  return (unsigned)(a.ports & b.ports) >> (moves ? PORT_RESULT : 0);
+}
+
+/* If `second` overwrites a source of `first`, it must be the pair's second half. */
+static bool try_pair(pairer *p, unsigned first, unsigned second) {
+  const node *a = &p->nodes[first], *b = &p->nodes[second];
+  bool ordered = b->needs >> first & 1;
+  for (unsigned i = 0; i < a->half_count; i++) {
+    for (unsigned k = 0; k < b->half_count; k++) {
+      half x = a->halves[i], y = b->halves[k];
+      if (shared_ports(p, x, y) || !(x.can_lead || (y.can_lead && !ordered))) continue;
+      if (!scalars_fit(a, b)) return false;
+      if (x.can_lead)
+        emit_pair(p, a, x, b, y);
+      else
+        emit_pair(p, b, y, a, x);
+      p->left &= ~(1ULL << first | 1ULL << second);
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool touches_result(const node *user, const node *producer) {
+  for (unsigned i = 0; i < user->inst->span_count; i++)
+    if (gcn_spans_overlap(user->inst->spans[i], producer->inst->spans[0])) return true;
+  return false;
+}
+
+/* Tries the node with each of the earlier ready candidates. */
+static bool pair_with_any(pairer *p, unsigned index, uint64_t partners) {
+  node *n = &p->nodes[index];
+  for (partners &= ~n->rejected; partners; partners &= partners - 1) {
+    unsigned other = trailing_zeros(partners);
+    if (!((n->needs >> other & 1) && touches_result(n, &p->nodes[other])) && try_pair(p, other, index))
+      return true;
+    n->rejected |= 1ULL << other;
+  }
+  return false;
+}
+
+static void emit_alone(pairer *p, unsigned index) {
+  *p->out++ = p->nodes[index].inst;
+  p->left &= ~(1ULL << index);
+}
+
+/* Emits what it can in one sweep, and returns the candidates that are ready and have no partner. After a
+ * pair it stops, since nodes that it has passed may have become ready. */
+static uint64_t sweep(pairer *p) {
+  uint64_t ready = 0;
+  for (uint64_t rest = p->left; rest; rest &= rest - 1) {
+    unsigned index = trailing_zeros(rest);
+    uint64_t missing = p->nodes[index].needs & p->left;
+    if (!(p->candidates >> index & 1)) {
+      if (!missing) emit_alone(p, index);
+    } else if (!(missing & (missing - 1))) {
+      if (pair_with_any(p, index, missing ? missing & ready : ready)) return 0;
+      if (!missing) ready |= 1ULL << index;
+    }
+  }
+  return ready;
+}
+
+/* The one that the most others are waiting for. */
+static unsigned most_needed(const pairer *p, uint64_t ready) {
+  if (is_power_of_two(ready)) return trailing_zeros(ready);
+  unsigned best = trailing_zeros(ready), best_count = 0;
+  for (; ready; ready &= ready - 1) {
+    unsigned index = trailing_zeros(ready), count = 0;
+    for (unsigned later = index + 1; later < p->count; later++) count += p->nodes[later].needs >> index & 1;
+    if (count <= best_count) continue;
+    best = index;
+    best_count = count;
+  }
+  return best;
+}
+
+static void flush(pairer *p) {
+  for (unsigned i = 0; i < p->count; i++) {
+    const gcn_inst *inst = p->nodes[i].inst;
+    for (const gcn_span *span = inst->spans; span < inst->spans + inst->span_count; span++)
+      for (unsigned reg = span->first; reg < span->first + span->count; reg++)
+        p->uses[reg % TRACKED_REGISTERS] = (register_use){0};
+  }
+  p->left = low_bits(p->count);
+  while (p->left & p->candidates & ((p->left & p->candidates) - 1)) {
+    uint64_t ready = sweep(p);
+    if (ready) emit_alone(p, most_needed(p, ready));
+  }
+  while (p->left) emit_alone(p, trailing_zeros(p->left));
+  p->count = 0;
+  p->candidates = p->in_order = 0;
+}
+
+/* The first use of a load is where the wave waits, so it stays behind the loads issued before it. */
+static uint64_t find_needs(pairer *p, const gcn_inst *inst) {
+  uint64_t needs = inst->classes & GCN_VALU ? 0 : p->in_order;
+  for (unsigned i = 0; i < inst->span_count; i++) {
+    for (unsigned reg = inst->spans[i].first; reg < inst->spans[i].first + inst->spans[i].count; reg++) {
+      register_use *use = &p->uses[reg % TRACKED_REGISTERS];
+      if (regset_has(&p->loading, reg)) {
+        regset_remove(&p->loading, reg, 1);
+        use->writers |= p->in_order;
+      }
+      needs |= use->writers | (i < inst->write_count ? use->readers : 0);
+    }
+  }
+  return needs;
+}
+
+static void add_node(pairer *p, gcn_inst *inst) {
+  node *n = &p->nodes[p->count];
+  uint64_t own = 1ULL << p->count++;
+  n->inst = inst;
+  n->needs = find_needs(p, inst);
+  uint64_t closure = n->needs | own;
+  for (unsigned i = 0; i < inst->span_count; i++) {
+    for (unsigned reg = inst->spans[i].first; reg < inst->spans[i].first + inst->spans[i].count; reg++) {
+      register_use *use = &p->uses[reg % TRACKED_REGISTERS];
+      *(i < inst->write_count ? &use->writers : &use->readers) |= closure;
+    }
+  }
+  if (inst->classes & GCN_VALU) {
+    if (find_halves(p, n)) p->candidates |= own;
+    return;
+  }
+  p->in_order = closure;
+  if (!(inst->classes & GCN_SALU) && inst->write_count)
+    regset_add(&p->loading, inst->spans[0].first, inst->spans[0].count);
+}
+
+static void run_dual_issue(compilation *c, ir_function *f, const int32_t *options) {
+  gcn_stream *s = gcn_prepared_stream(c, f);
+  if (!gcn_can_dual_issue(s)) return;
+  pairer *p = arena_new(ir_scratch(f), pairer, 1);
+  p->s = s;
+  vec_each(block, s->blocks) {
+    p->out = block->insts.at;
+    vec_each(it, block->insts) {
+      gcn_inst *inst = *it;
+      if (p->count == (unsigned)options[0] || (inst->classes & GCN_PINNED)) flush(p);
+      if (inst->classes & GCN_PINNED)
+        *p->out++ = inst;
+      else
+        add_node(p, inst);
+    }
+    flush(p);
+    if (block->insts.count) block->insts.count = (uint32_t)(p->out - block->insts.at);
+  }
+}
+
+static const pass_option options[] = {
+    {.name = "window",
+     .description = "how many instructions are searched for pairs at a time",
+     .type = PASS_INTEGER,
+     .initial = MAX_WINDOW,
+     .min = 2,
+     .max = MAX_WINDOW},
+};
+
+const pass gcn_dual_issue_pass = {
+    .name = "dual-issue",
+    .description = "pair independent vector instructions, on chips that can issue two at once",
+    .needs = IR_HAS_CODE,
+    .refuses = IR_HAS_WAITS,
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run_on_function = run_dual_issue,
+};

@@ -1,0 +1,93 @@
+/* Turns a stream into bytes and relocations, and notes the registers that it names. */
+#include "gcn/late/late.h"
+
+typedef struct branch_site {
+  uint32_t position, target;
+} branch_site;
+
+/* Positions are in dwords. */
+typedef struct encoder {
+  gcn_stream *s;
+  uint32_t *words, count;
+  uint32_t *block_positions;
+  uint32_t after_getpc;
+  vec(branch_site) branches;
+} encoder;
+
+static void note_registers(object_resources *used, const gcn_inst *inst) {
+  for (const gcn_span *span = inst->spans; span < inst->spans + inst->span_count; span++) {
+    unsigned end = span->first + span->count;
+    if (span->first >= REG_VGPR0)
+      used->vgprs = MAX(used->vgprs, end - REG_VGPR0);
+    else if (span->first < REG_VCC)
+      used->sgprs = MAX(used->sgprs, end);
+    else
+      used->uses_vcc |= span->first < REG_VCC + 2;
+  }
+}
+
+/* A relative value is added to the address that s_getpc gave, not to that of the literal. */
+static void add_relocation(encoder *e, const gcn_inst *inst) {
+  uint32_t literal = e->count - 1;
+  bool absolute = inst->relocation == RELOC_ABS32_LO || inst->relocation == RELOC_ABS32_HI;
+  int64_t addend = inst->addend + (absolute ? 0 : 4 * (int64_t)(literal - e->after_getpc));
+  vec_push(&e->s->c->job->arena, e->s->code.relocations,
+           (object_relocation){4ULL * literal, addend, inst->target, inst->relocation});
+}
+
+static void encode_instruction(encoder *e, const gcn_inst *inst) {
+  if (inst->role == GCN_BRANCH) vec_push(&e->s->arena, e->branches, (branch_site){e->count, inst->target});
+  e->count += isa_encode(e->s->c->job, e->s->chip, &inst->isa, e->words + e->count);
+  if (inst->relocation) add_relocation(e, inst);
+  if (inst->isa.op == ISA_S_GETPC_B64) e->after_getpc = e->count;
+  note_registers(&e->s->resources, inst);
+}
+
+/* False if a branch does not reach. */
+static bool encode_stream(gcn_stream *s) {
+  size_t instructions = 0;
+  vec_each(block, s->blocks) instructions += block->insts.count;
+  encoder e = {.s = s,
+               .words = arena_array(&s->arena, uint32_t, instructions *ISA_MAX_WORDS),
+               .block_positions = arena_array(&s->arena, uint32_t, s->blocks.count)};
+  s->code.relocations.count = 0;
+  for (uint32_t block = 0; block < s->blocks.count; block++) {
+    e.block_positions[block] = e.count;
+    vec_each(inst, s->blocks.at[block].insts) encode_instruction(&e, *inst);
+  }
+  vec_each(branch, e.branches) {
+    int64_t distance = (int64_t)e.block_positions[branch->target] - branch->position - 1;
+    if (distance != (int16_t)distance) return false;
+    e.words[branch->position] |= (uint16_t)distance;
+  }
+  s->code.size = 4ULL * e.count;
+  s->code.bytes = arena_copy(&s->c->job->arena, e.words, s->code.size);
+  return true;
+}
+
+static void run_encode(compilation *c, ir_function *f, const int32_t *options) {
+  (void)options;
+  gcn_stream *s = gcn_prepared_stream(c, f);
+  const abi_entry *entry = f->layout->entry;
+  s->resources = (object_resources){.vgprs = MAX(s->min_vgprs, entry ? entry->vgprs : 0),
+                                    .sgprs = MAX(s->min_sgprs, entry ? entry->sgprs : 0),
+                                    .stack_bytes = s->stack_bytes,
+                                    .lds_bytes = entry ? entry->lds_bytes : 0,
+                                    .uses_flat_scratch = s->uses_flat_scratch,
+                                    .dynamic_stack = s->dynamic_stack};
+  if (!encode_stream(s)) {
+    gcn_relay_far_branches(s);
+    if (!encode_stream(s)) ir_fail(f, NULL, "too many branches span more than 128 KiB of code");
+  }
+  s->blocks.count = 0;
+  arena_release(&s->arena);
+}
+
+const pass gcn_encode_pass = {
+    .name = "encode",
+    .description = "turn instructions into bytes, relaying branches that cannot reach",
+    .needs = IR_HAS_CODE | IR_HAS_HAZARD_FIXES,
+    .refuses = IR_HAS_BYTES,
+    .gives = IR_HAS_BYTES,
+    .run_on_function = run_encode,
+};

@@ -1,0 +1,231 @@
+/* Applies the rules of targets/gcn/hazards.lua. The state is the list of rules that are open, each with
+ * the registers that it watches and how long it has left. */
+#include "gcn/late/late.h"
+
+enum { MAX_NOP_STATES = 8, UNLIMITED = UINT8_MAX };
+
+typedef struct open_hazard {
+  gcn_span span;
+  uint8_t rule;
+  bool armed; /* its `via` has been seen, or it has none */
+  uint8_t wait_states, vector_alus, transcendentals;
+} open_hazard;
+
+typedef vec(open_hazard) hazard_state;
+
+typedef struct checker {
+  gcn_flow flow;
+  gcn_stream *s;
+  const hazard_rule *rules;
+  uint32_t active;       /* the rules whose instructions the function has */
+  hazard_state *entries; /* by block */
+  hazard_state now;
+} checker;
+
+/* What an instruction needs around it. */
+typedef struct remedy {
+  unsigned nops, counters_before, counters_after;
+  bool move;
+} remedy;
+
+static bool has_all(uint32_t classes, uint32_t wanted) { return (classes & wanted) == wanted; }
+
+static unsigned counter_of(hazard_fix fix) {
+  switch (fix) {
+  case HAZARD_FIX_VA_VDST: return DEPCTR_VA_VDST;
+  case HAZARD_FIX_SA_SDST: return DEPCTR_SA_SDST;
+  case HAZARD_FIX_VA_SDST: return DEPCTR_VA_SDST;
+  case HAZARD_FIX_VA_VCC: return DEPCTR_VA_VCC;
+  default: return 0;
+  }
+}
+
+/* Returns how many spans there are at `*spans`, which may come to point at `single`. */
+static unsigned operands_of(const gcn_inst *inst, hazard_operands which, const gcn_span **spans,
+                            gcn_span *single) {
+  *spans = inst->spans + (which == HAZARD_READS ? inst->write_count : 0);
+  if (which == HAZARD_WRITES) return inst->write_count;
+  if (which == HAZARD_READS) return inst->span_count - inst->write_count;
+  const isa_operand *operand = &inst->isa.srcs[which == HAZARD_DATA   ? ISA_DATA
+                                               : which == HAZARD_LANE ? 1
+                                                                      : 2];
+  *spans = single;
+  *single = (gcn_span){operand->reg, operand->dwords};
+  if (which == HAZARD_MASK && (inst->classes & GCN_DIV_FMAS)) *single = (gcn_span){REG_VCC, 2};
+  return operand->kind == ISA_REGISTER || (inst->classes & GCN_DIV_FMAS);
+}
+
+static bool breaks(const gcn_inst *inst, const hazard_rule *rule, const open_hazard *open) {
+  if (!open->armed || !has_all(inst->classes, rule->second)) return false;
+  if (rule->meets == HAZARD_NONE) return true;
+  const gcn_span *spans;
+  gcn_span single;
+  for (unsigned i = operands_of(inst, rule->meets, &spans, &single); i--;)
+    if (gcn_spans_overlap(spans[i], open->span)) return true;
+  return false;
+}
+
+static remedy remedy_for(const checker *k, const gcn_inst *inst) {
+  remedy needed = {0};
+  vec_each(open, k->now) {
+    const hazard_rule *rule = &k->rules[open->rule];
+    if (!breaks(inst, rule, open)) continue;
+    if (rule->fix == HAZARD_FIX_NOPS) needed.nops = MAX(needed.nops, open->wait_states);
+    needed.move |= rule->fix == HAZARD_FIX_MOVE;
+    *(rule->fix_after ? &needed.counters_after : &needed.counters_before) |= counter_of(rule->fix);
+  }
+  return needed;
+}
+
+/* Returns whether any is left. */
+static bool count_down(uint8_t *left, unsigned passed) {
+  if (*left != UNLIMITED) *left = (uint8_t)(*left > passed ? *left - passed : 0);
+  return *left;
+}
+
+static void let_pass(checker *k, const gcn_inst *inst) {
+  unsigned wait_states = inst->isa.op == ISA_S_NOP ? (unsigned)inst->isa.imm + 1 : 1;
+  unsigned busy = inst->isa.op == ISA_S_WAITCNT_DEPCTR ? (unsigned)inst->isa.imm : DEPCTR_NO_WAIT;
+  uint32_t classes = inst->classes, kept = 0;
+  vec_each(open, k->now) {
+    const hazard_rule *rule = &k->rules[open->rule];
+    unsigned counter = counter_of(rule->fix);
+    open->armed |= has_all(classes, rule->via);
+    if (!(classes & rule->closed_by) && (!counter || (busy & counter)) &&
+        count_down(&open->wait_states, wait_states) &&
+        count_down(&open->vector_alus, (classes & GCN_VALU) != 0) &&
+        count_down(&open->transcendentals, (classes & GCN_TRANSCENDENTAL) != 0))
+      k->now.at[kept++] = *open;
+  }
+  k->now.count = kept;
+}
+
+/* Returns whether the state grew. */
+static bool add_open(const checker *k, hazard_state *state, open_hazard added) {
+  vec_each(open, *state) {
+    if (open->rule != added.rule || open->armed != added.armed || open->span.first != added.span.first ||
+        open->span.count != added.span.count)
+      continue;
+    bool grows = added.wait_states > open->wait_states || added.vector_alus > open->vector_alus ||
+                 added.transcendentals > open->transcendentals;
+    open->wait_states = MAX(open->wait_states, added.wait_states);
+    open->vector_alus = MAX(open->vector_alus, added.vector_alus);
+    open->transcendentals = MAX(open->transcendentals, added.transcendentals);
+    return grows;
+  }
+  vec_push(&k->s->arena, *state, added);
+  return true;
+}
+
+static uint8_t limit(uint8_t count) { return count ? count : UNLIMITED; }
+
+static void open_rule(checker *k, unsigned index, const gcn_inst *inst) {
+  const hazard_rule *rule = &k->rules[index];
+  open_hazard open = {{0, 0},
+                      (uint8_t)index,
+                      !rule->via,
+                      limit(rule->wait_states),
+                      limit(rule->vector_alus),
+                      limit(rule->transcendentals)};
+  if (rule->marks == HAZARD_NONE) {
+    add_open(k, &k->now, open);
+    return;
+  }
+  const gcn_span *spans;
+  gcn_span single;
+  for (unsigned i = operands_of(inst, rule->marks, &spans, &single); i--;) {
+    open.span = spans[i];
+    if (gcn_spans_overlap(open.span, rule->registers)) add_open(k, &k->now, open);
+  }
+}
+
+static void emit(checker *k, gcn_inst *inst) {
+  gcn_flow_emit(&k->flow, inst);
+  if (k->now.count) let_pass(k, inst);
+  for (uint32_t rules = k->active; rules; rules &= rules - 1) {
+    unsigned index = trailing_zeros(rules);
+    if (has_all(inst->classes, k->rules[index].first)) open_rule(k, index, inst);
+  }
+}
+
+static void emit_counter_wait(checker *k, unsigned counters) {
+  if (counters) emit(k, gcn_control_new(k->s, ISA_S_WAITCNT_DEPCTR, DEPCTR_NO_WAIT & ~counters));
+}
+
+static void emit_with_remedy(checker *k, gcn_inst *inst) {
+  remedy needed = remedy_for(k, inst);
+  emit_counter_wait(k, needed.counters_before);
+  if (needed.move) {
+    /* A v_nop would be dropped before it reaches the vector ALU. The move may need a remedy of its own,
+     * but none that the instruction, which reads the same register, did not. */
+    gcn_inst *move = gcn_inst_new(k->s, ISA_V_MOV_B32);
+    move->isa.defs[0] = move->isa.srcs[0] = isa_register(inst->isa.srcs[0].reg, 1);
+    gcn_summarise(k->s, move);
+    emit(k, move);
+  }
+  for (unsigned left = needed.nops; left; left -= MIN(left, MAX_NOP_STATES))
+    emit(k, gcn_control_new(k->s, ISA_S_NOP, MIN(left, MAX_NOP_STATES) - 1));
+  emit(k, inst);
+  emit_counter_wait(k, needed.counters_after);
+}
+
+static void flow_into(checker *k, uint32_t block) {
+  vec_each(open, k->now)
+    if (add_open(k, &k->entries[block], *open)) gcn_flow_revisit(&k->flow, block);
+}
+
+/* The other side of a call or a return knows nothing of what is open here. The jump itself and the fetch
+ * that follows it outlast any wait states, but not a result that is still in the vector ALU. */
+static void close_before_leaving(checker *k) {
+  unsigned counters = 0;
+  vec_each(open, k->now)
+    if (open->armed && !k->rules[open->rule].fix_after) counters |= counter_of(k->rules[open->rule].fix);
+  emit_counter_wait(k, counters);
+}
+
+static void rewrite_block(gcn_flow *flow, uint32_t block) {
+  checker *k = (checker *)flow;
+  k->now.count = 0;
+  vec_each(open, k->entries[block]) vec_push(&k->s->arena, k->now, *open);
+  vec_each(it, k->s->blocks.at[block].insts) {
+    gcn_inst *inst = *it;
+    if (inst->role == GCN_CALL || inst->role == GCN_LEAVE) close_before_leaving(k);
+    if (k->now.count)
+      emit_with_remedy(k, inst);
+    else
+      emit(k, inst);
+    if (inst->role == GCN_BRANCH) flow_into(k, inst->target);
+  }
+  if (block + 1 < k->s->blocks.count && gcn_falls_through(&k->s->blocks.at[block])) flow_into(k, block + 1);
+}
+
+static void apply_rules(gcn_stream *s) {
+  checker k = {.s = s, .rules = s->hazards->rules};
+  for (unsigned i = 0; i < s->hazards->rule_count; i++) {
+    const hazard_rule *rule = &k.rules[i];
+    if (has_all(s->classes, rule->first | rule->via | rule->second) &&
+        (!rule->wave_size || rule->wave_size == s->c->wave_size))
+      k.active |= 1U << i;
+  }
+  if (!k.active) return;
+  k.entries = arena_new(&s->arena, hazard_state, s->blocks.count);
+  gcn_flow_run(&k.flow, s, rewrite_block);
+}
+
+static void run_hazards(compilation *c, ir_function *f, const int32_t *options) {
+  (void)options;
+  gcn_stream *s = gcn_prepared_stream(c, f);
+  if (gcn_has_quirk(s, QUIRK_PARTIAL_VCC_WRITES)) gcn_refresh_vccz(s);
+  apply_rules(s);
+  if (gcn_has_quirk(s, QUIRK_SOFT_CLAUSES) && chip_has(c->chip, FEATURE_XNACK)) gcn_break_soft_clauses(s);
+  if (gcn_has_quirk(s, QUIRK_STALE_SGPR_READS)) gcn_wait_for_sgprs(s);
+}
+
+const pass gcn_hazards_pass = {
+    .name = "hazards",
+    .description = "keep apart the instructions that the hardware does not interlock",
+    .needs = IR_HAS_CODE | IR_HAS_WAITS,
+    .refuses = IR_HAS_HAZARD_FIXES,
+    .gives = IR_HAS_HAZARD_FIXES,
+    .run_on_function = run_hazards,
+};

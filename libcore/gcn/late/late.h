@@ -1,0 +1,76 @@
+/* What the late passes share. */
+#ifndef WK_GCN_LATE_LATE_H
+#define WK_GCN_LATE_LATE_H
+
+#include "gcn/late/passes.h"
+#include "gcn/late/stream.h"
+
+/* The fields of s_waitcnt_depctr. A zero field waits for that counter. */
+enum {
+  DEPCTR_SA_SDST = 0x0001,
+  DEPCTR_VA_VCC = 0x0002,
+  DEPCTR_VA_SDST = 0x0e00,
+  DEPCTR_VA_VDST = 0xf000,
+  DEPCTR_NO_WAIT = 0xffff,
+};
+
+static inline bool gcn_has_quirk(const gcn_stream *s, enum hazard_quirk quirk) {
+  return s->hazards->quirks & quirk;
+}
+
+static inline bool gcn_can_dual_issue(const gcn_stream *s) {
+  return chip_has(s->chip, FEATURE_DUAL_ISSUE) && s->c->wave_size == 32;
+}
+
+static inline bool gcn_is_vgpr(const isa_operand *operand) {
+  return operand->kind == ISA_REGISTER && operand->reg >= REG_VGPR0;
+}
+
+static inline bool gcn_falls_through(const gcn_block *block) {
+  return !block->insts.count || !(isa_info_of(vec_last(block->insts)->isa.op)->traits & ISA_NO_FALL_THROUGH);
+}
+
+/* Not yet in any block. */
+gcn_inst *gcn_inst_new(gcn_stream *s, isa_op op);
+/* Brings the classes and spans up to date with `isa`. */
+void gcn_summarise(gcn_stream *s, gcn_inst *inst);
+/* A summarised instruction that has nothing but an immediate. */
+gcn_inst *gcn_control_new(gcn_stream *s, isa_op op, uint32_t immediate);
+
+/* The function's stream, summarised. Every block but the first is a branch target or follows a jump, no
+ * branch is to the next instruction, and targets are block numbers. */
+gcn_stream *gcn_prepared_stream(const compilation *c, const ir_function *f);
+
+/* A forward analysis that rewrites the code as it goes. `rewrite` makes a block's new instructions from
+ * the old ones and the block's state on entry, and calls gcn_flow_revisit on each successor whose state it
+ * makes grow. It is run again until no state grows, and then the new instructions replace the old. */
+typedef struct gcn_flow {
+  gcn_stream *stream;
+  gcn_inst_vec *out; /* of the current block */
+  bool *stale;
+  uint32_t next;
+} gcn_flow;
+
+void gcn_flow_run(gcn_flow *flow, gcn_stream *s, void (*rewrite)(gcn_flow *flow, uint32_t block));
+
+static inline void gcn_flow_revisit(gcn_flow *flow, uint32_t block) {
+  flow->stale[block] = true;
+  flow->next = MIN(flow->next, block);
+}
+
+static inline void gcn_flow_emit(gcn_flow *flow, gcn_inst *inst) {
+  vec_push(&flow->stream->arena, *flow->out, inst);
+}
+
+/* Waits for the dependency counters in `fields`, in the last instruction emitted if that is such a wait. */
+void gcn_flow_emit_depctr(gcn_flow *flow, unsigned fields);
+
+/* The parts of the hazard pass that are not driven by rules. */
+void gcn_break_soft_clauses(gcn_stream *s);
+void gcn_refresh_vccz(gcn_stream *s);
+void gcn_wait_for_sgprs(gcn_stream *s);
+
+/* Sends branches that cannot reach their targets through others that can. */
+void gcn_relay_far_branches(gcn_stream *s);
+
+#endif
