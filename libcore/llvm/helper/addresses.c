@@ -1,13 +1,13 @@
 /* Where pointers come from: allocas, and getelementptr as additions. */
 #include "llvm/helper/import.h"
 
-static ir_value scaled(ir_builder *b, ir_value index, uint32_t stride) {
+static ir_value scaled(ir_builder *b, ir_value index, uint64_t stride) {
   if (stride == 1) return index;
   if (is_power_of_two(stride)) return ir_op2_imm(b, IR_SHL, index, floor_log2(stride));
   return ir_op2_imm(b, IR_MUL, index, stride);
 }
 
-static ir_value add_term(importer *im, ir_value address, ir_value index, uint32_t stride,
+static ir_value add_term(importer *im, ir_value address, ir_value index, uint64_t stride,
                          LLVMGEPNoWrapFlags promises) {
   uint16_t unsigned_wrap = promises & LLVMGEPFlagNUW ? IR_NO_UNSIGNED_WRAP : 0;
   im->b.flags = 0;
@@ -21,25 +21,20 @@ static ir_value add_term(importer *im, ir_value address, ir_value index, uint32_
 /* The constant part is added last, where an address mode can take it. LLVM's promises are about the sums
  * in its own order, and survive ours if no constant overtakes a variable or no term is negative. */
 static ir_value element_address(importer *im, LLVMValueRef gep, const imported *base, uint32_t lane) {
-  const ir_type *type = import_type(im, LLVMGetGEPSourceElementType(gep));
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
   LLVMGEPNoWrapFlags promises = LLVMGEPGetNoWrapFlags(gep);
   ir_value address = import_lane(base, lane);
   uint64_t constant = 0;
   for (int i = 1, count = LLVMGetNumOperands(gep); i < count; i++) {
     ir_value index = import_lane(import_operand(im, gep, i), lane);
-    unsigned bits = ir_bits(im->f, index);
-    if (i > 1 && type->kind == IR_TYPE_STRUCT) {
-      constant += type->offsets[ir_const_value(im->f, index)];
-      type = type->members[ir_const_value(im->f, index)];
+    if (ir_is_const(im->f, index)) {
+      int64_t number = sign_extend(ir_const_value(im->f, index), MIN(ir_bits(im->f, index), 64));
+      constant += import_step_into(im, &type, i - 1, (uint64_t)number);
       continue;
     }
-    if (i > 1) type = type->element;
-    if (ir_is_const(im->f, index)) {
-      constant += (uint64_t)sign_extend(ir_const_value(im->f, index), MIN(bits, 64)) * type->size;
-    } else if (type->size) {
-      if (constant && !(promises & LLVMGEPFlagNUW)) promises = 0;
-      address = add_term(im, address, index, type->size, promises);
-    }
+    uint64_t stride = import_step_into(im, &type, i - 1, 1) & low_bits(ir_bits(im->f, address));
+    if (constant && !(promises & LLVMGEPFlagNUW)) promises = 0;
+    if (stride) address = add_term(im, address, index, stride, promises);
   }
   unsigned bits = ir_bits(im->f, address);
   if (promises & LLVMGEPFlagNUSW && sign_extend(constant, bits) >= 0) promises |= LLVMGEPFlagNUW;

@@ -112,15 +112,10 @@ static uint64_t constant_number(importer *im, LLVMValueRef constant) {
 }
 
 static uint64_t element_offset(importer *im, LLVMValueRef gep) {
-  const ir_type *type = import_type(im, LLVMGetGEPSourceElementType(gep));
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
   uint64_t offset = 0;
-  for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
-    uint64_t index = constant_number(im, LLVMGetOperand(gep, i));
-    bool is_member = i > 1 && type->kind == IR_TYPE_STRUCT;
-    if (is_member) offset += type->offsets[index];
-    if (i > 1) type = is_member ? type->members[index] : type->element;
-    if (!is_member) offset += index * type->size;
-  }
+  for (int i = 1; i < LLVMGetNumOperands(gep); i++)
+    offset += import_step_into(im, &type, i - 1, constant_number(im, LLVMGetOperand(gep, i)));
   return offset;
 }
 

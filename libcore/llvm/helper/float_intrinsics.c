@@ -27,9 +27,51 @@ static const imported *convert(importer *im, LLVMValueRef call, const intrinsic 
   return result;
 }
 
-static const imported *convert_with_rounding(importer *im, LLVMValueRef call, const intrinsic *row) {
-  const char *mode = import_metadata_string(im, LLVMGetOperand(call, 1));
-  return mode && !strcmp(mode, "round.tonearest") ? convert(im, call, row) : NULL;
+/* In the order of LLVM's names below. */
+typedef enum rounding { TO_NEAREST, TOWARD_ZERO, UPWARD, DOWNWARD, ROUNDING_COUNT } rounding;
+
+/* Rounds to nearest, and takes the neighbour if that went the wrong way. */
+static ir_value narrow(importer *im, ir_value x, const ir_type *from, const ir_type *to, rounding mode) {
+  ir_builder *b = &im->b;
+  b->flags = 0;
+  ir_value nearest = import_float_conversion(im, IR_FCONVERT, 0, x, from, to);
+  if (mode == TO_NEAREST) return nearest;
+  ir_value back = import_float_conversion(im, IR_FCONVERT, 0, nearest, to, from);
+  ir_value step = ir_signed_const(b, to->bits, -1);
+  if (mode == TOWARD_ZERO) {
+    back = ir_op1(b, IR_FABS, back);
+    x = ir_op1(b, IR_FABS, x);
+  } else {
+    ir_value shrinks = ir_icmp(b, mode == UPWARD ? IR_SLT : IR_SGE, nearest, ir_const(im->f, to->bits, 0));
+    step = ir_select(b, shrinks, step, ir_const(im->f, to->bits, 1));
+  }
+  ir_value overshot = ir_fcmp(b, mode == UPWARD ? IR_LESS : IR_GREATER, back, x);
+  return ir_select(b, overshot, ir_op2(b, IR_ADD, nearest, step), nearest);
+}
+
+static const imported *narrow_with_rounding(importer *im, LLVMValueRef call, const intrinsic *row) {
+  static const char *const names[ROUNDING_COUNT] = {"round.tonearest", "round.towardzero", "round.upward",
+                                                    "round.downward"};
+  (void)row;
+  const char *name = import_metadata_string(im, LLVMGetOperand(call, 1));
+  rounding mode = TO_NEAREST;
+  while (mode < ROUNDING_COUNT && strcmp(name, names[mode])) mode++;
+  if (mode == ROUNDING_COUNT) return NULL;
+  const imported *x = import_operand(im, call, 0);
+  imported *result = import_new_result(im, call);
+  for (uint32_t i = 0; i < result->type->leaves; i++)
+    result->leaves[i] =
+        narrow(im, x->leaves[i], ir_type_element(x->type), ir_type_element(result->type), mode);
+  return result;
+}
+
+static const imported *narrow_pair(importer *im, LLVMValueRef call, const intrinsic *row) {
+  imported *result = import_new_result(im, call);
+  for (uint32_t i = 0; i < result->type->leaves; i++) {
+    const imported *x = import_operand(im, call, i);
+    result->leaves[i] = narrow(im, x->leaves[0], x->type, result->type->element, row->imm);
+  }
+  return result;
 }
 
 static const imported *compare(importer *im, LLVMValueRef call, const intrinsic *row) {
@@ -208,7 +250,10 @@ const intrinsic float_intrinsics[] = {
     {"is.fpclass", intrinsic_lanewise, IR_FCLASS, 0},
     {"fptosi.sat", convert, IR_FPTOSI, 1},
     {"fptoui.sat", convert, IR_FPTOUI, 1},
-    {"fptrunc.round", convert_with_rounding, IR_FCONVERT, 0},
+    {"fptrunc.round", narrow_with_rounding, 0, 0},
+    {"amdgcn.cvt.pkrtz", narrow_pair, 0, TOWARD_ZERO},
+    {"convert.from.fp16", convert, IR_FCONVERT, 0},
+    {"convert.to.fp16", convert, IR_FCONVERT, 0},
     /* These are intrinsics only in their constrained forms. */
     {"fadd", intrinsic_lanewise, IR_FADD, 0},
     {"fsub", intrinsic_lanewise, IR_FSUB, 0},

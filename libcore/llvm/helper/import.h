@@ -101,6 +101,9 @@ const char *import_metadata_string(importer *im, LLVMValueRef value);
 /* types.c */
 
 const ir_type *import_type(importer *im, LLVMTypeRef type);
+/* Steps from `*type` into what index number `position` of a getelementptr names, and returns the offset of
+ * that part. Only a structure's `index` matters to the step, so with an index of 1 this gives a stride. */
+uint64_t import_step_into(importer *im, LLVMTypeRef *type, unsigned position, uint64_t index);
 /* Of a variable, or of a pointer that is accessed. */
 ir_space import_space(importer *im, unsigned space);
 

@@ -84,6 +84,17 @@ static const imported *masked_access(importer *im, LLVMValueRef call, const intr
   return result;
 }
 
+static const imported *relaxed_update(importer *im, LLVMValueRef call, const intrinsic *row) {
+  const imported *pointer = import_operand(im, call, 0), *value = import_operand(im, call, 1);
+  if (value->type->kind != IR_TYPE_FLOAT) return NULL;
+  ir_inst *atomic = ir_emit(&im->b, row->op, 1, 2, (ir_value[]){pointer->leaves[0], value->leaves[0]});
+  atomic->imm = row->imm;
+  atomic->memory = import_access(im, pointer, value->type->align);
+  atomic->memory.ordering = IR_RELAXED;
+  atomic->memory.scope = IR_SCOPE_AGENT;
+  return intrinsic_result(im, call, ir_new_def(im->f, atomic, 0, value->type->bits));
+}
+
 const intrinsic memory_intrinsics[] = {
     {"memcpy", copy_or_fill, IR_MEMCPY, 0},
     {"memcpy.inline", copy_or_fill, IR_MEMCPY, 0},
@@ -94,6 +105,10 @@ const intrinsic memory_intrinsics[] = {
     {"masked.gather", masked_access, IR_LOAD, 0},
     {"masked.store", masked_access, IR_STORE, 0},
     {"masked.scatter", masked_access, IR_STORE, 0},
+    {"amdgcn.flat.atomic.fmin.num", relaxed_update, IR_ATOMIC, IR_ATOMIC_FMIN},
+    {"amdgcn.flat.atomic.fmax.num", relaxed_update, IR_ATOMIC, IR_ATOMIC_FMAX},
+    {"amdgcn.global.atomic.fmin.num", relaxed_update, IR_ATOMIC, IR_ATOMIC_FMIN},
+    {"amdgcn.global.atomic.fmax.num", relaxed_update, IR_ATOMIC, IR_ATOMIC_FMAX},
     {"ptrmask", mask_pointer, IR_AND, 0},
     {"stacksave", stack_operation, IR_STACK_SAVE, 0},
     {"stackrestore", stack_operation, IR_STACK_RESTORE, 0},

@@ -52,6 +52,22 @@ static const imported *clamped(importer *im, LLVMValueRef call, const intrinsic 
   return intrinsic_result(im, call, ir_op2_imm(&im->b, IR_FMAX, below, largest | 1ULL << (type->bits - 1)));
 }
 
+/* Zero times anything is a positive zero. */
+static const imported *legacy_fma(importer *im, LLVMValueRef call, const intrinsic *row) {
+  ir_builder *b = &im->b;
+  ir_value x = import_scalar_operand(im, call, 0), y = import_scalar_operand(im, call, 1);
+  ir_value addend = import_scalar_operand(im, call, 2), zero = ir_const(im->f, 32, 0);
+  ir_value x_is_zero = ir_fcmp(b, IR_EQUAL, x, zero);
+  ir_value vanishes = ir_op2(b, IR_OR, x_is_zero, ir_fcmp(b, IR_EQUAL, y, zero));
+  x = ir_select(b, vanishes, zero, x);
+  return intrinsic_result(im, call, ir_op3(b, row->op, x, ir_select(b, vanishes, zero, y), addend));
+}
+
+/* A kernel has no caller, and no function can see further than its own. */
+static const imported *return_address(importer *im, LLVMValueRef call, const intrinsic *row) {
+  return im->f->is_entry || import_immediate(call, 0) ? intrinsic_constant(im, call, row) : NULL;
+}
+
 /* The product of the low 24 bits of each argument, from bit `imm` on. `op` extracts those bits. */
 static const imported *multiply_24(importer *im, LLVMValueRef call, const intrinsic *row) {
   ir_builder *b = &im->b;
@@ -149,6 +165,7 @@ const intrinsic target_intrinsics[] = {
     {"amdgcn.s.barrier", effect, IR_BARRIER, 0},
     {"r600.group.barrier", effect, IR_BARRIER, 0},
     {"amdgcn.wave.barrier", wave_barrier, IR_FENCE, 0},
+    {"returnaddress", return_address, 0, 0},
     {"trap", effect, IR_TRAP, TRAP},
     {"ubsantrap", effect, IR_TRAP, TRAP},
     {"debugtrap", effect, IR_TRAP, DEBUG_TRAP},
@@ -166,6 +183,7 @@ const intrinsic target_intrinsics[] = {
     {"amdgcn.fmed3", intrinsic_lanewise, IR_FMED3, 0},
     {"amdgcn.fmad.ftz", intrinsic_lanewise, IR_HW_MAD, 0},
     {"amdgcn.fmul.legacy", intrinsic_lanewise, IR_HW_MUL_LEGACY, 0},
+    {"amdgcn.fma.legacy", legacy_fma, IR_FMA, 0},
     {"amdgcn.fdiv.fast", intrinsic_lanewise, IR_FDIV, 5},
     {"amdgcn.class", intrinsic_lanewise, IR_FCLASS, 0},
     {"amdgcn.frexp.mant", intrinsic_lanewise, IR_FREXP_MANT, 0},

@@ -73,6 +73,25 @@ const ir_type *import_type(importer *im, LLVMTypeRef type) {
   return known ? known->type : import_nested(im, type, 0);
 }
 
+/* Front ends index through arrays as large as the address space, which are no types of ours. */
+static uint64_t size_of(importer *im, LLVMTypeRef type) {
+  uint64_t count = 1;
+  for (; LLVMGetTypeKind(type) == LLVMArrayTypeKind; type = LLVMGetElementType(type))
+    count *= LLVMGetArrayLength2(type);
+  return count * import_type(im, type)->size;
+}
+
+uint64_t import_step_into(importer *im, LLVMTypeRef *type, unsigned position, uint64_t index) {
+  LLVMTypeRef outer = *type;
+  if (position && LLVMGetTypeKind(outer) == LLVMStructTypeKind) {
+    *type = LLVMStructGetTypeAtIndex(outer, (unsigned)index);
+    return import_type(im, outer)->offsets[index];
+  }
+  if (position) *type = LLVMGetElementType(outer);
+  bool in_vector = position && LLVMGetTypeKind(outer) == LLVMVectorTypeKind;
+  return index * (in_vector ? ir_type_store_size(import_type(im, *type)) : size_of(im, *type));
+}
+
 ir_space import_space(importer *im, unsigned space) {
   /* R600 numbers its parameter space and its constant buffers from here on. */
   if (space <= IR_SPACE_CONSTANT32 || (im->narrow_pointers && space <= UINT8_MAX)) return (ir_space)space;
