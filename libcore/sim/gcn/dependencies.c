@@ -123,7 +123,7 @@ static void check_sgpr_cache(const machine *m, wave_hazards *h, const step *s) {
   if (s->unit == UNIT_VECTOR) {
     h->vector_written = either(h->vector_written, writes);
     if (any(vcc)) h->scalar_written = without(h->scalar_written, VCC_SET);
-  } else {
+  } else if (s->unit == UNIT_SCALAR) {
     h->scalar_written = either(h->scalar_written, writes);
     if (any(vcc)) h->vector_written = without(h->vector_written, VCC_SET);
   }

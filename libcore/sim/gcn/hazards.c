@@ -110,21 +110,27 @@ static void check_wait_states(const machine *m, const wave *w, const step *s) {
     require(m, w, &h->m0_write, 1);
 }
 
+static void add_registers(regset *set, const register_list *list) {
+  for (unsigned i = 0; i < list->count; i++) regset_add(set, list->at[i], 1);
+}
+
 /* After a page fault, a whole run of adjacent loads starts again, so none may overwrite what one reads. */
 static void check_replay(const machine *m, wave *w, const step *s) {
   wave_hazards *h = &w->hazards;
-  const step *before = h->now.by;
-  bool continues = before && before->unit == s->unit && regset_next(&h->clause_writes, 0) != REG_COUNT;
-  if (!before || before->unit != s->unit) h->clause_reads = h->clause_writes = (regset){0};
-  for (unsigned i = 0; i < s->reads.count; i++) regset_add(&h->clause_reads, s->reads.at[i], 1);
-  for (unsigned i = 0; i < s->writes.count; i++) regset_add(&h->clause_writes, s->writes.at[i], 1);
-  regset both = h->clause_reads;
-  regset_intersect(&both, &h->clause_writes);
-  unsigned reg = regset_next(&both, 0);
-  if (continues && reg != REG_COUNT)
-    machine_fault(m,
-                  "hazard: it ends a run of memory instructions that reads and writes %s, which a page fault "
-                  "could not replay",
+  if (!h->now.by || h->now.by->unit != s->unit) h->clause_length = 0;
+  regset reads = {0}, writes = {0};
+  for (unsigned i = 0; i < MIN(h->clause_length, CLAUSE_WINDOW); i++) {
+    add_registers(&reads, &h->clause[i]->reads);
+    add_registers(&writes, &h->clause[i]->writes);
+  }
+  h->clause[h->clause_length++ % CLAUSE_WINDOW] = s;
+  if (regset_next(&writes, 0) == REG_COUNT) return;
+  add_registers(&reads, &s->reads);
+  add_registers(&writes, &s->writes);
+  regset_intersect(&reads, &writes);
+  unsigned reg = regset_next(&reads, 0);
+  if (reg != REG_COUNT)
+    machine_fault(m, "hazard: its run of memory instructions reads and writes %s, so a page fault could not replay it",
                   machine_register_name(m, reg));
 }
 

@@ -30,6 +30,9 @@ typedef struct hazard_event {
   uint32_t states, vector_ops, transcendentals;
 } hazard_event;
 
+/* llc keeps a run of loads replayable only over this many, and its code must pass. */
+enum { CLAUSE_WINDOW = 5 };
+
 enum { HARDWARE_REGISTERS = 64, SCALAR_FILE = 128 };
 
 /* A bit for each register below SCALAR_FILE. */
@@ -50,7 +53,8 @@ typedef struct wave_hazards {
   uint8_t memory_before_branch, memory_since_branch; /* step_unit, or 0 */
 
   /* The run of memory instructions of one unit that a page fault would replay. */
-  regset clause_reads, clause_writes;
+  const step *clause[CLAUSE_WINDOW];
+  unsigned clause_length;
 
   hazard_event vector_write[REG_COUNT]; /* by the vector ALU */
 } wave_hazards;
