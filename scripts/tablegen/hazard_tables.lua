@@ -2,8 +2,8 @@
 local c = require("tablegen.c")
 
 local FIELDS = { first = true, via = true, second = true, marks = true, meets = true, registers = true,
-  wait_states = true, vector_alus = true, transcendentals = true, closed_by = true, fix = true, fix_after = true,
-  wave = true }
+  wait_states = true, vector_alus = true, transcendentals = true, closed_by = true, fix = true,
+  fix_after = true, wave = true }
 
 local REGISTERS = {
   scalar = "0, REG_EXEC + 2", sgprs = "0, REG_VCC + 2", plain_sgprs = "0, REG_VCC", vcc = "REG_VCC, 2",
@@ -24,7 +24,7 @@ local function row(rule)
   local fields = {
     first = flags("GCN_", rule.first), via = flags("GCN_", rule.via), second = flags("GCN_", rule.second),
     closed_by = flags("GCN_", rule.closed_by), marks = operands(rule.marks), meets = operands(rule.meets),
-    registers = "{" .. (rule.marks and assert(REGISTERS[rule.registers], "unknown registers") or "0, 0") .. "}",
+    registers = c.braces({ rule.marks and assert(REGISTERS[rule.registers], "unknown registers") }),
     wait_states = rule.wait_states, vector_alus = rule.vector_alus, transcendentals = rule.transcendentals,
     fix = "HAZARD_FIX_" .. rule.fix:upper(), fix_after = rule.fix_after, wave_size = rule.wave,
   }

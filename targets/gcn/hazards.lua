@@ -11,8 +11,8 @@
 --   wait_states          closes after so many instructions or cycles of s_nop
 --   vector_alus, transcendentals   closes after so many of those
 --   closed_by            gcn_class names, any of which closes it
---   fix                  nops; move (a VGPR to itself); or the dependency counter to wait for: va_vdst, sa_sdst,
---                        va_sdst, va_vcc. A wait for it closes the rule.
+--   fix                  nops; move (a VGPR to itself); or the dependency counter to wait for: va_vdst,
+--                        sa_sdst, va_sdst, va_vcc. A wait for it closes the rule.
 --   fix_after            the fix follows the second instruction
 --
 -- `quirks` name what needs more than a rule; libcore/gcn/late/late.h explains them.
@@ -39,28 +39,33 @@ local gfx9 = {
   wait_states(2, { first = "", marks = "writes", registers = "vgprs", second = "dpp", meets = "reads" }),
   wait_states(2, { first = "set_register", second = "get_register" }),
   wait_states(2, { first = "set_register", second = "set_register" }),
-  wait_states(1, { first = "salu writes_scalar", marks = "writes", registers = "m0", second = "reads_m0_early" }),
+  wait_states(1, { first = "salu writes_scalar", marks = "writes", registers = "m0",
+    second = "reads_m0_early" }),
   -- The data of a store of more than two dwords is read a cycle late.
-  wait_states(1, { first = "wide_store", marks = "data", registers = "vgprs", second = "valu", meets = "writes" }),
+  wait_states(1, { first = "wide_store", marks = "data", registers = "vgprs",
+    second = "valu", meets = "writes" }),
 }
 
-local permlane_after_cmpx = { first = "valu writes_exec", second = "permlane", closed_by = "valu", fix = "move" }
+local permlane_after_cmpx = { first = "valu writes_exec", second = "permlane",
+  closed_by = "valu", fix = "move" }
 
 -- Memory instructions and exports wait for the vector ALU's results by themselves.
 local DRAINS_VALU = "vmem ds export"
 
 local function mask_overwritten_by(unit, registers, counter)
-  return { wave = 64, first = "reads_mask", marks = "mask", registers = registers, closed_by = "valu_reads_sgpr",
-    second = unit .. " writes_scalar", meets = "writes", fix = counter, fix_after = true }
+  return { wave = 64, first = "reads_mask", marks = "mask", registers = registers,
+    second = unit .. " writes_scalar", meets = "writes",
+    closed_by = "valu_reads_sgpr", fix = counter, fix_after = true }
 end
 
 local gfx11 = {
   permlane_after_cmpx,
   { first = "transcendental", marks = "writes", registers = "vgprs", second = "valu", meets = "reads",
     vector_alus = 6, transcendentals = 2, closed_by = DRAINS_VALU, fix = "va_vdst" },
-  -- Forwarding mixes up the halves of a wave when exec changes between the results that an instruction reads.
+  -- Forwarding mixes up the halves of a wave if exec changes between two results that are read together.
   { wave = 64, first = "valu", marks = "writes", registers = "vgprs", via = "salu writes_exec",
-    second = "valu reads_two_vgprs", meets = "reads", vector_alus = 9, closed_by = DRAINS_VALU, fix = "va_vdst" },
+    second = "valu reads_two_vgprs", meets = "reads",
+    vector_alus = 9, closed_by = DRAINS_VALU, fix = "va_vdst" },
   -- The second half of a wave may still read a mask that has been written again.
   mask_overwritten_by("salu", "sgprs", "sa_sdst"),
   mask_overwritten_by("valu", "plain_sgprs", "va_sdst"),

@@ -11,7 +11,7 @@ enum {
   DEPCTR_VA_VCC = 0x0002,
   DEPCTR_VA_SDST = 0x0e00,
   DEPCTR_VA_VDST = 0xf000,
-  DEPCTR_NO_WAIT = 0xffff,
+  DEPCTR_NO_WAIT = 0xff9f,
 };
 
 static inline bool gcn_has_quirk(const gcn_stream *s, enum hazard_quirk quirk) {

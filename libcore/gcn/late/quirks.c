@@ -108,21 +108,27 @@ static bool is_vcc(gcn_span span) { return (span.first & ~1) == REG_VCC; }
 /* An ALU's operands are aligned, so they lie within one word. */
 static uint64_t bits_of(gcn_span span) { return low_bits(span.count) << (span.first % 64); }
 
+static unsigned counters_for_read(sgpr_state *state, gcn_span span, bool vector, bool interlocks) {
+  bool watched = state->read_pairs >> (span.first / 2) & 1;
+  state->read_pairs |= (uint64_t)vector << (span.first / 2);
+  if (!watched) return 0;
+  if (interlocks) settle(state, is_vcc(span) ? DEPCTR_VA_VCC : DEPCTR_VA_SDST);
+  if (is_vcc(span)) return state->vcc;
+  return (state->from_salu[span.first / 64] & bits_of(span) ? DEPCTR_SA_SDST : 0) |
+         (state->from_valu[span.first / 64] & bits_of(span) ? DEPCTR_VA_SDST : 0);
+}
+
+/* The scalar ALU does wait for the vector ALU's results. LLVM tracks every trap temporary as if it were
+ * s0; doing that as well costs a rare wait, and lets its analysis confirm our code. */
 static unsigned counters_for_reads(sgpr_state *state, const gcn_inst *inst) {
   unsigned counters = 0;
   bool vector = inst->classes & GCN_VALU;
   for (unsigned i = inst->write_count; i < inst->span_count; i++) {
     gcn_span span = inst->spans[i];
     if (span.first >= REG_M0) continue;
-    bool watched = state->read_pairs >> (span.first / 2) & 1;
-    state->read_pairs |= (uint64_t)vector << (span.first / 2);
-    if (!watched) continue;
-    /* The scalar ALU does wait for the vector ALU's results. */
-    if (!vector && !is_vcc(span)) settle(state, DEPCTR_VA_SDST);
-    if (!vector && is_vcc(span)) settle(state, DEPCTR_VA_VCC);
-    if (is_vcc(span)) counters |= state->vcc;
-    if (state->from_salu[span.first / 64] & bits_of(span)) counters |= DEPCTR_SA_SDST;
-    if (state->from_valu[span.first / 64] & bits_of(span)) counters |= DEPCTR_VA_SDST;
+    bool temporary = span.first >= REG_TTMP0;
+    counters |= counters_for_read(state, span, vector, !vector && !temporary);
+    if (temporary) counters |= counters_for_read(state, (gcn_span){0, span.count}, vector, false);
   }
   return counters;
 }

@@ -254,30 +254,30 @@ static void flow_into(waiter *w, uint32_t block) {
   if (grew) gcn_flow_revisit(&w->flow, block);
 }
 
-static bool is_vmem_counter(unsigned counter) {
-  return counter == COUNTER_LOAD || counter == COUNTER_SAMPLE || counter == COUNTER_BVH;
-}
-
-static bool reads_pending_load(const waiter *w, const gcn_inst *inst) {
+/* The set of counters that stand for the VGPRs that the instruction reads. */
+static unsigned counters_behind_reads(const waiter *w, const gcn_inst *inst) {
+  unsigned counters = 0;
   for (unsigned i = inst->write_count; i < inst->span_count; i++) {
-    if (!(w->filter[1] & filter_bits(inst->spans[i]))) continue;
+    if (inst->spans[i].first < REG_VGPR0 || !(w->filter[1] & filter_bits(inst->spans[i]))) continue;
     vec_each(p, w->now.pending)
-      if (is_vmem_counter(p->counter) && gcn_spans_overlap(p->span, inst->spans[i])) return true;
+      counters |= (unsigned)gcn_spans_overlap(p->span, inst->spans[i]) << p->counter;
   }
-  return false;
+  return counters;
 }
 
 /* A wait inside a loop for a load from before it would hold up the loop's own accesses in every round. */
 static void want_before_loop(waiter *w, uint32_t from, uint32_t header) {
+  enum { VMEM_COUNTERS = 1 << COUNTER_LOAD | 1 << COUNTER_SAMPLE | 1 << COUNTER_BVH };
   if (header <= from || !w->filter[1]) return;
-  bool accesses = false, reads = false;
-  for (uint32_t block = header; block < w->loop_ends[header] && !(accesses && reads); block++) {
+  unsigned classes = 0, counters = 0;
+  for (uint32_t block = header; block < w->loop_ends[header]; block++) {
     vec_each(inst, w->s->blocks.at[block].insts) {
-      accesses |= ((*inst)->classes & GCN_VMEM) != 0;
-      reads = reads || reads_pending_load(w, *inst);
+      classes |= (*inst)->classes;
+      counters |= counters_behind_reads(w, *inst);
     }
   }
-  if (accesses && reads) want_kinds(w, GCN_WAIT_LOADS);
+  if ((classes & GCN_VMEM) && (counters & VMEM_COUNTERS)) want_kinds(w, GCN_WAIT_LOADS);
+  if (counters & 1 << COUNTER_DS) want_kinds(w, GCN_WAIT_LDS);
 }
 
 static void rewrite_block(gcn_flow *flow, uint32_t block) {
