@@ -123,7 +123,7 @@ void abi_lower_function_entry(abi_lowering *l, const ir_inst *old) {
       *home = unpack_whole(b, in, value, places);
       continue;
     }
-    if (!value->type->leaves) continue;
+    if (!old || !value->type->leaves) continue;
     const ir_operand *defs = &ir_defs(old)[first_leaf];
     first_leaf += value->type->leaves;
     if (value->passing == ABI_DIRECT)
