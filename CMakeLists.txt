@@ -17,7 +17,7 @@ pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 set(WK_CORE_DEPENDENCIES PkgConfig::LIBELF PkgConfig::MSGPACK m)
 
-include(cmake/tables.cmake OPTIONAL)
+include(cmake/tables.cmake)
 
 # Everything in libcore with its internal names visible: what the libraries are made of, and what unit
 # tests link with.
@@ -29,7 +29,7 @@ target_link_libraries(wavekiln_core PUBLIC ${WK_CORE_DEPENDENCIES})
 set_source_files_properties(libcore/api/context.c PROPERTIES
   COMPILE_DEFINITIONS WK_VERSION="${PROJECT_VERSION}")
 
-include(cmake/llvm_helper.cmake OPTIONAL)
+include(cmake/llvm_helper.cmake)
 
 include(cmake/libraries.cmake)
 add_subdirectory(bindings/lua)
@@ -43,5 +43,6 @@ foreach(source IN LISTS unit_sources)
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
   target_link_libraries(${name} PRIVATE wavekiln_core)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(${name} wavekiln-llvm)
   add_dependencies(unit_tests ${name})
 endforeach()

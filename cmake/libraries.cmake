@@ -2,6 +2,7 @@
 add_library(wavekiln SHARED $<TARGET_OBJECTS:wavekiln_core>)
 target_link_libraries(wavekiln PRIVATE ${WK_CORE_DEPENDENCIES})
 set_target_properties(wavekiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+add_dependencies(wavekiln wavekiln-llvm)
 
 # Hidden names in an archive would still clash with a host's. Joined into one object, they can be local.
 set(joined ${PROJECT_BINARY_DIR}/wavekiln_joined.o)
@@ -12,6 +13,7 @@ add_custom_command(OUTPUT ${joined}
 add_library(wavekiln_static STATIC ${joined})
 target_link_libraries(wavekiln_static INTERFACE ${LIBELF_LINK_LIBRARIES} ${MSGPACK_LINK_LIBRARIES} m)
 set_target_properties(wavekiln_static PROPERTIES OUTPUT_NAME wavekiln EXPORT_NAME static)
+add_dependencies(wavekiln_static wavekiln-llvm)
 
 foreach(library wavekiln wavekiln_static)
   set_target_properties(${library} PROPERTIES LINKER_LANGUAGE C)
