@@ -1,5 +1,5 @@
 # wavekiln-llvm, the only program that links with libLLVM.
-option(WK_LLVM_STATIC "Link LLVM into the helper: a slower build, and a helper that starts sooner" OFF)
+option(WK_LLVM_STATIC "Link LLVM into the helper: it starts sooner and needs no libLLVM, but takes 90 MB" OFF)
 find_program(WK_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
 
 function(wk_llvm_config variable)

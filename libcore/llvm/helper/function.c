@@ -156,7 +156,7 @@ static void import_block(importer *im, imported_block *block) {
   for (LLVMValueRef inst = LLVMGetFirstInstruction(block->source); inst;
        inst = LLVMGetNextInstruction(inst)) {
     im->b.flags = 0;
-    im->b.location = import_location(im, inst);
+    if (im->has_locations) im->b.location = import_location(im, inst);
     const imported *result = import_instruction(im, inst);
     if (result) pointer_map_set(&im->values, inst, (void *)result);
   }
@@ -195,20 +195,33 @@ static uint16_t flag_if_true(const ir_function *f, const char *attribute, uint16
   return value && !strcmp(value, "true") ? flag : 0;
 }
 
-static void start_function(importer *im, ir_function *f) {
+static size_t count_instructions(LLVMValueRef source) {
+  size_t count = 0;
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(source); block;
+       block = LLVMGetNextBasicBlock(block)) {
+    for (LLVMValueRef inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
+      count++;
+  }
+  return count;
+}
+
+static void start_function(importer *im, LLVMValueRef source, ir_function *f) {
+  enum { USUAL_CONSTANTS = 32 };
+  size_t values = count_instructions(source) + LLVMCountParams(source) + USUAL_CONSTANTS;
+  vec_reserve(&f->arena, f->values, 2 * values);
   im->f = f;
   im->float_flags = flag_if_true(f, "no-nans-fp-math", IR_NO_NAN) |
                     flag_if_true(f, "no-infs-fp-math", IR_NO_INF) |
                     flag_if_true(f, "no-signed-zeros-fp-math", IR_NO_SIGNED_ZERO);
-  im->values = pointer_map_new(ir_scratch(f));
-  im->blocks = pointer_map_new(ir_scratch(f));
+  im->values = pointer_map_new(ir_scratch(f), values);
+  im->blocks = pointer_map_new(ir_scratch(f), LLVMCountBasicBlocks(source));
   memset(&im->reached, 0, sizeof im->reached);
   memset(&im->origins, 0, sizeof im->origins);
   memset(&im->phis, 0, sizeof im->phis);
 }
 
 void import_body(importer *im, LLVMValueRef source, ir_function *f) {
-  start_function(im, f);
+  start_function(im, source, f);
   im->b = ir_at_end(f, import_target(im, LLVMGetEntryBasicBlock(source)));
   import_params(im, source);
   for (uint32_t i = 0; i < im->reached.count; i++) import_block(im, im->reached.at[i]);

@@ -69,7 +69,7 @@ typedef struct importer {
   ir_module *module;
   LLVMContextRef context;
   LLVMBuilderRef folder; /* for arithmetic on constants */
-  bool narrow_pointers;
+  bool narrow_pointers, has_locations;
   pointer_map types, globals, intrinsics, locations;
   /* The numbers that this context gives to names. */
   unsigned metadata_kinds[MD_COUNT], sync_scopes[SYNC_SCOPE_COUNT];

@@ -247,10 +247,11 @@ ir_module *import_module(job *j, LLVMModuleRef source, const char *name) {
   importer im = {.job = j, .module = ir_module_new(j, name), .context = LLVMGetModuleContext(source)};
   im.module->triple = LLVMGetTarget(source);
   im.narrow_pointers = ir_triple_has_narrow_pointers(im.module->triple);
-  im.types = pointer_map_new(&j->arena);
-  im.globals = pointer_map_new(&j->arena);
-  im.intrinsics = pointer_map_new(&j->arena);
-  im.locations = pointer_map_new(&j->arena);
+  im.has_locations = LLVMGetNamedMetadataNumOperands(source, "llvm.dbg.cu");
+  im.types = pointer_map_new(&j->arena, 0);
+  im.globals = pointer_map_new(&j->arena, 0);
+  im.intrinsics = pointer_map_new(&j->arena, 0);
+  im.locations = pointer_map_new(&j->arena, 0);
   im.folder = LLVMCreateBuilderInContext(im.context);
   job_cleanup cleanup;
   job_push_cleanup(j, &cleanup, dispose_folder, im.folder);

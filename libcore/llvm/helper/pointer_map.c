@@ -1,12 +1,16 @@
 #include "llvm/helper/pointer_map.h"
 
-enum { FIRST_CAPACITY = 512, GROWTH = 4 };
+#include "support/bits.h"
+
+enum { LEAST_CAPACITY = 64, GROWTH = 4 };
 
 static pointer_map with_capacity(arena *a, size_t capacity) {
   return (pointer_map){.arena = a, .entries = arena_new(a, pointer_entry, capacity), .mask = capacity - 1};
 }
 
-pointer_map pointer_map_new(arena *a) { return with_capacity(a, FIRST_CAPACITY); }
+pointer_map pointer_map_new(arena *a, size_t expected) {
+  return with_capacity(a, 2ULL << floor_log2(MAX(2 * expected, LEAST_CAPACITY / 2)));
+}
 
 static void grow(pointer_map *map) {
   pointer_map grown = with_capacity(map->arena, GROWTH * ((size_t)map->mask + 1));

@@ -16,7 +16,8 @@ typedef struct pointer_map {
   uint32_t count, mask;
 } pointer_map;
 
-pointer_map pointer_map_new(arena *a);
+/* It grows past `expected` entries if it must. */
+pointer_map pointer_map_new(arena *a, size_t expected);
 void pointer_map_set(pointer_map *map, const void *key, void *value);
 
 static inline pointer_entry *pointer_map_entry(const pointer_map *map, const void *key) {
