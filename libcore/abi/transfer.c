@@ -39,16 +39,18 @@ static void insert_field(arena *a, field_vec *fields, field added) {
   }
 }
 
-/* Spare bits are undefined, except that constants stay constants. */
+/* Spare bits are undefined, except that constants stay constants, and that a lone boolean is 0 or 1: llc's
+ * callees count on that on the stack. */
 static ir_value join_fields(ir_builder *b, const field_vec *fields, unsigned width) {
   ir_value parts[2 * 32 + 1];
   unsigned count = 0, next = 0;
-  bool is_constant = true;
-  vec_each(each, *fields) is_constant &= ir_is_const(b->f, ir_resolve(b->f, each->value));
+  bool zeroes = true;
+  vec_each(each, *fields) zeroes &= ir_is_const(b->f, ir_resolve(b->f, each->value));
+  zeroes |= fields->count == 1 && ir_bits(b->f, fields->at->value) == 1;
   for (uint32_t i = 0; i <= fields->count; i++) {
     unsigned start = i < fields->count ? fields->at[i].shift : width;
     if (start > next)
-      parts[count++] = is_constant ? ir_const(b->f, start - next, 0) : ir_undef(b->f, start - next);
+      parts[count++] = zeroes ? ir_const(b->f, start - next, 0) : ir_undef(b->f, start - next);
     if (i == fields->count) break;
     parts[count++] = fields->at[i].value;
     next = start + ir_bits(b->f, fields->at[i].value);
