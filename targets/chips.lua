@@ -89,7 +89,7 @@ local cdna2 = derive(cdna1, {
 local cdna3 = derive(cdna2, {
   generation = "gfx9_4", isa = "gfx942",
   features = [[architected_flat_scratch scratch_no_address scratch_two_addresses cache_scope_bits
-    remote_atomics -mad32 -images -image_a16]],
+    remote_atomics matrix_f64_negation -mad32 -images -image_a16]],
 })
 
 -- A flat access with an offset may take the wrong segment on gfx10.1, and a negative scratch offset may
@@ -117,7 +117,7 @@ local gfx11 = derive(gfx10_3, {
   generation = "gfx11", isa = "gfx11", nsa_limit = 5, scratch_granule = 256, max_scratch = 256 * 0x7fff,
   offsets = { global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[vop3_dpp dual_issue true16 true16_syntax packed_work_item_ids architected_flat_scratch
-    scratch_two_addresses partial_nsa delay_alu launch_prefetch
+    scratch_two_addresses partial_nsa delay_alu launch_prefetch wmma_repeats_inputs
     -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier]],
 })
 
@@ -132,7 +132,7 @@ local gfx12 = derive(gfx11_5, {
     flat = signed(24), buffer = unsigned(23) },
   features = [[group_ids_in_ttmp signed_scratch_address subdword_scalar_loads cache_scopes split_wait_counters
     split_barriers back_off_barrier remote_atomics -true16_syntax -ieee_mode -buffer_constant_offset -gds
-    -dlc dual_move_any_bank]],
+    -dlc dual_move_any_bank -wmma_repeats_inputs]],
 })
 
 local function with_more_vgprs(parent)
@@ -165,7 +165,7 @@ chip("gfx900", 0x2c, gfx9, { isa = "gfx900", native = true })
 chip("gfx902", 0x2d, gfx9, { isa = "gfx900" })
 chip("gfx904", 0x2e, gfx9, { isa = "gfx904" })
 chip("gfx906", 0x2f, gfx9, { isa = "gfx906", features = "sramecc" })
-chip("gfx908", 0x30, cdna1)
+chip("gfx908", 0x30, cdna1, { features = "float_add_no_return" })
 chip("gfx909", 0x31, gfx9, { isa = "gfx900" })
 chip("gfx90a", 0x3f, cdna2)
 chip("gfx90c", 0x32, gfx9, { isa = "gfx900" })

@@ -38,6 +38,8 @@ typedef enum chip_feature {
   FEATURE_PACKED_MATH,
   FEATURE_PACKED_F32,
   FEATURE_SCALAR_FLOAT,
+  FEATURE_MATRIX_F64_NEGATION, /* blgp of an f64 MFMA negates its sources */
+  FEATURE_WMMA_REPEATS_INPUTS,
   FEATURE_FAST_FMA32,
   FEATURE_FAST_DENORMALS32,
   FEATURE_MAD32,
@@ -83,7 +85,8 @@ typedef enum chip_feature {
   FEATURE_DS_COMPARE_FIRST,      /* the hardware takes the value to compare first; isa_inst hides that */
   FEATURE_LDS_MISALIGNED_BUG, /* across a work-group processor, a wide access must be aligned to its size */
   FEATURE_16_LDS_BANKS,
-  FEATURE_REMOTE_ATOMICS, /* agent-scope atomics work on fine-grained remote memory */
+  FEATURE_REMOTE_ATOMICS,      /* agent-scope atomics work on fine-grained remote memory */
+  FEATURE_FLOAT_ADD_NO_RETURN, /* see isa_atomic_can_return */
   FEATURE_GDS,
   FEATURE_PACKED_D16,
   FEATURE_IMAGES,

@@ -20,14 +20,18 @@ local function has_lane_forms(op)
       if operand and operand.dwords ~= 1 and operand.type ~= "mask" then return false end
     end
   end
-  return not op.traits.no_lane_forms and op.format ~= "vintrp" and op.format ~= "vinterp"
+  return not (op.traits.no_lane_forms or op.traits.matrix or op.format == "vintrp" or op.format == "vinterp")
 end
 
 local function add_short_forms(result, op, encoding, encodings, set)
   result.e32 = encoding
+  if encodings.sdwa and op.traits.sdwa_source then
+    result.sdwa = layouts.extended(encoding, layouts.changed(encodings.sdwa, encodings.sdwa_source))
+  end
   if not has_lane_forms(op) then return end
   local compare = op.format == "vopc"
-  if encodings.sdwa and not op.traits.dot and not (op.traits.tied and set.descends.gfx9) then
+  local lacks_sdwa = op.traits.dot or op.traits.tied and set.descends.gfx9
+  if encodings.sdwa and not lacks_sdwa and not result.sdwa then
     result.sdwa = layouts.extended(encoding, layouts.changed(encodings.sdwa,
       compare and encodings.sdwa_compare or {}))
   end
@@ -49,7 +53,8 @@ function forms.key(op, encoding_name)
   local traits = op.traits
   return table.concat({ encoding_name, variant_of(op) or "", has_lane_forms(op) and "lanes" or "",
     (traits.short_only or traits.one_form) and "one" or "", traits.tied and "tied" or "",
-    traits.dot and "dot" or "", op.dual and "dual" or "" }, " ")
+    traits.dot and "dot" or "", op.dual and "dual" or "", traits.sdwa_source and "source" or "",
+    op.long_since or "" }, " ")
 end
 
 --- A table from the name of each isa_form that the opcode has to its encoding.
@@ -57,7 +62,9 @@ function forms.of(op, encoding_name, encodings, set)
   local result, encoding = { dual = op.dual and encodings.vopd or nil }, encodings[encoding_name]
   if SHORT[encoding_name] then
     add_short_forms(result, op, encoding, encodings, set)
-    if encoding.long and not op.traits.short_only and not op.traits.one_form then
+    local lacks_long = op.traits.short_only or op.traits.one_form
+      or op.long_since and not set.descends[op.long_since]
+    if encoding.long and not lacks_long then
       add_long_forms(result, op, encodings.vop3, encodings)
     end
   elseif LONG[encoding_name] then

@@ -13,12 +13,13 @@ end
 
 local function operand_info(operand)
   if not operand then return "{0}" end
-  return c.braces({ "ISA_" .. operand.type:upper(), operand.dwords, c.flags("ISA_IN_", operand.places) })
+  return c.braces({ "ISA_" .. operand.type:upper(), operand.dwords, c.flags("ISA_IN_", operand.places),
+    operand.wave32_dwords or 0 })
 end
 
 local function info_row(op)
   local traits = layouts.changed(op.traits, {})
-  traits.short_only, traits.one_form, traits.no_lane_forms = nil, nil, nil
+  traits.short_only, traits.one_form, traits.no_lane_forms, traits.sdwa_source = nil, nil, nil, nil
   local function all(list)
     local rows = {}
     for index = 1, math.max(#list, 1) do rows[index] = operand_info(list[index]) end
@@ -85,7 +86,7 @@ local function number_opcodes(set, encodings, define, name_index)
       if long then claim("vop3", on.number + long, op) end
       if family.members.ISA_DUAL then claim("vopd", op.dual, op) end
       rows[#rows + 1] = ("[%s] = {%d, %d, %d, %d, %d}"):format(op.enum, on.number, on.number + (long or 0),
-        name_index(opcodes.mnemonic(op.name, set)), family.index, op.dual or 0)
+        name_index(opcodes.mnemonic(op.name, set), op), family.index, op.dual or 0)
     end
   end
   return rows, families, numbered
@@ -160,22 +161,29 @@ local function write_set(file, set, define, name_index)
     ".waitcnt_masks = " .. waitcnt_masks(operands.waitcnt),
     ".hardware_registers = " .. define("syntax_name", "[]", name_list("HW_REG_", operands.hardware_registers)),
     ".messages = " .. define("syntax_name", "[]", name_list("MSG_", operands.messages)),
+    ".operation_messages = " .. define("syntax_name", "[]", name_list("MSG_", operands.operation_messages)),
+    ".buffer_formats = " .. define("syntax_name", "[]", name_list("BUF_", operands.buffer_formats)),
   })
 end
 
 local function sets_source()
   local opcodes = require("tablegen.opcodes")
   local file = c.source("gcn/isa/tables.h")
-  local names, index_of = {}, {}
-  local function name_index(name)
+  local names, index_of, spellings = {}, {}, {}
+  local function name_index(name, op)
     if not index_of[name] then index_of[name], names[#names + 1] = #names, c.string(name) end
+    if op then spellings[name .. " " .. op.name] = c.braces({ index_of[name], op.enum }) end
     return index_of[name]
   end
   name_index("invalid")
-  for _, op in ipairs(opcodes.list) do name_index(op.name) end
+  for _, op in ipairs(opcodes.list) do name_index(op.name, op) end
   local define = constant_pool(file)
   for _, set in ipairs(opcodes.sets) do write_set(file, set, define, name_index) end
   file:array("const char *const isa_names[]", names)
+  local sorted = {}
+  for _, spelling in c.sorted_pairs(spellings) do sorted[#sorted + 1] = spelling end
+  file:array("const isa_spelling isa_spellings[]", sorted)
+  file:line("const unsigned isa_spelling_count = %d;", #sorted)
   return file:text()
 end
 

@@ -99,9 +99,9 @@ function layouts.initialiser(encoding)
   local _, identity = layouts.identity(encoding)
   local blank, used, pieces, masks = { identity, 0, 0 }, { 0, 0, 0 }, {}, {}
   local function mark(words, low, bits) words[low // 32 + 1] = words[low // 32 + 1] | bits << low % 32 end
-  if encoding.ones then
-    mark(blank, encoding.ones, 1)
-    mark(used, encoding.ones, 1)
+  for _, piece in ipairs(encoding.ones and pieces_of(encoding.ones) or {}) do
+    mark(blank, piece[2], ones(piece[1], piece[2]))
+    mark(used, piece[2], ones(piece[1], piece[2]))
   end
   each_piece(encoding, function(field, piece)
     local low, bits = piece[2], ones(piece[1], piece[2])

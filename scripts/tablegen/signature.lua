@@ -4,9 +4,9 @@ local c = require("tablegen.c")
 local signature = {}
 
 local FORMAT_OF_ENCODING = { sop1 = "salu", sop2 = "salu", sopc = "salu", vop1 = "valu", vop2 = "valu",
-  vop3 = "valu", mfma = "vop3p", sample = "image" }
+  vop3 = "valu",  sample = "image" }
 
-local PLACES = { s = "sgpr", v = "vgpr", a = "agpr", c = "constant", k = "literal" }
+local PLACES = { s = "sgpr", v = "vgpr", a = "agpr", c = "constant", i = "inline", k = "literal" }
 
 local DWORDS = { b16 = 1, f16 = 1, bf16 = 1, b32 = 1, f32 = 1, b64 = 2, i64 = 2, f64 = 2, packed_b16 = 1,
   packed_f16 = 1, packed_bf16 = 1, packed_f32 = 2, mask = 0 }
@@ -40,10 +40,20 @@ local function alu_type(named)
   return named.bits == 16 and "b16" or "b32"
 end
 
+--- The type of a matrix operand. Those of RDNA scale with the wave, and those of CDNA are for wave64.
+local function matrix_type(name, which)
+  local result, m, n, k, rest = name:match("_(%w+)_(%d+)x(%d+)x(%d+)(_.*)$")
+  local elements = ({ A = m * k, H = m * k // 2, B = k * n, C = m * n })[which] * (rest:match("(%d+)b_") or 1)
+  local bits = elements * (which == "C" and result or rest):match("%d+$")
+  if name:find("wmma") then return "w" .. bits // (32 * 32) end
+  return result == "f64" and bits == 64 * 64 and "f64" or "x" .. bits // (32 * 64)
+end
+
 local function operand(token, op, default_places)
   if token == "-" then return false end
   local letters, type = token:match("^(%a+):(.*)$")
   type = type or token
+  if type:find("^[ABCH]$") then type = matrix_type(op.name, type) end
   local times, which = type:match("^(2?)([DS])$")
   if which then
     local types = types_in(op.name)
@@ -54,9 +64,11 @@ local function operand(token, op, default_places)
   for letter in (letters or type == "mask" and "s" or default_places):gmatch(".") do
     places[PLACES[letter]] = true
   end
-  local tuple = tonumber(type:match("^x(%d+)$"))
-  assert(tuple or DWORDS[type], op.name .. ": unknown type " .. type)
-  return { type = tuple and "tuple" or type, dwords = tuple or DWORDS[type], places = places }
+  if places.inline then places.constant = true end
+  local kind, dwords = type:match("^([xw])(%d+)$")
+  assert(kind or DWORDS[type], op.name .. ": unknown type " .. type)
+  if kind == "w" then return { type = "tuple", dwords = 0, wave32_dwords = dwords, places = places } end
+  return { type = kind and "tuple" or type, dwords = tonumber(dwords) or DWORDS[type], places = places }
 end
 
 local function add_operands(op, group)
@@ -71,10 +83,10 @@ local function add_operands(op, group)
   while op.srcs[#op.srcs] == false do op.srcs[#op.srcs] = nil end
 end
 
---- Float operands bring their modifiers with them, which `plain` declines and `float_sources` forces.
+--- Float operands bring their modifiers with them, and `float_sources` gives them to the others.
 local function add_float_modifiers(op)
   local traits = op.traits
-  if traits.plain or traits.short_only and traits.no_lane_forms then return end
+  if traits.matrix and not traits.float_sources or traits.short_only and traits.no_lane_forms then return end
   for index, src in ipairs(op.srcs) do
     local tied = traits.tied and index == #op.srcs
     if not tied and (FLOAT[src.type] or traits.float_sources and src.type ~= "mask") then
@@ -97,11 +109,13 @@ local function add_memory_facts(op, group)
   for part in op.name:gmatch("[^_]+") do
     if IMAGE_TRAITS[part] then op.image[IMAGE_TRAITS[part]] = true end
   end
+  if op.name == "image_msaa_load_x" then op.image.gather = nil end
 end
 
 function signature.describe(name, encoding, group)
   local op = { name = name, format = group.format or FORMAT_OF_ENCODING[encoding] or encoding, traits = {},
-    image = {}, immediate = group.immediate or "none", variant = group.variant, float_sources = 0,
+    image = {}, immediate = group.immediate or "none", variant = group.variant,
+    long_since = group.long_since, float_sources = 0,
     access_bytes = 0, channels = 0, d16 = 0 }
   local traits = c.words(group.traits)
   for _, trait in ipairs(traits) do op.traits[trait] = true end
@@ -115,7 +129,7 @@ function signature.describe(name, encoding, group)
   for _, trait in ipairs(traits) do
     if trait:sub(1, 1) == "-" then op.traits[trait], op.traits[trait:sub(2)] = nil, nil end
   end
-  op.traits.plain, op.traits.float_sources = nil, nil
+  op.traits.float_sources = nil
   return op
 end
 

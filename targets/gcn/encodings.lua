@@ -5,7 +5,7 @@
 -- `inverted` piece is stored complemented. A list of such pieces is a field in several parts. Fields may
 -- overlap where no opcode uses both. Their names are those of scripts/tablegen/layouts.lua, and operands are
 -- named by their place in isa_inst. `prefix` is the leading bits of the first word, `fixed` any others that
--- identify the encoding, as { high, low, value }, and `ones` a bit that is merely set.
+-- identify the encoding, as { high, low, value }, and `ones` bits that are merely set.
 --
 -- `long` is what a short encoding adds to its opcode numbers to get those of its long form. An encoding with
 -- no prefix holds changes to others: a variant of vop3 or vop3p, or the extra word of SDWA or DPP, whose
@@ -101,8 +101,16 @@ encodings.gfx9 = {
   image = { r128 = false, a16 = 15 },
 }
 
+encodings.gfx908 = {
+  matrix = { cbsz = { 10, 8 }, abid = { 14, 11 }, agpr_src0 = 59, agpr_src1 = 60, blgp = { 63, 61 },
+    clamp = false, high0 = false, high1 = false, high2 = false, neg0 = false, neg1 = false, neg2 = false,
+    neg_high0 = false, neg_high1 = false, neg_high2 = false,
+    high_from_low0 = false, high_from_low1 = false, high_from_low2 = false },
+}
+
 local accumulating_flat = { agpr_data = 55, scc = 25 }
 encodings.gfx90a = {
+  matrix = { agpr_data = 15 },
   ds = { agpr_data = 25 },
   flat = accumulating_flat, scratch = accumulating_flat, global = accumulating_flat,
   mubuf = { tfe = false, agpr_data = 55, scc = 15 },
@@ -110,7 +118,18 @@ encodings.gfx90a = {
   image = { tfe = false, agpr_data = 16, scc = 7 },
 }
 
-encodings.gfx942 = { scratch = { to_lds = false, has_address = 13 }, global = { to_lds = false } }
+local result_byte = { imm = { 14, 13 }, high2 = false, high_def = false }
+encodings.gfx942 = {
+  sdwa_source = { select_def = false, sext_def = false, preserve_def = false, sext0 = false,
+    ones = { 10, 9 } },
+  result_byte = result_byte,
+  scratch = { to_lds = false, has_address = 13 }, global = { to_lds = false },
+}
+
+encodings.gfx950 = {
+  truth_table = { imm = { { 63, 61 }, { 10, 8, from = 3 }, { 60, 59, from = 6 } }, omod = false,
+    neg0 = false, neg1 = false, neg2 = false, abs0 = false, abs1 = false, abs2 = false },
+}
 
 local gfx10_flat = { offset = { 11, 0 }, dlc = 12, base = { 54, 48 } }
 encodings.gfx10 = {
@@ -178,6 +197,9 @@ end
 encodings.gfx12 = {
   smem = { op = { 18, 13 }, glc = false, dlc = false, scope = { 22, 21 }, hint = { 24, 23 },
     offset = { 55, 32 } },
+  result_byte = result_byte,
+  source_byte = { imm = { { 12, 12 }, { 11, 11, from = 1 } }, high0 = false, high1 = false },
+  sparse = { imm = { 12, 11 }, high0 = false, high1 = false, high2 = false },
   ldsdir = { wait_vsrc = 23 },
   ds = { gds = false },
   flat = gfx12_flat("11101100"), scratch = gfx12_flat("11101101", 49), global = gfx12_flat("11101110"),

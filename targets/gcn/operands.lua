@@ -3,6 +3,33 @@
 -- registers   { code, count } of each run of scalar registers, under the name of its REG_ constant
 -- waitcnt     the pieces { high, low } of each counter in s_waitcnt, lowest first
 -- hardware_registers, messages   the numbers of those that s_getreg and s_sendmsg can name
+-- operation_messages             those that take an operation as well
+-- buffer_formats                 the names of a typed buffer's formats
+local LAYOUTS = { "8", "16", "8_8", "32", "16_16", "10_11_11", "11_11_10", "10_10_10_2", "2_10_10_10",
+  "8_8_8_8", "32_32", "16_16_16_16", "32_32_32", "32_32_32_32" }
+local NUMBERS = { "unorm", "snorm", "uscaled", "sscaled", "uint", "sint", "reserved_6", "float" }
+
+local function separate_formats()
+  local formats = { data_format_invalid = 0, data_format_reserved_15 = 15, num_format_snorm_ogl = 6 << 4 }
+  for index, layout in ipairs(LAYOUTS) do formats["data_format_" .. layout] = index end
+  for index, number in ipairs(NUMBERS) do formats["num_format_" .. number] = index - 1 << 4 end
+  return formats
+end
+
+-- Unified formats count through the layouts and, within each, the kinds of number that it has. `kinds` gives
+-- their indices in NUMBERS, for the layouts that lack some other than by the size of their channels.
+local function unified_formats(kinds)
+  local formats, count = { fresh = true, fmt_invalid = 0 }, 0
+  for _, layout in ipairs(LAYOUTS) do
+    local usual = layout:find("32") and "568" or (layout:find("16") or layout:find("11")) and "1234568"
+    for kind in (kinds[layout] or usual or "123456"):gmatch(".") do
+      count = count + 1
+      formats[("fmt_%s_%s"):format(layout, NUMBERS[tonumber(kind)])] = count
+    end
+  end
+  return formats
+end
+
 return {
   gfx6 = {
     registers = { sgpr0 = { 0, 104 }, vcc = { 106, 2 }, ttmp0 = { 112, 12 }, m0 = { 124, 1 },
@@ -11,6 +38,8 @@ return {
     hardware_registers = { mode = 1, status = 2, trapsts = 3, hw_id = 4, gpr_alloc = 5, lds_alloc = 6,
       ib_sts = 7 },
     messages = { interrupt = 1 },
+    operation_messages = { gs = 2, gs_done = 3, sysmsg = 15 },
+    buffer_formats = separate_formats(),
   },
   gfx7 = { registers = { flat_scratch = { 104, 2 } } },
   gfx8 = {
@@ -32,6 +61,7 @@ return {
     hardware_registers = { hw_id = false, flat_scr_lo = 20, flat_scr_hi = 21, xnack_mask = 22, hw_id1 = 23,
       hw_id2 = 24, pops_packer = 25 },
     messages = { early_prim_dealloc = false, get_ddid = 11 },
+    buffer_formats = unified_formats({}),
   },
   gfx10_3 = {
     hardware_registers = { xnack_mask = false, shader_cycles = 29 },
@@ -45,6 +75,8 @@ return {
     messages = { savewave = false, ordered_ps_done = false, get_doorbell = false, get_ddid = false,
       hs_tessfactor = 2, dealloc_vgprs = 3, rtn_get_doorbell = 128, rtn_get_ddid = 129, rtn_get_tma = 130,
       rtn_get_realtime = 131, rtn_save_wave = 132, rtn_get_tba = 133 },
+    operation_messages = { gs = false, gs_done = false },
+    buffer_formats = unified_formats({ ["10_11_11"] = "8", ["11_11_10"] = "8", ["10_10_10_2"] = "1256" }),
   },
   gfx12 = {
     hardware_registers = { trapsts = false, sh_mem_bases = false, flat_scr_lo = false, flat_scr_hi = false,

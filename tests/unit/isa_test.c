@@ -1,5 +1,6 @@
 /* Builds instructions of every opcode and form on a chip of each instruction set, and checks that
  *   - they decode to something that encodes and prints the same, and not when cut short;
+ *   - their text parses to the same bytes;
  *   - llvm-mc assembles their text to the same bytes.
  * Arguments: the chips to check, if not the default ones. ISA_TEST_VARIANTS sets the draws for each form. */
 #define _POSIX_C_SOURCE 200809L
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "gcn/isa/isa.h"
+#include "gcn/isa/parse.h"
 
 typedef struct sample {
   char *text;
@@ -52,7 +53,7 @@ static isa_operand draw_constant(tester *t, isa_type type) {
                                     0xc0800000, 0x3e22f983, 0x4321, 0x87654321};
   bool is_wide = type == ISA_B64 || type == ISA_I64 || type == ISA_F64;
   uint64_t value = is_wide ? wide[draw(t, COUNT_OF(wide))] : narrow[draw(t, COUNT_OF(narrow))];
-  if (draw(t, 2)) value = (uint64_t)draw(t, 83) - 17;
+  if (type == ISA_TUPLE || draw(t, 2)) value = (uint64_t)draw(t, 83) - 17;
   return isa_constant(value & low_bits(is_wide ? 64 : type <= ISA_BF16 ? 16 : 32));
 }
 
@@ -81,7 +82,7 @@ static isa_operand draw_operand(tester *t, const isa_operand_info *info, unsigne
 /* LLVM has a notation for the high half of a 16-bit operand only on some chips, and only in a VGPR. */
 static bool may_draw_high_half(tester *t, const isa_inst *inst, const isa_operand *operand, unsigned type) {
   const isa_info *info = isa_info_of(inst->op);
-  if (info->format == ISA_VOP3P) return true;
+  if (info->format == ISA_VOP3P) return !(info->traits & ISA_DOT) || !chip_has(t->chip, FEATURE_AGPRS);
   if (type > ISA_BF16) return false;
   if (chip_has(t->chip, FEATURE_TRUE16_SYNTAX))
     return operand->kind == ISA_REGISTER && operand->reg >= REG_VGPR0;
@@ -91,7 +92,8 @@ static bool may_draw_high_half(tester *t, const isa_inst *inst, const isa_operan
 static void draw_modifiers(tester *t, const isa_inst *inst, isa_operand *operand, unsigned type,
                            uint32_t others) {
   const isa_info *info = isa_info_of(inst->op);
-  if (type == ISA_MASK) return;
+  if (type == ISA_MASK || (info->traits & ISA_MATRIX) || strstr(isa_name(inst->op), "accvgpr")) return;
+  if (inst->op == ISA_V_LDEXP_F16 && isa_is_constant(operand)) others &= ~(uint32_t)ISA_SEXT;
   if (may_draw_high_half(t, inst, operand, type)) others |= ISA_HIGH_HALF;
   if (info->format == ISA_VOP3P && operand != inst->defs && !(info->traits & ISA_DOT))
     others |= info->traits & ISA_MIXED ? ISA_MIX_F16 : ISA_HIGH_FROM_LOW;
@@ -154,6 +156,11 @@ static void draw_alu(tester *t, isa_inst *inst) {
     inst->interp.attribute = (uint8_t)draw(t, 32);
     inst->interp.channel = (uint8_t)draw(t, 4);
   }
+  if ((info->traits & ISA_MATRIX) && chip_has(t->chip, FEATURE_AGPRS)) {
+    inst->matrix.cbsz = (uint8_t)draw(t, 5);
+    inst->matrix.abid = (uint8_t)draw(t, 16);
+    inst->matrix.blgp = info->traits & ISA_TIED ? 0 : (uint8_t)draw(t, 8);
+  }
   if (info->format == ISA_VINTERP) inst->interp.wait_exp = (uint8_t)draw(t, 8);
   if (info->format == ISA_LDSDIR) inst->interp.wait_vdst = (uint8_t)draw(t, 16);
   if (info->format == ISA_EXPORT) {
@@ -169,12 +176,12 @@ static void draw_image(tester *t, isa_inst *inst) {
   inst->image.dmask = (uint8_t)(info->image & ISA_IMAGE_GATHER ? 1U << draw(t, 4) : 1 + draw(t, 15));
   inst->flags = some_bits(t, ISA_UNORM | ISA_A16 | ISA_ARRAY | ISA_LWE, 4);
   if (info->image || info->srcs[ISA_SAMPLER].type) inst->image.dim %= 6;
-  if (inst->op == ISA_IMAGE_MSAA_LOAD) inst->image.dim |= 6;
+  if (inst->op == ISA_IMAGE_MSAA_LOAD || inst->op == ISA_IMAGE_MSAA_LOAD_X) inst->image.dim |= 6;
   if (inst->op == ISA_IMAGE_SAMPLE || inst->op == ISA_IMAGE_LOAD)
     inst->flags |= some_bits(t, ISA_D16 | ISA_TFE, 3);
   if (info->traits & ISA_ATOMIC) inst->image.dmask = info->traits & ISA_COMPARE_SWAP ? 3 : 1;
   if (info->image & ISA_IMAGE_BVH) {
-    inst->flags &= ISA_A16;
+    inst->flags &= info->defs[0].dwords == 4 ? ISA_A16 : 0;
     inst->cache = inst->image.dim = 0;
   }
   inst->image.address_count = (uint8_t)isa_image_address_dwords(t->chip, inst);
@@ -192,7 +199,8 @@ static uint8_t draw_cache(tester *t, const isa_info *info) {
   if (chip_has(t->chip, FEATURE_CACHE_SCOPES))
     return (uint8_t)(atomic && draw(t, 2) ? ISA_HINT_ATOMIC_NT
                                           : (atomic ? 0 : draw(t, 7)) | draw(t, 4) * ISA_SCOPE_SE);
-  return (uint8_t)some_bits(t, (atomic ? 0 : ISA_GLC) | ISA_SLC | ISA_DLC | ISA_SCC, 3);
+  /* It also drops dlc and scc from some atomics. */
+  return (uint8_t)some_bits(t, atomic ? ISA_SLC : ISA_GLC | ISA_SLC | ISA_DLC | ISA_SCC, 3);
 }
 
 static void draw_offset(tester *t, isa_inst *inst) {
@@ -229,13 +237,16 @@ static void draw_memory(tester *t, isa_inst *inst) {
   inst->defs[0] = draw_operand(t, &info->defs[0], isa_def_dwords(t->chip, t->wave_size, inst, 0));
   if (!(info->traits & ISA_ATOMIC) || info->format == ISA_DS) return;
   if (info->format == ISA_SMEM || info->format >= ISA_MUBUF) inst->defs[0].reg = inst->srcs[ISA_DATA].reg;
-  if (draw(t, 2)) inst->defs[0] = (isa_operand){0};
+  /* LLVM cannot return this one in an AGPR. */
+  if (draw(t, 2) || (inst->op == ISA_GLOBAL_ATOMIC_PK_ADD_F16 && inst->defs[0].reg >= REG_AGPR0))
+    inst->defs[0] = (isa_operand){0};
 }
 
 static isa_inst draw_inst(tester *t, isa_op op, isa_form form) {
   static const unsigned immediate_counts[] = {
-      [ISA_IMM_NONE] = 1,        [ISA_IMM_NUMBER] = 16,    [ISA_IMM_OPTIONAL] = 4,  [ISA_IMM_MESSAGE] = 12,
-      [ISA_IMM_DELAY] = 1 << 11, [ISA_IMM_GPR_INDEX] = 16, [ISA_IMM_PARAMETER] = 3, [ISA_IMM_EXPORT] = 9};
+      [ISA_IMM_NONE] = 1,          [ISA_IMM_NUMBER] = 16,    [ISA_IMM_OPTIONAL] = 4,  [ISA_IMM_MESSAGE] = 12,
+      [ISA_IMM_DELAY] = 1 << 11,   [ISA_IMM_GPR_INDEX] = 16, [ISA_IMM_PARAMETER] = 3, [ISA_IMM_EXPORT] = 9,
+      [ISA_IMM_TRUTH_TABLE] = 256, [ISA_IMM_INDEX_KEY] = 1,  [ISA_IMM_BYTE] = 4};
   const isa_info *info = isa_info_of(op);
   unsigned count = immediate_counts[info->immediate];
   isa_inst inst = {
@@ -276,6 +287,11 @@ static void check_round_trip(tester *t, const sample *s) {
     fail(t, s->text, "does not decode");
   else if (!encodes_as(t, &again, s) || strcmp(text_of(t, &again), s->text) != 0)
     fail(t, s->text, arena_format(&t->job.arena, "decodes as %s", text_of(t, &again)));
+  isa_statement parsed;
+  if (!isa_try_parse(t->chip, t->wave_size, s->text, strlen(s->text), &parsed))
+    fail(t, s->text, arena_format(&t->job.arena, "does not parse: %s", parsed.problem));
+  else if (!encodes_as(t, &parsed.inst, s))
+    fail(t, s->text, arena_format(&t->job.arena, "does not parse right: %s", text_of(t, &parsed.inst)));
 }
 
 static void add_samples(tester *t, isa_op op, isa_form form) {
@@ -372,7 +388,10 @@ static bool chip_passes(const char *name, unsigned wave_size) {
 }
 
 int main(int argc, char **argv) {
-  static const char *const defaults[] = {"gfx900", "gfx1100", "gfx1200"};
+  static const char *const defaults[] = {"gfx600",       "gfx700",         "gfx803",  "gfx900",  "gfx904",
+                                         "gfx906",       "gfx908",         "gfx90a",  "gfx942",  "gfx950",
+                                         "gfx9-generic", "gfx9-4-generic", "gfx1010", "gfx1011", "gfx1013",
+                                         "gfx1030",      "gfx1100",        "gfx1150", "gfx1200"};
   unsigned count = argc > 1 ? (unsigned)argc - 1 : COUNT_OF(defaults);
   bool passed = true;
   for (unsigned i = 0; i < count; i++)

@@ -45,6 +45,8 @@ static unsigned float_code(const chip *c, isa_type type, uint64_t bits) {
 unsigned isa_inline_code(const chip *c, isa_type type, uint64_t bits) {
   if (type == ISA_B16 && bits > UINT16_MAX && float_code(c, type, bits) != CODE_LITERAL)
     return float_code(c, type, bits);
+  /* A chip without 16-bit arithmetic has only 32-bit constants. */
+  if (type == ISA_F16 && !chip_has(c, FEATURE_16_BIT_ALU)) return CODE_LITERAL;
   int64_t integer = sign_extend(bits, constant_bits(type));
   if (integer >= 0 && integer <= MAX_INLINE) return CODE_ZERO + (unsigned)integer;
   if (integer < 0 && integer >= MIN_INLINE) return CODE_MINUS_ONE + (unsigned)(-1 - integer);

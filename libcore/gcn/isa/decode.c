@@ -119,9 +119,23 @@ static void get_second_of_pair(decoder *d, const isa_decoder *table) {
   get_alu_sources(d, isa_info_of(inst->dual_op), ISA_DUAL_SRCS, &inst->defs[1]);
 }
 
+static void get_matrix(decoder *d) {
+  isa_inst *inst = d->inst;
+  inst->matrix.cbsz = (uint8_t)d->fields[FIELD_CBSZ];
+  inst->matrix.abid = (uint8_t)d->fields[FIELD_ABID];
+  inst->matrix.blgp = (uint8_t)d->fields[FIELD_BLGP];
+  if (is_on(d, SWITCH_AGPR_SRC0)) move_to_agpr(&inst->srcs[0]);
+  if (is_on(d, SWITCH_AGPR_SRC1)) move_to_agpr(&inst->srcs[1]);
+  if (has_switch(d, SWITCH_AGPR_DATA) && !is_on(d, SWITCH_AGPR_DATA)) return;
+  move_to_agpr(&inst->defs[0]);
+  move_to_agpr(&inst->srcs[d->info->src_count - 1]);
+}
+
 static void get_controls(decoder *d) {
   isa_inst *inst = d->inst;
-  if (d->info->format == ISA_VINTERP) {
+  if (has_switch(d, SWITCH_AGPR_SRC0)) {
+    get_matrix(d);
+  } else if (d->info->format == ISA_VINTERP) {
     inst->interp.wait_exp = (uint8_t)d->fields[FIELD_WAIT_EXP];
   } else if (d->info->format > ISA_VOP3P) {
     inst->interp.attribute = (uint8_t)d->fields[FIELD_ATTRIBUTE];

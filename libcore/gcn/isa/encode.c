@@ -1,4 +1,6 @@
 /* From an isa_inst to words. */
+#include <stdlib.h>
+
 #include "gcn/isa/tables.h"
 
 typedef struct encoder {
@@ -67,6 +69,8 @@ static uint32_t constant_code(encoder *e, const isa_operand *operand, isa_type t
     unsigned code = isa_inline_code(e->chip, type, operand->value);
     if (code != CODE_LITERAL) return code;
   }
+  if ((places & ISA_IN_INLINE) || ((e->info->traits & ISA_MIXED) && type != ISA_F16))
+    return refuse(e, "an operand takes only inline constants");
   if (!takes_literal(e)) return refuse(e, "the form takes no literal");
   if (!isa_fits_literal(type, operand->value)) return refuse(e, "a constant does not fit a 32-bit literal");
   return use_literal(e, isa_literal_of(type, operand->value));
@@ -90,6 +94,7 @@ static uint32_t register_code(encoder *e, const isa_operand *operand, unsigned f
 
 static bool has_right_size(const isa_operand *operand, const isa_operand_info *info, unsigned dwords) {
   if (operand->reg == REG_NULL) return true;
+
   return info->type == ISA_MASK ? operand->dwords == 1 || operand->dwords == 2 : operand->dwords == dwords;
 }
 
@@ -119,10 +124,20 @@ static void require_same(encoder *e, const isa_operand *operand, const isa_opera
 
 /* ---- Arithmetic ---- */
 
+/* An instruction does not say its wave size, but the size of a matrix result does. */
+static unsigned implied_wave_size(const encoder *e) {
+  return e->inst->defs[0].dwords == isa_def_dwords(e->chip, 32, e->inst, 0) ? 32 : 64;
+}
+
+static unsigned matrix_dwords(const encoder *e, unsigned field) {
+  if (field == FIELD_DEF0) return isa_def_dwords(e->chip, implied_wave_size(e), e->inst, 0);
+  return isa_src_dwords(e->chip, implied_wave_size(e), e->inst, field - FIELD_SRC0);
+}
+
 static void put_alu_operand(encoder *e, unsigned field, const isa_operand *operand,
                             const isa_operand_info *info) {
   if (has_field(e, field))
-    put_operand(e, field, operand, info, info->dwords);
+    put_operand(e, field, operand, info, info->wave32_dwords ? matrix_dwords(e, field) : info->dwords);
   else if (!is_register(operand, REG_VCC))
     refuse(e, "a short form needs its mask in vcc");
 }
@@ -148,7 +163,7 @@ static unsigned allowed_modifiers(const encoder *e, unsigned type, bool is_float
   const isa_info *info = e->info;
   unsigned allowed = ISA_HIGH_FROM_LOW | ISA_MIX_F16 | ISA_PRESERVE;
   allowed |= is_float ? ISA_NEG | ISA_ABS | ISA_NEG_HIGH : ISA_SEXT;
-  if ((info->traits & ISA_DOT) && type == ISA_B32) return allowed & ~ISA_NEG_HIGH;
+  if ((info->traits & ISA_DOT) && (type == ISA_B32 || type == ISA_F32)) return allowed;
   if (info->format == ISA_VOP3P || (info->traits & ISA_TAKES_OPSEL) ||
       (isa_is_16_bit(type) && chip_has(e->chip, FEATURE_TRUE16)))
     allowed |= ISA_HIGH_HALF;
@@ -201,6 +216,7 @@ static void put_alu_result(encoder *e) {
   if (def->reg >= REG_FLAT_SCRATCH + 2 && def->reg < REG_VGPR0) refuse(e, "a result cannot go there");
   put_modifiers(e, FIELD_MODIFIERS_DEF, fold_half(e, FIELD_DEF0, def, info->type), info->type, false);
   put_select(e, FIELD_SELECT_DEF, def);
+  if (def->select && (e->info->traits & ISA_TIED)) refuse(e, "an accumulator is a whole register");
 }
 
 static void put_second_of_pair(encoder *e) {
@@ -248,6 +264,32 @@ static void put_interpolation(encoder *e) {
   e->fields[FIELD_WAIT_VSRC] = inst->interp.wait_vsrc;
 }
 
+static bool is_agpr(const isa_operand *operand) {
+  return operand->kind == ISA_REGISTER && operand->reg >= REG_AGPR0;
+}
+
+static void put_matrix(encoder *e) {
+  const isa_inst *inst = e->inst;
+  const isa_operand *addend = &inst->srcs[e->info->src_count - 1];
+  bool accumulates_in_agprs = is_agpr(&inst->defs[0]);
+  e->fields[FIELD_CBSZ] = inst->matrix.cbsz;
+  e->fields[FIELD_ABID] = inst->matrix.abid;
+  e->fields[FIELD_BLGP] = inst->matrix.blgp;
+  if (is_agpr(&inst->srcs[0])) e->fields[FIELD_SWITCHES] |= SWITCH_AGPR_SRC0;
+  if (is_agpr(&inst->srcs[1])) e->fields[FIELD_SWITCHES] |= SWITCH_AGPR_SRC1;
+  if (addend->kind == ISA_REGISTER && is_agpr(addend) != accumulates_in_agprs)
+    refuse(e, "the result and the addend are in different kinds of register");
+  unsigned distance = (unsigned)abs(addend->reg - inst->defs[0].reg);
+  if (addend->kind == ISA_REGISTER && addend->dwords > 4 && distance && distance < addend->dwords)
+    refuse(e, "the result and the addend overlap in part");
+  if (isa_is_constant(addend) && !chip_has(e->chip, FEATURE_UNIFIED_AGPRS))
+    refuse(e, "the chip misreads a constant addend");
+  if (has_switch(e, SWITCH_AGPR_DATA))
+    e->fields[FIELD_SWITCHES] |= accumulates_in_agprs ? SWITCH_AGPR_DATA : 0;
+  else if (!accumulates_in_agprs)
+    refuse(e, "the chip accumulates only in AGPRs");
+}
+
 static void put_alu(encoder *e) {
   const isa_inst *inst = e->inst;
   const isa_info *info = e->info;
@@ -258,6 +300,7 @@ static void put_alu(encoder *e) {
   if (e->form == ISA_DUAL) put_second_of_pair(e);
   if (has_field(e, FIELD_MARKER)) put_extra_word(e);
   if (info->format >= ISA_VINTRP) put_interpolation(e);
+  if (has_switch(e, SWITCH_AGPR_SRC0)) put_matrix(e);
   if ((inst->flags & ISA_CLAMP) && !isa_takes_clamp(e->chip, inst->op, e->form))
     refuse(e, "the opcode takes no clamp");
   if (inst->omod && !(info->traits & ISA_TAKES_OMOD)) refuse(e, "the opcode takes no output modifier");
@@ -303,11 +346,13 @@ static void put_data_bank(encoder *e) {
 static void put_data(encoder *e) {
   const isa_inst *inst = e->inst;
   const isa_operand *def = &inst->defs[0];
-  unsigned dwords = isa_def_dwords(e->chip, 0, inst, 0);
+  unsigned dwords = isa_def_dwords(e->chip, implied_wave_size(e), inst, 0);
   if (isa_may_return(e->info)) {
     if (inst->cache & ISA_GLC) refuse(e, "whether an atomic returns a value follows from its result");
     if (def->kind == ISA_ABSENT) dwords = 0;
     if (dwords) e->fields[FIELD_CACHE] |= ISA_GLC;
+    if (dwords && !isa_atomic_can_return(e->chip, inst->op))
+      refuse(e, "on this chip the atomic cannot return a value");
   }
   if (dwords)
     put_operand(e, FIELD_DEF0, def, &e->info->defs[0], dwords);
@@ -374,6 +419,10 @@ static void put_lds_address(encoder *e) {
     e->fields[FIELD_OFFSET] |= (uint32_t)inst->offset1 << 8;
   }
   if ((e->info->traits & ISA_NEEDS_GDS) && !(inst->flags & ISA_GDS)) refuse(e, "the opcode needs gds");
+  /* The wave-sync instructions read their operand as if it were a pair. */
+  if ((e->info->traits & ISA_NEEDS_GDS) && inst->srcs[ISA_ADDRESS].reg % 2 &&
+      chip_has(e->chip, FEATURE_ALIGNED_VGPRS))
+    refuse(e, "the operand must be in an even register");
 }
 
 static void put_flat_address(encoder *e) {

@@ -116,12 +116,14 @@ typedef enum isa_place {
   ISA_IN_AGPR = 1 << 2,
   ISA_IN_CONSTANT = 1 << 3,
   ISA_IN_LITERAL = 1 << 4, /* always a literal, like the K of v_fmaak */
+  ISA_IN_INLINE = 1 << 5,  /* the constant must be inline */
 } isa_place;
 
 typedef struct isa_operand_info {
-  uint8_t type;   /* isa_type */
-  uint8_t dwords; /* 0 where the wave size or the instruction's fields decide */
-  uint8_t places; /* isa_place, in the most general form */
+  uint8_t type;          /* isa_type */
+  uint8_t dwords;        /* 0 where the wave size or the instruction's fields decide */
+  uint8_t places;        /* isa_place, in the most general form */
+  uint8_t wave32_dwords; /* of a matrix that is spread over the wave */
 } isa_operand_info;
 
 enum isa_trait {
@@ -188,6 +190,10 @@ typedef enum isa_immediate {
   ISA_IMM_GPR_INDEX,
   ISA_IMM_PARAMETER,
   ISA_IMM_EXPORT,
+  /* The rest follow the operands, and are left out if zero. */
+  ISA_IMM_TRUTH_TABLE,
+  ISA_IMM_INDEX_KEY,
+  ISA_IMM_BYTE, /* of the source or the result of an 8-bit float conversion */
 } isa_immediate;
 
 /* Operands have the same place in every form and on every chip, and vcc is always spelled out.
@@ -252,6 +258,7 @@ bool isa_has(const chip *c, isa_op op);
 /* For ISA_DUAL, whether `op` can be the second of a pair. */
 bool isa_has_form(const chip *c, isa_op op, isa_form form);
 bool isa_can_lead_dual(const chip *c, isa_op op);
+bool isa_atomic_can_return(const chip *c, isa_op op);
 bool isa_takes_clamp(const chip *c, isa_op op, isa_form form);
 /* How many distinct SGPRs and literals a vector instruction can read. */
 unsigned isa_constant_bus_limit(const chip *c, isa_op op);

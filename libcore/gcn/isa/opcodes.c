@@ -22,12 +22,19 @@ bool isa_can_lead_dual(const chip *c, isa_op op) {
          c->isa->opcodes[op].dual_number <= isa_layout_of(c, op, ISA_DUAL)->masks[FIELD_OP];
 }
 
+bool isa_atomic_can_return(const chip *c, isa_op op) {
+  bool float_add = op == ISA_GLOBAL_ATOMIC_ADD_F32 || op == ISA_GLOBAL_ATOMIC_PK_ADD_F16 ||
+                   op == ISA_BUFFER_ATOMIC_ADD_F32 || op == ISA_BUFFER_ATOMIC_PK_ADD_F16;
+  return isa_has(c, op) && isa_info_of(op)->def_count &&
+         !(float_add && chip_has(c, FEATURE_FLOAT_ADD_NO_RETURN));
+}
+
 bool isa_takes_clamp(const chip *c, isa_op op, isa_form form) {
   const isa_info *info = isa_info_of(op);
   if (form == ISA_SDWA) return true;
-  bool is_float = info->float_sources || (info->traits & ISA_TAKES_OMOD);
-  bool needs_feature = !is_float || info->format == ISA_VOPC;
-  return (info->traits & ISA_TAKES_CLAMP) && (!needs_feature || chip_has(c, FEATURE_INTEGER_CLAMP));
+  bool is_float = info->traits & ISA_TAKES_OMOD;
+
+  return (info->traits & ISA_TAKES_CLAMP) && (is_float || chip_has(c, FEATURE_INTEGER_CLAMP));
 }
 
 /* Where only positive offsets work, the field is still signed if it is for another access of its encoding. */
@@ -49,9 +56,18 @@ static unsigned data_dwords(const chip *c, const isa_inst *inst, const isa_opera
   return channel_dwords(c, channels, inst->flags & ISA_D16);
 }
 
+/* With repeated inputs, each half of a wave has all of both factors, and a result takes a dword an element.
+ */
+static unsigned matrix_dwords(const chip *c, unsigned wave_size, const isa_operand_info *operand,
+                              bool is_factor) {
+  if (!chip_has(c, FEATURE_WMMA_REPEATS_INPUTS)) return MAX(operand->wave32_dwords * 32U / wave_size, 1);
+  return is_factor ? 2U * operand->wave32_dwords : 16 * 16 / wave_size;
+}
+
 unsigned isa_def_dwords(const chip *c, unsigned wave_size, const isa_inst *inst, unsigned index) {
   const isa_info *info = isa_info_of(inst->op);
   const isa_operand_info *def = &info->defs[index];
+  if (def->wave32_dwords) return matrix_dwords(c, wave_size, def, false);
   if (def->type == ISA_MASK) return wave_size / 32;
   if (!isa_is_memory(info) || def->type == ISA_UNUSED) return def->dwords;
   if (inst->flags & ISA_TO_LDS) return 0;
@@ -64,6 +80,7 @@ unsigned isa_src_dwords(const chip *c, unsigned wave_size, const isa_inst *inst,
   const isa_info *info = isa_info_of(inst->op);
   const isa_operand_info *src = &info->srcs[index];
   if (src->dwords || src->type == ISA_UNUSED) return src->dwords;
+  if (src->wave32_dwords) return matrix_dwords(c, wave_size, src, index < 2);
   if (src->type == ISA_MASK) return wave_size / 32;
   if (index == ISA_DATA) return data_dwords(c, inst, src);
   if (index == ISA_BASE) return inst->flags & ISA_R128 ? 4 : 8;
@@ -71,8 +88,19 @@ unsigned isa_src_dwords(const chip *c, unsigned wave_size, const isa_inst *inst,
   return inst->flags & ISA_ADDR64 ? 2 : count_ones(inst->flags & (ISA_OFFEN | ISA_IDXEN));
 }
 
+/* The node, the extent, the origin and direction, and then the inverse direction or the nodes' offsets. */
+static isa_address_runs ray_runs(const isa_inst *inst) {
+  if (inst->op == ISA_IMAGE_BVH_DUAL_INTERSECT_RAY) return (isa_address_runs){5, {2, 2, 3, 3, 2}};
+  if (inst->op == ISA_IMAGE_BVH8_INTERSECT_RAY) return (isa_address_runs){5, {2, 2, 3, 3, 1}};
+  uint8_t node = inst->op == ISA_IMAGE_BVH_INTERSECT_RAY ? 1 : 2;
+  return (isa_address_runs){inst->flags & ISA_A16 ? 4 : 5, {node, 1, 3, 3, 3}};
+}
+
 static unsigned ray_dwords(const isa_inst *inst) {
-  return (inst->op == ISA_IMAGE_BVH_INTERSECT_RAY ? 1 : 2) + (inst->flags & ISA_A16 ? 7 : 10);
+  isa_address_runs runs = ray_runs(inst);
+  unsigned dwords = 0;
+  for (unsigned i = 0; i < runs.count; i++) dwords += runs.dwords[i];
+  return dwords;
 }
 
 unsigned isa_image_address_dwords(const chip *c, const isa_inst *inst) {
@@ -104,11 +132,8 @@ isa_address_runs isa_image_runs(const chip *c, const isa_inst *inst) {
   unsigned fixed_fields = count_ones(layout->masks[FIELD_MORE_ADDRESSES]) / 8;
   bool separate = (inst->flags & ISA_NSA) || !addresses_are_consecutive(inst);
   unsigned most = 1 + (fixed_fields ? fixed_fields : separate ? 4 * layout->masks[FIELD_ADDRESS_WORDS] : 0);
-  if (most > 1 && (isa_info_of(inst->op)->image & ISA_IMAGE_BVH) && chip_has(c, FEATURE_PARTIAL_NSA)) {
-    /* The node, the extent, and then vectors. */
-    uint8_t node = inst->op == ISA_IMAGE_BVH_INTERSECT_RAY ? 1 : 2;
-    return (isa_address_runs){inst->flags & ISA_A16 ? 4 : 5, {node, 1, 3, 3, 3}};
-  }
+  if (most > 1 && (isa_info_of(inst->op)->image & ISA_IMAGE_BVH) && chip_has(c, FEATURE_PARTIAL_NSA))
+    return ray_runs(inst);
   isa_address_runs runs = {.count = MAX(MIN(dwords, most), 1)};
   memset(runs.dwords, 1, sizeof runs.dwords);
   runs.dwords[runs.count - 1] = (uint8_t)(dwords - runs.count + 1);

@@ -1,5 +1,6 @@
 /* From an isa_inst to text. It also prints instructions that cannot be encoded, for error messages. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "gcn/isa/syntax.h"
 
@@ -42,6 +43,16 @@ static void print_inline(const printer *p, isa_type type, unsigned code) {
   if (code == CODE_INV_2PI && type >= ISA_B64 && type <= ISA_F64) buffer_puts(p->out, "309189532");
 }
 
+/* The point is written apart from the digits, since the host's locale might spell it otherwise. */
+static void print_double(buffer *out, uint64_t bits) {
+  double value;
+  char text[40];
+  memcpy(&value, &bits, sizeof value);
+  snprintf(text, sizeof text, "%.16e", value);
+  int whole = (int)strspn(text, "-0123456789");
+  buffer_printf(out, "%.*s.%s", whole, text, text + whole + strcspn(text + whole, "0123456789"));
+}
+
 static void print_constant(const printer *p, const isa_operand *operand, isa_type type, bool always_literal) {
   unsigned code = isa_inline_code(p->chip, type, operand->value);
   if (operand->kind == ISA_CONSTANT && code != CODE_LITERAL && !always_literal) {
@@ -50,14 +61,14 @@ static void print_constant(const printer *p, const isa_operand *operand, isa_typ
     buffer_puts(p->out, p->symbol);
   } else if (!isa_fits_literal(type, operand->value)) {
     buffer_printf(p->out, "0x%" PRIx64, operand->value);
-  } else if (type == ISA_F64 && (operand->modifiers & (ISA_NEG | ISA_ABS)) && code == CODE_LITERAL) {
+  } else if (type == ISA_F64 && (operand->modifiers & (ISA_NEG | ISA_ABS)) && code == CODE_LITERAL &&
+             (~operand->value >> 52 & 0x7ff)) {
     /* LLVM takes no modifier on such a literal if it is written as an integer. */
-    double value;
-    memcpy(&value, &operand->value, sizeof value);
-    buffer_printf(p->out, "%.17e", value);
+    print_double(p->out, operand->value);
   } else {
     uint32_t literal = isa_literal_of(type, operand->value);
-    bool ambiguous = code != CODE_LITERAL || isa_is_inline_constant(p->chip, type, literal) ||
+    bool ambiguous = (type == ISA_F16 && !chip_has(p->chip, FEATURE_16_BIT_ALU)) || code != CODE_LITERAL ||
+                     isa_is_inline_constant(p->chip, type, literal) ||
                      (literal <= UINT16_MAX && isa_is_inline_constant(p->chip, ISA_F16, literal) &&
                       (type == ISA_B16 || (p->info->traits & ISA_MIXED)));
     buffer_printf(p->out, ambiguous && !always_literal ? "lit(0x%x)" : "0x%x", literal);
@@ -181,14 +192,14 @@ static void print_list(const printer *p, const char *name, uint32_t bits, unsign
 
 static unsigned sources_with(const printer *p, unsigned modifier) {
   unsigned bits = 0;
-  for (unsigned i = 0; i < MIN(p->info->src_count, 3); i++)
+  for (unsigned i = 0; i < isa_selectable_sources(p->info); i++)
     if (p->inst->srcs[i].modifiers & modifier) bits |= 1U << i;
   return bits;
 }
 
 static unsigned selectors(const printer *p) {
   bool result = p->inst->defs[0].modifiers & ISA_HIGH_HALF;
-  return sources_with(p, ISA_HIGH_HALF) | (unsigned)result << MIN(p->info->src_count, 3);
+  return sources_with(p, ISA_HIGH_HALF) | (unsigned)result << isa_selectable_sources(p->info);
 }
 
 static bool halves_say_all(const printer *p) {
@@ -213,7 +224,8 @@ static void print_sdwa(const printer *p) {
   const char *unused = def->modifiers & ISA_PRESERVE ? "PRESERVE"
                        : def->modifiers & ISA_SEXT   ? "SEXT"
                                                      : "PAD";
-  if (p->info->format != ISA_VOPC)
+  const isa_layout *layout = isa_layout_of(p->chip, p->inst->op, ISA_SDWA);
+  if (layout && layout->masks[FIELD_SELECT_DEF])
     buffer_printf(p->out, " dst_sel:%s dst_unused:UNUSED_%s", syntax_selects[def->select % 7], unused);
   for (unsigned i = 0; i < MIN(p->info->src_count, 2); i++)
     buffer_printf(p->out, " src%u_sel:%s", i, syntax_selects[p->inst->srcs[i].select % 7]);
@@ -246,10 +258,36 @@ static void print_waits(const printer *p) {
     buffer_printf(p->out, " wait_vdst:%u", inst->interp.wait_vdst);
 }
 
+static void print_matrix(const printer *p) {
+  const isa_inst *inst = p->inst;
+  if (inst->matrix.cbsz) buffer_printf(p->out, " cbsz:%u", inst->matrix.cbsz);
+  if (inst->matrix.abid) buffer_printf(p->out, " abid:%u", inst->matrix.abid);
+  if (!inst->matrix.blgp) return;
+  if (p->info->srcs[0].type == ISA_F64 && chip_has(p->chip, FEATURE_MATRIX_F64_NEGATION))
+    print_list(p, "neg", inst->matrix.blgp, 3, 1);
+  else
+    buffer_printf(p->out, " blgp:%u", inst->matrix.blgp);
+}
+
+static void print_trailing_immediate(const printer *p) {
+  unsigned imm = (unsigned)p->inst->imm, kind = p->info->immediate;
+  if (kind == ISA_IMM_TRUTH_TABLE) buffer_printf(p->out, " bitop3:0x%x", imm);
+  if (kind == ISA_IMM_INDEX_KEY) buffer_printf(p->out, " index_key:%u", imm);
+  if (kind != ISA_IMM_BYTE) return;
+  if (chip_has(p->chip, FEATURE_SDWA))
+    print_list(p, "op_sel", imm << 2, 4, 1);
+  else
+    buffer_printf(p->out, " byte_sel:%u", imm);
+}
+
 static void print_alu_modifiers(const printer *p) {
   static const char *const omods[] = {"", " mul:2", " mul:4", " div:2"};
+  bool flags_first = p->info->format == ISA_VINTERP;
+  if (flags_first) print_names(p, syntax_flags, p->inst->flags);
+  if (p->inst->imm) print_trailing_immediate(p);
   if (isa_is_long_form(p->form)) print_selectors(p);
-  print_names(p, syntax_flags, p->inst->flags);
+  if (p->info->traits & ISA_MATRIX) print_matrix(p);
+  if (!flags_first) print_names(p, syntax_flags, p->inst->flags);
   buffer_puts(p->out, omods[p->inst->omod % 4]);
   if (p->form == ISA_SDWA) print_sdwa(p);
   if (p->form >= ISA_DPP && p->form <= ISA_E64_DPP8) print_dpp(p);
@@ -275,7 +313,7 @@ static void print_memory_modifiers(const printer *p) {
   const isa_inst *inst = p->inst;
   const isa_info *info = p->info;
   uint32_t early = ISA_IDXEN | ISA_OFFEN | ISA_ADDR64 | ISA_UNORM, flags = inst->flags;
-  if (inst->op == ISA_BUFFER_STORE_LDS_B32) early |= ISA_TO_LDS;
+
   if (info->format == ISA_MTBUF) buffer_printf(p->out, " format:%d", inst->imm);
   if (info->image & ISA_IMAGE_BVH) {
     flags &= ISA_A16;
@@ -288,8 +326,10 @@ static void print_memory_modifiers(const printer *p) {
   if (inst->offset && info->format != ISA_SMEM)
     buffer_printf(p->out, " offset%s:%d", info->traits & ISA_TWO_OFFSETS ? "0" : "", inst->offset);
   if (inst->offset1) buffer_printf(p->out, " offset1:%u", inst->offset1);
+  uint32_t before_cache = inst->op == ISA_BUFFER_STORE_LDS_B32 ? ISA_TO_LDS : 0;
+  print_names(p, syntax_flags, flags & before_cache);
   print_cache(p);
-  print_names(p, syntax_flags, flags & ~early);
+  print_names(p, syntax_flags, flags & ~early & ~before_cache);
 }
 
 /* ---- Statements ---- */

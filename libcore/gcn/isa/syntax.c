@@ -107,7 +107,7 @@ bool isa_dpp_control_exists(const chip *c, unsigned control) {
 }
 
 unsigned syntax_selector_count(const isa_info *info) {
-  unsigned sources = MIN(info->src_count, 3);
+  unsigned sources = isa_selectable_sources(info);
   return info->format == ISA_VOP3P || info->format == ISA_VOPC ? sources : sources + 1;
 }
 

@@ -137,11 +137,19 @@ struct isa_set {
   /* For scalar registers. Each entry is one more than its value, and 0 if the set has no such register. */
   uint8_t code_of_register[256], register_of_code[256];
   uint16_t waitcnt_masks[3]; /* vm, exp, lgkm */
-  const syntax_name *hardware_registers, *messages;
+  const syntax_name *hardware_registers, *messages, *operation_messages, *buffer_formats;
 };
 
 /* The opcodes' own names, in their order, and then the other mnemonics. */
 extern const char *const isa_names[];
+
+/* Every name that an opcode has on any chip, sorted by name. */
+typedef struct isa_spelling {
+  uint16_t name, op;
+} isa_spelling;
+
+extern const isa_spelling isa_spellings[];
+extern const unsigned isa_spelling_count;
 
 static inline const isa_layout *isa_layout_of(const chip *c, isa_op op, isa_form form) {
   return c->isa->families[c->isa->opcodes[op].family][form];
@@ -193,6 +201,12 @@ static inline bool isa_returns_in_data(const isa_info *info) {
 
 static inline uint32_t rotate_left(uint32_t word, unsigned count) {
   return word << (count & 31) | word >> (-count & 31);
+}
+
+/* The sources that op_sel and its like have an entry for. */
+static inline unsigned isa_selectable_sources(const isa_info *info) {
+  unsigned count = info->src_count - (info->traits & ISA_TIED ? 1U : 0U);
+  return count && info->srcs[count - 1].type == ISA_MASK ? count - 1 : count;
 }
 
 bool isa_offset_is_signed(const chip *c, const isa_info *info);

@@ -24,7 +24,7 @@ return {
   { encoding = "sopk", operands = "= s:b64", traits = "branch reads_exec writes_exec", immediate = "target",
     { "s_cbranch_i_fork", gfx6 = 17, gfx8 = 16, gfx10 = false },
   },
-  { encoding = "sop2", operands = "= b64 b64", traits = "jump reads_exec writes_exec",
+  { encoding = "sop2", operands = "= si:b64 si:b64", traits = "jump reads_exec writes_exec",
     { "s_cbranch_g_fork", gfx6 = 43, gfx8 = 41, gfx10 = false },
   },
   { encoding = "sop1", operands = "= s:b32", traits = "jump reads_exec writes_exec",

@@ -18,6 +18,7 @@ return {
     { "^ds_load", "ds_read" }, { "^ds_storexchg", "ds_wrxchg" }, { "^ds_store", "ds_write" },
     { "^ds_cmpstore", "ds_cmpst" }, { "_2addr", "2" }, { "_stride64", "st64" },
 
+    { "msaa_load_x", "msaa_load" },
     { "_d16_format", "_format_d16" }, { "_d16_hi_format", "_format_d16_hi" },
     { "(_d16[_hi]*)(_[biu]%d+)$", "%2%1" }, { "^([^d].*)_addtid_b32", "%1_b32_addtid" },
     { "^([^d].*_load.*)_u8", "%1_ubyte" }, { "^([^d].*_load.*)_i8", "%1_sbyte" },
@@ -30,6 +31,10 @@ return {
   },
   { before = "gfx8", { "(_atomic_)(m[inax]+)_f64", "%1f%2_x2" } },
   { since = "gfx10", before = "gfx11", { "(_atomic_)(m[inax]+)_f64", "%1f%2_x2" } },
+
+  { before = "gfx942",
+    { "^(v_mfma.*x4_%d+b_bf16)$", "%1_1k" }, { "32x32x8_bf16", "%0_1k" }, { "(mfma_f32_16x16x16_bf16)", "%1_1k" },
+    { "^(v_mfma_%w+_%w+)_%d+b_", "%1_" }, { "^(v_mfma_%w+_%w+)_", "%1" } },
 
   { before = "gfx10",
     { "^v_(add)_co_ci", "v_%1c_co" }, { "^v_sub(%a*)_co_ci", "v_subb%1_co" }, { "^(v_%a+)_nc_", "%1_" } },
