@@ -107,6 +107,14 @@ static llvm_request request_for_llvm(const compile_request *r, const char *purpo
   };
 }
 
+/* Outside HSA, LLVM's objects do not say what a kernel's arguments are, and they cannot be run without. A
+ * module that only LLVM can lower still compiles. */
+static void lay_out_arguments(job *j, void *data) {
+  (void)j;
+  abi_configure(data, NULL, NULL);
+  lower_abi_pass.run_on_module(data, NULL);
+}
+
 static buffer compile_with_llvm(compile_request *r) {
   job *j = r->c.job;
   const wk_options *o = r->options;
@@ -116,7 +124,14 @@ static buffer compile_with_llvm(compile_request *r) {
     job_fail(j, "the llvm engine has none of Wavekiln's passes; its pipeline is set with 'llvm_passes'");
   llvm_request request = request_for_llvm(r, "the llvm engine");
   buffer file = llvm_compile(&r->call->context->llvm, j, &request);
-  return is_loadable(r) ? object_write(object_read(j, file.bytes, file.size), true) : file;
+  bool has_metadata = r->c.os == TARGET_OS_AMDHSA;
+  bool is_described = !has_metadata && r->c.os != TARGET_OS_AMDPAL && r->c.chip->architecture == CHIP_GCN &&
+                      job_run(j, lay_out_arguments, &r->c);
+  j->function = NULL;
+  if (!is_described && !is_loadable(r)) return file;
+  object *compiled = object_read(j, file.bytes, file.size);
+  if (is_described) object_describe_llvm_kernels(compiled, &r->c);
+  return object_write(compiled, is_loadable(r));
 }
 
 static void apply_pass_setting(const compile_request *r, const pipeline *steps, const api_pass_setting *s) {

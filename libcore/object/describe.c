@@ -1,6 +1,7 @@
 /* Copies what the ABI has decided about a function into its entry in an object. */
 #include "abi/layout.h"
 #include "object/internal.h"
+#include "target/chip.h"
 
 static object_number number_of(const ir_type *type) {
   if (!type) return OBJECT_NUMBER_UNKNOWN;
@@ -68,5 +69,51 @@ void object_describe_inputs(object *o, object_function *f, const abi_layout *lay
     const abi_preload *input = &entry->inputs[i];
     if ((entry->enabled >> i & 1) && input->name && input->reg != REG_NONE)
       vec_push(&o->job->arena, f->inputs, (object_input){input->name, input->reg, input->dwords});
+  }
+}
+
+/* A bare object has only the number of user SGPRs. LLVM enables each input that no attribute rules out. */
+static void infer_user_sgprs(const ir_function *source, descriptor *d) {
+  static const struct {
+    const char *refusal;
+    descriptor_field field;
+  } pointers[] = {{"amdgpu-no-dispatch-ptr", KD_USER_DISPATCH_PTR},
+                  {"amdgpu-no-queue-ptr", KD_USER_QUEUE_PTR},
+                  {"amdgpu-no-dispatch-id", KD_USER_DISPATCH_ID}};
+  unsigned sgprs = 0;
+  for (size_t i = 0; i < COUNT_OF(pointers); i++) {
+    bool enabled = !ir_attribute_value(&source->attributes, pointers[i].refusal);
+    descriptor_set(d, pointers[i].field, enabled);
+    sgprs += 2 * enabled;
+  }
+  descriptor_set(d, KD_USER_KERNARG_PTR, descriptor_get(d, KD_USER_SGPR_COUNT) >= sgprs + 2);
+}
+
+/* Nor does it have the wave size, in whose units the registers and the scratch memory are counted. */
+static void correct_wave_size(const object *o, object_function *f, unsigned wave_size) {
+  f->total.vgprs =
+      (descriptor_get(&f->descriptor, KD_VGPR_BLOCKS) + 1) * chip_vgprs(o->chip, wave_size)->encoding_granule;
+  f->total.stack_bytes = f->total.stack_bytes * f->wave_size / wave_size;
+  f->wave_size = wave_size;
+  f->own = f->total;
+  descriptor_set(&f->descriptor, KD_WAVE32, wave_size == 32);
+  descriptor_set(&f->descriptor, KD_PRIVATE_SEGMENT_SIZE, f->total.stack_bytes);
+}
+
+void object_describe_llvm_kernels(object *o, const compilation *c) {
+  name_map symbols = object_symbols_by_name(o);
+  object_function **functions = object_functions_by_symbol(o);
+  vec_each(symbol, c->module->symbols) {
+    const ir_function *source = symbol->function;
+    uint32_t index = name_map_get(&symbols, symbol->name);
+    object_function *f = index == OBJECT_NO_SYMBOL ? NULL : functions[index];
+    if (!f || !f->is_kernel || !source || !source->layout || !source->layout->entry) continue;
+    uint32_t stated = f->kernarg_size;
+    object_describe_arguments(o, f, source->layout);
+    f->kernarg_size = MAX(f->kernarg_size, stated);
+    f->max_group_size = source->max_group_size;
+    if (o->os != TARGET_OS_NONE) continue;
+    infer_user_sgprs(source, &f->descriptor);
+    correct_wave_size(o, f, c->wave_size);
   }
 }

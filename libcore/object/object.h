@@ -178,6 +178,8 @@ object_function *object_add_function(object *o, uint32_t symbol);
 /* Take an entry's arguments, and its preloaded registers with their enable bits, from its layout. */
 void object_describe_arguments(object *o, object_function *f, const abi_layout *layout);
 void object_describe_inputs(object *o, object_function *f, const abi_layout *layout);
+/* Adds what LLVM leaves out of a Mesa or bare object made from c->module, which has its layouts. */
+void object_describe_llvm_kernels(object *o, const compilation *c);
 /* Sums `total` over the call graph, and brings each kernel's descriptor into line with it. */
 void object_sum_resources(object *o);
 
