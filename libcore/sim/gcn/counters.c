@@ -31,7 +31,7 @@ static bool is_sample(const step *s) {
 static bool overtakes_nothing(const machine *m, const step *earlier, const step *later, stream in) {
   if (later->unit != earlier->unit || later->stream != in || (later->roles & ROLE_FLAT)) return false;
   if (later->unit == UNIT_LDS) return true;
-  return later->unit == UNIT_VECTOR_MEMORY && m->model->loads_write_in_order &&
+  return later->unit == UNIT_VECTOR_MEMORY && !(m->model->quirks & QUIRK_LOADS_WRITE_OUT_OF_ORDER) &&
          is_sample(earlier) == is_sample(later);
 }
 

@@ -145,7 +145,7 @@ enum { SWIZZLE, PULL, PULL_ANY, PUSH };
 
 /* Where a wave64 runs as two halves, a permutation stays within each. */
 static uint64_t addressed_lane(const machine *m, const wave *w, const step *s, uint64_t lane) {
-  uint64_t reach = m->model->permutes_whole_wave ? m->wave_size : 32;
+  uint64_t reach = m->model->quirks & QUIRK_PERMUTES_HALF_WAVES ? 32 : m->wave_size;
   uint64_t address = defined_lane(m, w, &s->inst.srcs[ISA_ADDRESS], lane) + (uint32_t)s->inst.offset;
   return (lane & ~(reach - 1)) | (address / 4 % reach);
 }

@@ -20,6 +20,12 @@ enum model_hazard {
   HAZARD_SGPR_CACHE = 1 << 11,
 };
 
+enum model_quirk {
+  QUIRK_LOADS_WRITE_OUT_OF_ORDER = 1 << 0, /* so two vector loads may not share a destination */
+  QUIRK_PERMUTES_HALF_WAVES = 1 << 1,      /* ds_permute and ds_bpermute stay within 32 lanes */
+  QUIRK_STORES_REPEAT_FIRST = 1 << 2,      /* a texel's missing components are its first one, not zero */
+};
+
 /* Bit positions in descriptors. */
 typedef struct descriptor_layout {
   uint8_t image_format, image_width, image_width_bits;
@@ -34,8 +40,7 @@ typedef struct model {
   const char *name; /* a prefix of chip names */
   uint32_t hazards;
   uint8_t setreg_wait_states;
-  bool loads_write_in_order; /* vector loads of one kind may share a destination */
-  bool permutes_whole_wave;  /* ds_permute and ds_bpermute cross the halves of a wave64 */
+  uint8_t quirks; /* model_quirk */
   descriptor_layout descriptors;
 } model;
 

@@ -27,6 +27,9 @@ texel texel_from_registers(const machine *m, const wave *w, const texel_format *
     uint32_t bits = data[position / 32].value[lane] >> position % 32;
     value.at[i] = layout.halves ? from_half(format, (uint16_t)bits) : bits;
   }
+  if (!(m->model->quirks & QUIRK_STORES_REPEAT_FIRST) || !layout.components) return value;
+  for (unsigned i = 0; i < 4; i++)
+    if (!(layout.components >> i & 1)) value.at[i] = value.at[trailing_zeros(layout.components)];
   return value;
 }
 
