@@ -106,15 +106,10 @@ static void bind_arguments(cloner *c, ir_builder *b, const ir_inst *call) {
   }
 }
 
-/* Roots are numbered by function, and noalias holds only for the length of one call. */
-static void forget_root(ir_memory *memory) {
-  memory->root = 0;
-  memory->flags &= ~IR_DISTINCT_ROOT;
-}
+
 
 static void adapt_instruction(ir_inst *inst, uint32_t first_slot) {
-  forget_root(&inst->memory);
-  if (inst->op == IR_MEMCPY || inst->op == IR_MEMMOVE) forget_root(&inst->source_memory);
+  
   if (inst->op == IR_SLOT) inst->imm += first_slot;
   if (inst->op == IR_CALL) inst->call->tail = inst->call->must_tail = false;
 }
