@@ -69,10 +69,11 @@ static void read_attributes(reader *r, ir_attributes *attributes) {
 
 static ir_signature *read_signature(reader *r) {
   uint32_t length = read_u32(r);
-  scanner s = {.arena = &r->job->arena, .narrow_pointers = ir_triple_has_narrow_pointers(r->module->triple)};
+  ir_scanner s = {.arena = &r->job->arena,
+                  .narrow_pointers = ir_triple_has_narrow_pointers(r->module->triple)};
   s.at = take(r, length);
   s.end = r->at;
-  ir_signature *signature = scan_signature(&s);
+  ir_signature *signature = ir_scan_signature(&s);
   require(r, s.at == s.end);
   return signature;
 }

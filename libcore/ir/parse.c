@@ -27,63 +27,63 @@ const parser_name *parser_find(const parser_index *index, const char *text, size
   return index->count ? bsearch(&key, index->at, index->count, sizeof key, by_text) : NULL;
 }
 
-static const char *parse_global_name(scanner *s) {
-  scan_expect(s, "@");
-  if (scan_peek(s) == '"') return scan_string(s, NULL);
+static const char *parse_global_name(ir_scanner *s) {
+  ir_scan_expect(s, "@");
+  if (ir_scan_peek(s) == '"') return ir_scan_string(s, NULL);
   size_t length;
-  const char *word = scan_word(s, &length);
-  if (!length) scan_fail(s, "a name");
+  const char *word = ir_scan_word(s, &length);
+  if (!length) ir_scan_fail(s, "a name");
   return arena_string(s->arena, word, length);
 }
 
-uint32_t parse_symbol(parser *p) {
+uint32_t parser_read_symbol(parser *p) {
   const char *name = parse_global_name(&p->s);
   const parser_name *symbol = parser_find(&p->symbols, name, strlen(name));
   if (!symbol) job_fail(p->job, "there is no symbol '%s'", name);
   return symbol->number;
 }
 
-int64_t parse_optional_name(parser *p, const ir_names *names, uint32_t max) {
-  return scan_accept(&p->s, "#") ? (int64_t)scan_unsigned(&p->s, max)
-                                 : scan_choice(&p->s, names->at, names->count);
+int64_t parser_read_optional_name(parser *p, const ir_names *names, uint32_t max) {
+  return ir_scan_accept(&p->s, "#") ? (int64_t)ir_scan_unsigned(&p->s, max)
+                                    : ir_scan_choice(&p->s, names->at, names->count);
 }
 
-uint32_t parse_name(parser *p, const ir_names *names, uint32_t max, const char *what) {
-  int64_t value = parse_optional_name(p, names, max);
-  if (value < 0) scan_fail(&p->s, what);
+uint32_t parser_read_name(parser *p, const ir_names *names, uint32_t max, const char *what) {
+  int64_t value = parser_read_optional_name(p, names, max);
+  if (value < 0) ir_scan_fail(&p->s, what);
   return (uint32_t)value;
 }
 
-uint32_t parse_set(parser *p, const ir_names *names, unsigned bits) {
+uint32_t parser_read_set(parser *p, const ir_names *names, unsigned bits) {
   uint32_t set = 0;
-  for (int64_t bit; (bit = parse_optional_name(p, names, bits - 1)) >= 0;) set |= 1U << bit;
+  for (int64_t bit; (bit = parser_read_optional_name(p, names, bits - 1)) >= 0;) set |= 1U << bit;
   return set;
 }
 
-uint32_t parse_field(parser *p, const char *word, uint32_t max) {
-  return scan_accept(&p->s, word) ? (uint32_t)scan_unsigned(&p->s, max) : 0;
+uint32_t parser_read_field(parser *p, const char *word, uint32_t max) {
+  return ir_scan_accept(&p->s, word) ? (uint32_t)ir_scan_unsigned(&p->s, max) : 0;
 }
 
-static uint32_t parse_u32(parser *p) { return (uint32_t)scan_unsigned(&p->s, UINT32_MAX); }
+static uint32_t parse_u32(parser *p) { return (uint32_t)ir_scan_unsigned(&p->s, UINT32_MAX); }
 
 static void skip_blank_lines(parser *p) {
-  while (scan_accept(&p->s, "\n")) p->job->line++;
+  while (ir_scan_accept(&p->s, "\n")) p->job->line++;
 }
 
 static void end_line(parser *p) {
-  if (scan_peek(&p->s) != '\n' && p->s.at < p->s.end) scan_fail(&p->s, "the end of the line");
+  if (ir_scan_peek(&p->s) != '\n' && p->s.at < p->s.end) ir_scan_fail(&p->s, "the end of the line");
   skip_blank_lines(p);
 }
 
-static void skip_line(scanner *s) {
+static void skip_line(ir_scanner *s) {
   const char *end = memchr(s->at, '\n', (size_t)(s->end - s->at));
   s->at = end ? end + 1 : s->end;
 }
 
 static void index_symbols(parser *p) {
   uint32_t first_line = p->job->line;
-  for (scanner s = p->s; s.at < s.end; skip_line(&s), p->job->line++) {
-    if (!scan_accept(&s, "function") && !scan_accept(&s, "variable")) continue;
+  for (ir_scanner s = p->s; s.at < s.end; skip_line(&s), p->job->line++) {
+    if (!ir_scan_accept(&s, "function") && !ir_scan_accept(&s, "variable")) continue;
     const char *name = parse_global_name(&s);
     add_name(p, &p->symbols, name, p->symbols.count);
     vec_push(&p->job->arena, p->module->symbols, (ir_symbol){.name = name});
@@ -103,12 +103,12 @@ static void index_opcodes(parser *p) {
 static void reserve_body(parser *p) {
   ir_function *f = p->f;
   p->result_limit = 1;
-  for (scanner s = p->s; s.at < s.end && !scan_accept(&s, "}"); skip_line(&s)) {
+  for (ir_scanner s = p->s; s.at < s.end && !ir_scan_accept(&s, "}"); skip_line(&s)) {
     uint32_t number;
-    if (scan_numbered(&s, "b", &number)) ir_block_new(f);
+    if (ir_scan_numbered(&s, "b", &number)) ir_block_new(f);
     for (; s.at < s.end && *s.at != '\n'; s.at++) {
-      scanner value = s;
-      if (*s.at == '%' && scan_numbered(&value, "%", &number) && number < MAX_RESULT_NUMBER)
+      ir_scanner value = s;
+      if (*s.at == '%' && ir_scan_numbered(&value, "%", &number) && number < MAX_RESULT_NUMBER)
         p->result_limit = MAX(p->result_limit, number + 1);
     }
   }
@@ -118,13 +118,13 @@ static void reserve_body(parser *p) {
 }
 
 static void parse_attribute(parser *p, ir_attributes *attributes) {
-  ir_attribute attribute = {.key = scan_string(&p->s, NULL)};
-  attribute.value = scan_accept(&p->s, "=") ? scan_string(&p->s, NULL) : "";
+  ir_attribute attribute = {.key = ir_scan_string(&p->s, NULL)};
+  attribute.value = ir_scan_accept(&p->s, "=") ? ir_scan_string(&p->s, NULL) : "";
   vec_push(&p->job->arena, *attributes, attribute);
 }
 
 static const char *parse_string_field(parser *p, const char *word) {
-  return scan_accept(&p->s, word) ? scan_string(&p->s, NULL) : NULL;
+  return ir_scan_accept(&p->s, word) ? ir_scan_string(&p->s, NULL) : NULL;
 }
 
 static void parse_param(parser *p, const ir_signature *signature) {
@@ -144,12 +144,12 @@ static bool accept_setting(parser *p) {
                                       "attribute", "param",          "stack_slot"};
   enum { HAS, MAX_GROUP_SIZE, GROUP_SIZE, ENTRY, FLUSHES_F32, FLUSHES_F16_F64, ATTRIBUTE, PARAM, STACK_SLOT };
   ir_function *f = p->f;
-  switch (scan_choice(&p->s, words, COUNT_OF(words))) {
-  case HAS: f->properties = parse_set(p, &ir_words.properties, 32); break;
+  switch (ir_scan_choice(&p->s, words, COUNT_OF(words))) {
+  case HAS: f->properties = parser_read_set(p, &ir_words.properties, 32); break;
   case MAX_GROUP_SIZE: f->max_group_size = parse_u32(p); break;
   case GROUP_SIZE:
     for (size_t i = 0; i < COUNT_OF(f->required_group_size); i++) {
-      if (i) scan_expect(&p->s, ",");
+      if (i) ir_scan_expect(&p->s, ",");
       f->required_group_size[i] = parse_u32(p);
     }
     break;
@@ -160,7 +160,7 @@ static bool accept_setting(parser *p) {
   case PARAM: parse_param(p, f->signature); break;
   case STACK_SLOT: {
     ir_slot slot = {.size = parse_u32(p)};
-    slot.align = parse_field(p, "align", UINT32_MAX);
+    slot.align = parser_read_field(p, "align", UINT32_MAX);
     vec_push(&f->arena, f->slots, slot);
     break;
   }
@@ -171,9 +171,9 @@ static bool accept_setting(parser *p) {
 
 static ir_block_vec parse_blocks(parser *p, const char *word) {
   ir_block_vec blocks = {0};
-  for (bool more = scan_accept(&p->s, word); more; more = scan_accept(&p->s, ",")) {
+  for (bool more = ir_scan_accept(&p->s, word); more; more = ir_scan_accept(&p->s, ",")) {
     uint32_t number;
-    if (!scan_numbered(&p->s, "b", &number)) scan_fail(&p->s, "a block");
+    if (!ir_scan_numbered(&p->s, "b", &number)) ir_scan_fail(&p->s, "a block");
     if (number >= p->f->blocks.count) job_fail(p->job, "there is no block b%u", number);
     vec_push(&p->f->arena, blocks, p->f->blocks.at[number]);
   }
@@ -188,42 +188,44 @@ static void parse_edges(parser *p, ir_edges *edges, const char *from, const char
 }
 
 static bool is_block_over(const parser *p) {
-  scanner ahead = p->s;
-  return scan_peek(&ahead) == '}' || ahead.at == ahead.end || scan_numbered(&ahead, "b", &(uint32_t){0});
+  ir_scanner ahead = p->s;
+  return ir_scan_peek(&ahead) == '}' || ahead.at == ahead.end ||
+         ir_scan_numbered(&ahead, "b", &(uint32_t){0});
 }
 
 static void parse_block(parser *p, ir_block *block) {
-  scan_expect(&p->s, arena_format(&p->job->scratch, "b%u", block->index));
-  scan_expect(&p->s, ":");
+  ir_scan_expect(&p->s, arena_format(&p->job->scratch, "b%u", block->index));
+  ir_scan_expect(&p->s, ":");
   parse_edges(p, &block->logical, "from", "to");
   parse_edges(p, &block->linear, "linear_from", "linear_to");
-  block->waits = scan_accept(&p->s, "waits");
-  block->diverges = scan_accept(&p->s, "diverges");
-  for (end_line(p); !is_block_over(p); end_line(p)) parse_instruction(p, block);
+  block->waits = ir_scan_accept(&p->s, "waits");
+  block->diverges = ir_scan_accept(&p->s, "diverges");
+  for (end_line(p); !is_block_over(p); end_line(p)) parser_read_instruction(p, block);
 }
 
 static void parse_linkage(parser *p, ir_linkage *linkage, ir_visibility *visibility) {
-  *linkage = parse_name(p, &ir_words.linkages, IR_LINK_WEAK, "a linkage");
-  int64_t stated = parse_optional_name(p, &ir_words.visibilities, IR_VISIBLE_PROTECTED);
+  *linkage = parser_read_name(p, &ir_words.linkages, IR_LINK_WEAK, "a linkage");
+  int64_t stated = parser_read_optional_name(p, &ir_words.visibilities, IR_VISIBLE_PROTECTED);
   *visibility = stated < 0 ? IR_VISIBLE_DEFAULT : (ir_visibility)stated;
 }
 
 /* Symbols are numbered in the order of the text. */
 static ir_symbol *parse_symbol_head(parser *p, uint32_t number) {
-  uint32_t found = parse_symbol(p);
+  uint32_t found = parser_read_symbol(p);
   ir_symbol *symbol = &p->module->symbols.at[found];
   if (found != number) job_fail(p->job, "there are two symbols '%s'", symbol->name);
   parse_linkage(p, &symbol->linkage, &symbol->visibility);
-  symbol->align = parse_field(p, "align", UINT32_MAX);
-  scan_expect(&p->s, ":");
+  symbol->align = parser_read_field(p, "align", UINT32_MAX);
+  ir_scan_expect(&p->s, ":");
   return symbol;
 }
 
 static void parse_function(parser *p, uint32_t number) {
   ir_symbol *symbol = parse_symbol_head(p, number);
-  ir_function *f = p->f = symbol->function = ir_function_new(p->module, symbol->name, scan_signature(&p->s));
+  ir_function *f = p->f = symbol->function =
+      ir_function_new(p->module, symbol->name, ir_scan_signature(&p->s));
   f->symbol = number;
-  scan_expect(&p->s, "{");
+  ir_scan_expect(&p->s, "{");
   do end_line(p);
   while (accept_setting(p));
   reserve_body(p);
@@ -231,30 +233,30 @@ static void parse_function(parser *p, uint32_t number) {
   for (ir_value v = 1; v < p->result_limit; v++) {
     if (ir_info(f, v)->kind == IR_RESULT && !ir_info(f, v)->def) job_fail(p->job, "nothing defines %%%u", v);
   }
-  scan_expect(&p->s, "}");
+  ir_scan_expect(&p->s, "}");
   end_line(p);
   symbol->defined = f->blocks.count != 0;
 }
 
 static void parse_place(parser *p, uint32_t *symbol, int64_t *offset) {
-  scan_expect(&p->s, "=");
-  *symbol = parse_symbol(p);
-  *offset = scan_accept(&p->s, "offset") ? (int64_t)scan_signed(&p->s) : 0;
+  ir_scan_expect(&p->s, "=");
+  *symbol = parser_read_symbol(p);
+  *offset = ir_scan_accept(&p->s, "offset") ? (int64_t)ir_scan_signed(&p->s) : 0;
 }
 
 static void parse_variable(parser *p, uint32_t number) {
   ir_symbol *variable = parse_symbol_head(p, number);
-  variable->space = parse_name(p, &ir_words.spaces, UINT8_MAX, "an address space");
-  scan_expect(&p->s, "size");
+  variable->space = parser_read_name(p, &ir_words.spaces, UINT8_MAX, "an address space");
+  ir_scan_expect(&p->s, "size");
   variable->size = parse_u32(p);
-  variable->constant = scan_accept(&p->s, "read_only");
-  variable->defined = !scan_accept(&p->s, "undefined");
+  variable->constant = ir_scan_accept(&p->s, "read_only");
+  variable->defined = !ir_scan_accept(&p->s, "undefined");
   size_t size = variable->size;
-  if (scan_accept(&p->s, "bytes")) variable->bytes = (const uint8_t *)scan_string(&p->s, &size);
+  if (ir_scan_accept(&p->s, "bytes")) variable->bytes = (const uint8_t *)ir_scan_string(&p->s, &size);
   if (size != variable->size) job_fail(p->job, "%zu bytes are not the variable's size", size);
-  for (end_line(p); scan_accept(&p->s, "reference"); end_line(p)) {
+  for (end_line(p); ir_scan_accept(&p->s, "reference"); end_line(p)) {
     ir_data_reference reference = {.bytes = parse_u32(p)};
-    scan_expect(&p->s, "at");
+    ir_scan_expect(&p->s, "at");
     reference.offset = parse_u32(p);
     parse_place(p, &reference.symbol, &reference.addend);
     vec_push(&p->job->arena, variable->references, reference);
@@ -271,29 +273,29 @@ static void parse_alias(parser *p) {
 
 static void parse_module(parser *p) {
   skip_blank_lines(p);
-  scan_expect(&p->s, "wavekiln");
-  if (scan_peek(&p->s) == '"') p->module->triple = scan_string(&p->s, NULL);
+  ir_scan_expect(&p->s, "wavekiln");
+  if (ir_scan_peek(&p->s) == '"') p->module->triple = ir_scan_string(&p->s, NULL);
   p->s.narrow_pointers = ir_triple_has_narrow_pointers(p->module->triple);
-  for (end_line(p); scan_accept(&p->s, "flag"); end_line(p)) parse_attribute(p, &p->module->flags);
+  for (end_line(p); ir_scan_accept(&p->s, "flag"); end_line(p)) parse_attribute(p, &p->module->flags);
   index_symbols(p);
   index_opcodes(p);
   for (uint32_t symbols = 0; p->s.at < p->s.end;) {
-    if (scan_accept(&p->s, "function")) {
+    if (ir_scan_accept(&p->s, "function")) {
       parse_function(p, symbols++);
-    } else if (scan_accept(&p->s, "variable")) {
+    } else if (ir_scan_accept(&p->s, "variable")) {
       parse_variable(p, symbols++);
-    } else if (scan_accept(&p->s, "alias")) {
+    } else if (ir_scan_accept(&p->s, "alias")) {
       parse_alias(p);
     } else {
-      scan_fail(&p->s, "a function, a variable or an alias");
+      ir_scan_fail(&p->s, "a function, a variable or an alias");
     }
   }
 }
 
 bool ir_is_text(const char *text, size_t size) {
-  scanner s = {.at = text, .end = text + size};
-  while (scan_accept(&s, "\n")) continue;
-  return scan_accept(&s, "wavekiln");
+  ir_scanner s = {.at = text, .end = text + size};
+  while (ir_scan_accept(&s, "\n")) continue;
+  return ir_scan_accept(&s, "wavekiln");
 }
 
 ir_module *ir_parse(job *j, const char *name, const char *text, size_t size, const ir_dialect *dialect) {

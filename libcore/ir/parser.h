@@ -16,7 +16,7 @@ typedef struct parser_name {
 typedef vec(parser_name) parser_index;
 
 typedef struct parser {
-  scanner s;
+  ir_scanner s;
   job *job;
   ir_module *module;
   const ir_dialect *dialect;
@@ -30,14 +30,14 @@ typedef struct parser {
 /* Null if the index does not have it. */
 const parser_name *parser_find(const parser_index *index, const char *text, size_t length);
 /* "@name", as a symbol's number. */
-uint32_t parse_symbol(parser *p);
+uint32_t parser_read_symbol(parser *p);
 /* One of the names, or '#' and a number up to `max`. -1 if neither is next. */
-int64_t parse_optional_name(parser *p, const ir_names *names, uint32_t max);
-uint32_t parse_name(parser *p, const ir_names *names, uint32_t max, const char *what);
+int64_t parser_read_optional_name(parser *p, const ir_names *names, uint32_t max);
+uint32_t parser_read_name(parser *p, const ir_names *names, uint32_t max, const char *what);
 /* As many names of bits as follow. */
-uint32_t parse_set(parser *p, const ir_names *names, unsigned bits);
+uint32_t parser_read_set(parser *p, const ir_names *names, unsigned bits);
 /* The number after `word`, or 0 if that is not next. */
-uint32_t parse_field(parser *p, const char *word, uint32_t max);
-void parse_instruction(parser *p, ir_block *block);
+uint32_t parser_read_field(parser *p, const char *word, uint32_t max);
+void parser_read_instruction(parser *p, ir_block *block);
 
 #endif

@@ -24,7 +24,7 @@ static void print_string(buffer *out, const char *before, const char *text) {
 
 static void print_global(buffer *out, const char *before, const char *name) {
   const char *end = name;
-  while (scan_is_word_character(*end)) end++;
+  while (ir_scan_is_word_character(*end)) end++;
   buffer_printf(out, "%s@", before);
   if (*end || end == name) print_string(out, "", name);
   if (!*end) buffer_puts(out, name);

@@ -96,79 +96,79 @@ void ir_signature_print(buffer *out, const ir_signature *signature) {
 }
 
 /* Null if no scalar type is next. */
-static const ir_type *accept_scalar(scanner *s) {
+static const ir_type *accept_scalar(ir_scanner *s) {
   uint32_t number = 0;
-  if (scan_numbered(s, "i", &number)) {
+  if (ir_scan_numbered(s, "i", &number)) {
     if (!number || number > MAX_INTEGER_BITS) job_fail(s->arena->job, "no integer has %u bits", number);
     return ir_type_scalar(s->arena, IR_TYPE_INT, number);
   }
-  if (scan_accept(s, "ptr")) {
-    if (scan_accept(s, "addrspace")) {
-      scan_expect(s, "(");
-      number = (uint32_t)scan_unsigned(s, low_bits(24));
-      scan_expect(s, ")");
+  if (ir_scan_accept(s, "ptr")) {
+    if (ir_scan_accept(s, "addrspace")) {
+      ir_scan_expect(s, "(");
+      number = (uint32_t)ir_scan_unsigned(s, low_bits(24));
+      ir_scan_expect(s, ")");
     }
     return ir_type_pointer(s->arena, number, s->narrow_pointers ? 32 : ir_space_bits(number));
   }
   for (const struct named_type *named = named_types; named < named_types + COUNT_OF(named_types); named++) {
-    if (scan_accept(s, named->name)) return ir_type_scalar(s->arena, named->kind, named->bits);
+    if (ir_scan_accept(s, named->name)) return ir_type_scalar(s->arena, named->kind, named->bits);
   }
   return NULL;
 }
 
-static const ir_type *scan_nested(scanner *s, unsigned depth);
+static const ir_type *scan_nested(ir_scanner *s, unsigned depth);
 
-static const ir_type *scan_struct(scanner *s, unsigned depth, bool packed) {
+static const ir_type *scan_struct(ir_scanner *s, unsigned depth, bool packed) {
   vec(const ir_type *) members = {0};
-  while (!scan_accept(s, "}")) {
-    if (members.count) scan_expect(s, ",");
+  while (!ir_scan_accept(s, "}")) {
+    if (members.count) ir_scan_expect(s, ",");
     const ir_type *member = scan_nested(s, depth + 1);
     vec_push(s->arena, members, member);
   }
-  if (packed) scan_expect(s, ">");
+  if (packed) ir_scan_expect(s, ">");
   return ir_type_struct(s->arena, members.at, members.count, packed);
 }
 
 /* Only the outermost type, of depth 0, may be void. */
-static const ir_type *scan_nested(scanner *s, unsigned depth) {
+static const ir_type *scan_nested(ir_scanner *s, unsigned depth) {
   if (depth > IR_MAX_TYPE_DEPTH) job_fail(s->arena->job, "a type nests more than %d deep", IR_MAX_TYPE_DEPTH);
   const ir_type *scalar = accept_scalar(s);
   if (scalar && depth && scalar->kind == IR_TYPE_VOID) job_fail(s->arena->job, "nothing can hold a void");
   if (scalar) return scalar;
-  bool angled = scan_accept(s, "<");
-  if (scan_accept(s, "{")) return scan_struct(s, depth, angled);
-  if (!angled && !scan_accept(s, "[")) scan_fail(s, "a type");
-  uint64_t count = scan_unsigned(s, UINT32_MAX);
-  scan_expect(s, "x");
+  bool angled = ir_scan_accept(s, "<");
+  if (ir_scan_accept(s, "{")) return scan_struct(s, depth, angled);
+  if (!angled && !ir_scan_accept(s, "[")) ir_scan_fail(s, "a type");
+  uint64_t count = ir_scan_unsigned(s, UINT32_MAX);
+  ir_scan_expect(s, "x");
   const ir_type *element = scan_nested(s, depth + 1);
-  scan_expect(s, angled ? ">" : "]");
+  ir_scan_expect(s, angled ? ">" : "]");
   return angled ? ir_type_vector(s->arena, element, count) : ir_type_array(s->arena, element, count);
 }
 
-const ir_type *scan_type(scanner *s) { return scan_nested(s, 0); }
+const ir_type *ir_scan_type(ir_scanner *s) { return scan_nested(s, 0); }
 
-static bool accept_attribute(scanner *s, ir_param *param) {
-  if (scan_accept(s, "align")) {
-    param->align = (uint32_t)scan_unsigned(s, UINT32_MAX);
+static bool accept_attribute(ir_scanner *s, ir_param *param) {
+  if (ir_scan_accept(s, "align")) {
+    param->align = (uint32_t)ir_scan_unsigned(s, UINT32_MAX);
     if (!is_power_of_two(param->align)) job_fail(s->arena->job, "align %u is no power of two", param->align);
     return true;
   }
-  int bit = scan_choice(s, param_flags, COUNT_OF(param_flags));
+  int bit = ir_scan_choice(s, param_flags, COUNT_OF(param_flags));
   if (bit < 0) return false;
   param->flags |= 1U << bit;
   if (1U << bit & HAS_POINTEE) {
-    scan_expect(s, "(");
-    param->pointee = scan_type(s);
-    scan_expect(s, ")");
+    ir_scan_expect(s, "(");
+    param->pointee = ir_scan_type(s);
+    ir_scan_expect(s, ")");
   }
   return true;
 }
 
 /* LLVM puts a result's attributes in front of its type and a parameter's behind; both do here. */
-static ir_param scan_param(scanner *s) {
+static ir_param scan_param(ir_scanner *s) {
   ir_param param = {0};
   while (accept_attribute(s, &param)) continue;
-  param.type = scan_type(s);
+  param.type = ir_scan_type(s);
   while (accept_attribute(s, &param)) continue;
   if (param.pointee && param.type->kind != IR_TYPE_POINTER)
     job_fail(s->arena->job, "byval, byref and sret need a pointer");
@@ -176,25 +176,25 @@ static ir_param scan_param(scanner *s) {
 }
 
 /* A first word that is neither a type nor an attribute, unless the parameters follow it. */
-static const char *scan_convention(scanner *s) {
-  scanner ahead = *s;
+static const char *scan_convention(ir_scanner *s) {
+  ir_scanner ahead = *s;
   size_t length;
   if (accept_attribute(&ahead, &(ir_param){0}) || accept_scalar(&ahead)) return "ccc";
-  const char *word = scan_word(&ahead, &length);
-  if (!length || scan_peek(&ahead) == '(') return "ccc";
+  const char *word = ir_scan_word(&ahead, &length);
+  if (!length || ir_scan_peek(&ahead) == '(') return "ccc";
   *s = ahead;
   return arena_string(s->arena, word, length);
 }
 
-ir_signature *scan_signature(scanner *s) {
+ir_signature *ir_scan_signature(ir_scanner *s) {
   ir_signature *signature = arena_new(s->arena, ir_signature, 1);
   signature->convention = scan_convention(s);
   signature->result = scan_param(s);
-  scan_expect(s, "(");
+  ir_scan_expect(s, "(");
   vec(ir_param) params = {0};
-  while (!scan_accept(s, ")")) {
-    if ((params.count || signature->variadic) && !scan_accept(s, ",")) scan_fail(s, "',' or ')'");
-    if (!signature->variadic && scan_accept(s, "...")) {
+  while (!ir_scan_accept(s, ")")) {
+    if ((params.count || signature->variadic) && !ir_scan_accept(s, ",")) ir_scan_fail(s, "',' or ')'");
+    if (!signature->variadic && ir_scan_accept(s, "...")) {
       signature->variadic = true;
       continue;
     }
@@ -209,15 +209,15 @@ ir_signature *scan_signature(scanner *s) {
 }
 
 const ir_type *ir_type_parse(arena *a, const char *text) {
-  scanner s = {.arena = a, .at = text, .end = text + strlen(text)};
-  const ir_type *type = scan_type(&s);
-  if (scan_peek(&s)) scan_fail(&s, "the end of the type");
+  ir_scanner s = {.arena = a, .at = text, .end = text + strlen(text)};
+  const ir_type *type = ir_scan_type(&s);
+  if (ir_scan_peek(&s)) ir_scan_fail(&s, "the end of the type");
   return type;
 }
 
 ir_signature *ir_signature_parse(arena *a, const char *text) {
-  scanner s = {.arena = a, .at = text, .end = text + strlen(text)};
-  ir_signature *signature = scan_signature(&s);
-  if (scan_peek(&s)) scan_fail(&s, "the end of the signature");
+  ir_scanner s = {.arena = a, .at = text, .end = text + strlen(text)};
+  ir_signature *signature = ir_scan_signature(&s);
+  if (ir_scan_peek(&s)) ir_scan_fail(&s, "the end of the signature");
   return signature;
 }
