@@ -39,7 +39,7 @@ local function unpack_half(bytes, at)
 end
 
 local function parse_float(digits)
-  return digits:find("^nan") and 0 / 0 or digits:find("^inf") and math.huge
+  return digits:find("^nan") and math.abs(0 / 0) or digits:find("^inf") and math.huge
     or tonumber(digits:find("^%d+$") and digits .. ".0" or digits) + 0.0
 end
 

@@ -12,7 +12,7 @@ local function compile(options, module) return assert(wk.compile(module or saxpy
 -- `run` is Program.run or Module.interpret.
 local function check_saxpy(runnable, run)
   local x, y = wk.buffer(floats(1, 2, 3, 4)), wk.buffer(floats(10, 20, 30, 40))
-  assert((run or runnable.run)(runnable, "saxpy", { grid = { 4 }, group = { 4 }, args = { y, x, 2, 3 } }))
+  assert((run or runnable.run)(runnable, "saxpy", { grid = { 4 }, group = { 4 }, args = { y, x, 2.0, 3 } }))
   assert.equal(floats(12, 24, 36, 40), y:bytes())
 end
 
@@ -93,6 +93,12 @@ describe("compiling and running", function()
     local counters = assert(program:run("saxpy",
       { grid = { 128 }, group = { 64 }, args = { wk.buffer(512), wk.buffer(512), 1, 128 } }))
     assert.same({ 2, 4, 12 }, { counters.groups, counters.waves, counters.vector_memory })
+  end)
+
+  it("converts numbers to the parameters' types", function()
+    local y = wk.buffer(floats(1, 1))
+    assert(compile { chip = "gfx900" }:run("saxpy", { grid = { 2 }, args = { y, y, 3, 1.0 } }))
+    assert.equal(floats(4, 1), y:bytes())
   end)
 
   it("takes the exact bytes of an argument", function()
