@@ -30,5 +30,3 @@ set_target_properties(wavekiln_program PROPERTIES
   OUTPUT_NAME wavekiln RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(wavekiln_program wavekiln-llvm)
 add_dependencies(wavekiln_lua wavekiln-llvm)
-# Until every part of the core is present.
-target_link_options(wavekiln_program PRIVATE -no-pie LINKER:--unresolved-symbols=ignore-all)
