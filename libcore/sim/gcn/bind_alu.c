@@ -210,6 +210,7 @@ static const step_row indexed_moves[] = {
 
 bool bind_alu(machine *m, step *s) {
   const isa_inst *inst = &s->inst;
+  if (!binding_of(m, inst->op)) return false;
   plan_part parts[2] = {
       {inst->op, &inst->defs[0], inst->srcs, false, false, s->traits & ISA_MIXED ? m->chip : NULL}};
   s->plan_count = 1;
