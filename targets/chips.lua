@@ -48,7 +48,7 @@ local gfx6 = derive({}, {
   constant_bus_limit = 1, max_user_sgprs = 16, nsa_limit = 0,
   sgprs = registers(512, 8, 8, 104), vgprs_wave64 = registers(256, 4, 4, 256),
   lds_bytes = 32 * KiB, lds_pool_bytes = 32 * KiB, lds_granule = 256,
-  scratch_granule = 1024, max_scratch = 1024 * 0x1fff,
+  scratch_granule = 1024, max_scratch = 1024 * 0x1fff, scratch_descriptor_word = 0xe8f000,
   counter_bits = { load = 4, export = 3, ds = 4 },
   offsets = { smem = { 0, 1020 }, smem_buffer = { 0, 1020 }, buffer = unsigned(12), ds = unsigned(16) },
   features = [[cmpx_writes_mask mad32 ieee_mode trig_reduced_range div_scale_mask_bug fract_bug buffer_addr64
@@ -64,14 +64,14 @@ local gfx7 = derive(gfx6, {
 })
 
 local gfx8 = derive(gfx7, {
-  generation = "gfx8", isa = "gfx8", sgprs = registers(800, 16, 8, 102),
+  generation = "gfx8", isa = "gfx8", sgprs = registers(800, 16, 8, 102), scratch_descriptor_word = 0xe80000,
   offsets = { smem = unsigned(20), smem_buffer = unsigned(20) },
   features = [[inline_inv_2pi sdwa dpp dpp_wave_shifts integer_clamp 16_bit_alu fast_denormals32 xnack_mask_slot
     -buffer_addr64 -smem_dword_offsets]],
 })
 
 local gfx9 = derive(gfx8, {
-  generation = "gfx9", isa = "gfx9", counter_bits = { load = 6 },
+  generation = "gfx9", isa = "gfx9", counter_bits = { load = 6 }, scratch_descriptor_word = 0xe00000,
   offsets = { smem = signed(21), global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[sdwa_scalar packed_math fast_fma32 min_max_flush_denormals xnack global_and_scratch
     aperture_registers smem_two_offsets unaligned_scratch unaligned_lds packed_d16 image_a16 image_1d_as_2d
@@ -97,7 +97,7 @@ local cdna3 = derive(cdna2, {
 local gfx10 = derive(gfx9, {
   generation = "gfx10", isa = "gfx10", wave_sizes = { 32, 64 }, max_waves = 20, max_groups = 32,
   constant_bus_limit = 2, nsa_limit = 5, lds_pool_bytes = 128 * KiB,
-  sgprs = registers(0, 8, 8, 106),
+  sgprs = registers(0, 8, 8, 106), scratch_descriptor_word = 0x31e16000,
   vgprs_wave32 = registers(1024, 8, 8, 256), vgprs_wave64 = registers(512, 4, 4, 256),
   counter_bits = { store = 6, ds = 6 },
   offsets = { global = signed(12), scratch = unsigned(11), flat = { 0, 0 } },
@@ -117,7 +117,7 @@ local gfx11 = derive(gfx10_3, {
   generation = "gfx11", isa = "gfx11", nsa_limit = 5, scratch_granule = 256, max_scratch = 256 * 0x7fff,
   offsets = { global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[vop3_dpp dual_issue true16 true16_syntax packed_work_item_ids architected_flat_scratch
-    scratch_two_addresses partial_nsa delay_alu launch_prefetch wmma_repeats_inputs
+    scratch_two_addresses partial_nsa delay_alu dlc_means_no_allocate launch_prefetch wmma_repeats_inputs
     -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier]],
 })
 

@@ -5,6 +5,8 @@
 #include "abi/passes.h"
 #include "expand/passes.h"
 #include "gcn/late/passes.h"
+#include "gcn/machine.h"
+#include "gcn/passes.h"
 #include "ir/passes.h"
 #include "opt/passes.h"
 
@@ -24,6 +26,14 @@ static const builtin_step gcn_steps[] = {
     {.pass = &sink_pass, .from = PIPELINE_DEFAULT},
     {.pass = &canonical_cfg_pass, .from = PIPELINE_MINIMAL},
     {.pass = &uniformity_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_waterfall_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_select_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_exec_masks_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_flatten_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_allocate_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_tidy_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &gcn_frame_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_stream_pass, .from = PIPELINE_MINIMAL},
     {.pass = &gcn_shrink_pass, .from = PIPELINE_DEFAULT},
     {.pass = &gcn_dual_issue_pass, .from = PIPELINE_DEFAULT},
     {.pass = &gcn_waits_pass, .from = PIPELINE_MINIMAL},
@@ -34,6 +44,7 @@ static const builtin_step gcn_steps[] = {
 };
 
 back_end back_end_for(const chip *target) {
-  return (back_end){
-      .passes = {gcn_steps, COUNT_OF(gcn_steps)}, .dialect = {.context = target}, .result = gcn_object};
+  return (back_end){.passes = {gcn_steps, COUNT_OF(gcn_steps)},
+                    .dialect = {gcn_op_name, target, IR_FIRST_MACHINE_OP + ISA_OP_COUNT},
+                    .result = gcn_object};
 }

@@ -221,14 +221,15 @@ enum ir_property {
   IR_HAS_MACHINE_OPS = 1 << 5,
   IR_HAS_EXEC_MASKS = 1 << 6,
   IR_HAS_DWORD_VALUES = 1 << 7, /* every value fills one register, and tuples are joined operands */
-  IR_HAS_FITTING_PRESSURE = 1 << 8,
-  IR_HAS_REGISTERS = 1 << 9,
+  IR_HAS_REGISTERS = 1 << 8,
+  IR_HAS_FRAME = 1 << 9,
   IR_HAS_CODE = 1 << 10, /* the back end holds its instructions, and the IR is no longer looked at */
   IR_HAS_WAITS = 1 << 11,
   IR_HAS_HAZARD_FIXES = 1 << 12,
   IR_HAS_HINTS = 1 << 13,
   IR_HAS_BYTES = 1 << 14,
   IR_HAS_OBJECT = 1 << 15,
+  IR_HAS_SCALAR_OPERANDS = 1 << 16, /* whatever must be in a scalar register is uniform */
 };
 
 struct ir_function {

@@ -15,7 +15,8 @@ static const char *property_name(uint32_t properties) {
   case IR_HAS_MACHINE_OPS: return "machine-ops";
   case IR_HAS_EXEC_MASKS: return "exec-masks";
   case IR_HAS_DWORD_VALUES: return "dword-values";
-  case IR_HAS_FITTING_PRESSURE: return "fitting-pressure";
+  case IR_HAS_SCALAR_OPERANDS: return "scalar-operands";
+  case IR_HAS_FRAME: return "frame";
   case IR_HAS_REGISTERS: return "registers";
   case IR_HAS_CODE: return "code";
   case IR_HAS_WAITS: return "waits";

@@ -62,7 +62,7 @@ typedef enum chip_feature {
   FEATURE_SGPR_INIT_BUG,        /* a kernel must declare exactly 96 SGPRs */
   FEATURE_USER_SGPR_INIT16_BUG, /* a wave32 kernel must have 16 SGPRs preloaded */
   FEATURE_INSTRUCTION_PREFETCH, /* code must be followed by padding that may be fetched */
-  FEATURE_LAUNCH_PREFETCH, /* a descriptor says how much code to fetch before a wave starts */
+  FEATURE_LAUNCH_PREFETCH,      /* a descriptor says how much code to fetch before a wave starts */
 
   /* Memory. */
   FEATURE_FLAT,
@@ -97,8 +97,9 @@ typedef enum chip_feature {
   FEATURE_PARTIAL_NSA, /* the last of the separate image addresses may be a tuple */
   FEATURE_UNIFIED_BUFFER_FORMAT,
   FEATURE_DLC,
-  FEATURE_CACHE_SCOPES,     /* temporal hints and scopes take the place of glc, slc and dlc */
-  FEATURE_CACHE_SCOPE_BITS, /* glc, scc and slc mean sc0, sc1 and nt */
+  FEATURE_DLC_MEANS_NO_ALLOCATE, /* in the last-level cache; elsewhere it bypasses the second level */
+  FEATURE_CACHE_SCOPES,          /* temporal hints and scopes take the place of glc, slc and dlc */
+  FEATURE_CACHE_SCOPE_BITS,      /* glc, scc and slc mean sc0, sc1 and nt */
 
   /* Synchronisation. */
   FEATURE_STORE_COUNTER, /* stores count in vscnt or storecnt, not with the loads */
@@ -166,11 +167,12 @@ struct chip {
   uint8_t nsa_limit;                   /* separate address operands of an image sample; 0 if none */
   uint8_t counter_bits[COUNTER_COUNT]; /* 0 for a counter that the chip lacks */
   chip_registers sgprs, vgprs_wave32, vgprs_wave64;
-  uint32_t lds_bytes;       /* the most for one work-group */
-  uint32_t lds_pool_bytes;  /* shared by the work-groups on those SIMDs */
-  uint32_t lds_granule;     /* bytes */
-  uint32_t scratch_granule; /* bytes per wave */
-  uint32_t max_scratch;     /* bytes per wave */
+  uint32_t lds_bytes;               /* the most for one work-group */
+  uint32_t lds_pool_bytes;          /* shared by the work-groups on those SIMDs */
+  uint32_t lds_granule;             /* bytes */
+  uint32_t scratch_granule;         /* bytes per wave */
+  uint32_t max_scratch;             /* bytes per wave */
+  uint32_t scratch_descriptor_word; /* the last of a wave64 scratch descriptor, where scratch needs one */
   chip_offsets offsets[ACCESS_COUNT];
   bool features[FEATURE_COUNT];
 };

@@ -1,0 +1,103 @@
+/* The start of a kernel or a shader: its inputs, and the registers through which it reaches scratch. */
+#include "abi/passes.h"
+#include "gcn/frame.h"
+#include "gcn/late/stream.h"
+
+typedef struct set_up {
+  ir_function *f;
+  ir_inst *params;
+  ir_builder b;
+} set_up;
+
+/* One more parameter, for a dword that the hardware has put in `reg`. */
+static ir_operand take_input(set_up *s, unsigned reg) {
+  ir_inst *old = s->params;
+  s->params = ir_inst_new(s->f, IR_PARAMS, old->def_count + 1U, 0);
+  for (unsigned i = 0; i < old->def_count; i++) {
+    ir_defs(s->params)[i] = ir_defs(old)[i];
+    ir_set_def(s->f, s->params, i, ir_def(old, i));
+  }
+  ir_value v = gcn_new_result(s->f, IR_BANK_SCALAR, 1).value;
+  ir_defs(s->params)[old->def_count] =
+      (ir_operand){.reg = (uint16_t)reg, .flags = IR_FIXED, .bank = IR_BANK_SCALAR};
+  ir_set_def(s->f, s->params, old->def_count, v);
+  ir_insert(old->block, old, s->params);
+  ir_unlink(old);
+  return (ir_operand){.value = v, .reg = REG_NONE, .bank = IR_BANK_SCALAR};
+}
+
+static void add_wave_offset(set_up *s, unsigned pair, ir_operand low, ir_operand high,
+                            ir_operand wave_offset) {
+  GCN_EMIT(&s->b, ISA_S_ADD_U32, gcn_register(pair, 1), low, wave_offset);
+  GCN_EMIT(&s->b, ISA_S_ADDC_U32, gcn_register(pair + 1, 1), high, gcn_const(s->f, 0));
+}
+
+static void load_relocated_descriptor(set_up *s, unsigned quad) {
+  const gcn_function *m = gcn_of(s->f);
+  for (unsigned i = 0; i < 2; i++) {
+    ir_inst *symbol = ir_emit(&s->b, IR_SYMBOL, 1, 0, NULL);
+    ir_defs(symbol)[0] = gcn_register(quad + i, 1);
+    symbol->imm = GCN_SYMBOL_SCRATCH_RSRC0 + i;
+  }
+  uint32_t stride_of_32 = 1U << 21;
+  GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 2, 1), gcn_const(s->f, UINT32_MAX));
+  GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 3, 1),
+           gcn_const(s->f, m->chip->scratch_descriptor_word - (m->wave_size == 32 ? stride_of_32 : 0)));
+}
+
+static void load_descriptor(set_up *s) {
+  const abi_entry *entry = s->f->layout->entry;
+  unsigned quad = s->f->layout->scratch_descriptor;
+  unsigned arrives_in = entry->inputs[ABI_INPUT_SCRATCH_DESCRIPTOR].reg;
+  if (entry->scratch_source == ABI_SCRATCH_TABLE)
+    ir_fail(s->f, NULL, "scratch memory is not supported in this environment");
+  if (entry->scratch_source == ABI_SCRATCH_RELOCATIONS) load_relocated_descriptor(s, quad);
+  for (unsigned i = 0; entry->scratch_source == ABI_SCRATCH_PRELOADED && arrives_in != quad && i < 4; i++)
+    GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + i, 1), take_input(s, arrives_in + i));
+  regset_remove(&gcn_of(s->f)->allocatable, quad, 4);
+}
+
+static void set_up_flat_scratch(set_up *s, ir_operand wave_offset) {
+  enum { HWREG_FLAT_SCRATCH_LOW = 20 };
+  unsigned arrives_in = s->f->layout->entry->inputs[ABI_INPUT_FLAT_SCRATCH_INIT].reg;
+  unsigned quad = s->f->layout->scratch_descriptor;
+  bool is_preloaded = arrives_in != REG_NONE;
+  ir_operand low = is_preloaded ? take_input(s, arrives_in) : gcn_register(quad, 1);
+  ir_operand high = is_preloaded ? take_input(s, arrives_in + 1) : gcn_register(REG_M0, 1);
+  /* Otherwise the descriptor's base serves, without the stride that shares its second dword. */
+  if (!is_preloaded) GCN_EMIT(&s->b, ISA_S_AND_B32, high, gcn_register(quad + 1, 1), gcn_const(s->f, 0xffff));
+  if (chip_has(gcn_of(s->f)->chip, FEATURE_FLAT_SCRATCH_IN_SGPRS)) {
+    add_wave_offset(s, REG_FLAT_SCRATCH, low, high, wave_offset);
+    return;
+  }
+  add_wave_offset(s, REG_VCC, low, high, wave_offset); /* no parameter is in vcc */
+  for (unsigned i = 0; i < 2; i++) {
+    ir_inst *set = gcn_emit(&s->b, ISA_S_SETREG_B32, 0, NULL, GCN_LIST(gcn_register(REG_VCC + i, 1)));
+    set->offset = isa_hwreg(HWREG_FLAT_SCRATCH_LOW + i, 0, 32);
+  }
+}
+
+bool gcn_set_up_entry(compilation *c, ir_function *f, bool may_spill) {
+  gcn_function *m = gcn_of(f);
+  set_up s = {.f = f, .params = f->blocks.at[0]->first};
+  bool moves_stack = m->has_calls || m->has_dynamic_stack;
+  bool needs_scratch = may_spill || moves_stack || m->frame_bytes || m->has_private_access;
+  m->uses_flat_scratch = needs_scratch && (m->has_calls || m->leaks_private_address);
+  abi_place_entry_inputs(c, f, s.params, needs_scratch, m->uses_flat_scratch);
+  s.params = f->blocks.at[0]->first;
+  s.b = ir_after(f, s.params);
+  bool needs_set_up = needs_scratch && !chip_has(c->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH);
+  if (needs_set_up) {
+    ir_operand wave_offset = take_input(&s, f->layout->entry->inputs[ABI_INPUT_SCRATCH_WAVE_OFFSET].reg);
+    unsigned quad = f->layout->scratch_descriptor;
+    load_descriptor(&s);
+    if (m->uses_flat_scratch) set_up_flat_scratch(&s, wave_offset);
+    add_wave_offset(&s, quad, gcn_register(quad, 1), gcn_register(quad + 1, 1), wave_offset);
+  }
+  if (moves_stack) {
+    m->stack_start =
+        GCN_EMIT(&s.b, ISA_S_MOV_B32, gcn_register(f->layout->stack_pointer, 1), gcn_const(f, 0));
+    regset_remove(&m->allocatable, f->layout->stack_pointer, 1);
+  }
+  return needs_set_up;
+}

@@ -1,0 +1,112 @@
+/* The register allocation pass. Scalars go first, since they spill into lanes of vector registers. */
+#include "gcn/frame.h"
+#include "gcn/passes.h"
+#include "gcn/regalloc/regalloc.h"
+
+static liveness analyse(ir_function *f) {
+  liveness live = gcn_find_live_ins(f);
+  gcn_mark_kills(f, &live);
+  return live;
+}
+
+static bool is_transfer(const ir_inst *inst) {
+  return inst->op == IR_PARAMS || inst->op == IR_CALL || inst->op == IR_RETURN;
+}
+
+/* What the function's parameters, calls and returns say about registers. */
+typedef struct transfers {
+  regset fixed, clobbered;
+} transfers;
+
+static void note_transfer(const ir_function *f, const ir_inst *inst, transfers *t) {
+  for (unsigned i = 0; i < inst->def_count + inst->src_count; i++) {
+    const ir_operand *operand = &inst->operands[i];
+    bool is_unused_parameter = inst->op == IR_PARAMS && !ir_info(f, operand->value)->uses;
+    if (!is_unused_parameter) regset_add(&t->fixed, operand->reg, 1);
+  }
+  if (inst->op != IR_CALL) return;
+  regset clobbers = gcn_call_clobbers(f, inst);
+  regset_unite(&t->clobbered, &clobbers);
+}
+
+static transfers find_transfers(const ir_function *f) {
+  transfers t = {0};
+  ir_each_block(block, f) {
+    bool may_have_one = gcn_of(f)->has_calls || !block->index || !block->linear.succ_count;
+    for (const ir_inst *inst = may_have_one ? block->first : NULL; inst; inst = inst->next) {
+      if (is_transfer(inst)) note_transfer(f, inst, &t);
+    }
+  }
+  return t;
+}
+
+static void refuse_fixed_past_budget(const ir_function *f, const regset *fixed, ir_bank bank) {
+  bankset registers = bankset_of(fixed, bank);
+  unsigned needed = 0;
+  bankset_each(reg, &registers) {
+    if (bank == IR_BANK_VECTOR || reg < REG_VCC) needed = reg + 1;
+  }
+  if (needed > gcn_of(f)->budget[bank]) gcn_refuse_budget(f, bank, needed - gcn_of(f)->budget[bank]);
+}
+
+/* Takes a register out of allocation: the lowest that no transfer names, and if possible none clobbers. */
+static uint16_t set_aside(ir_function *f, const transfers *t, ir_bank bank) {
+  gcn_function *m = gcn_of(f);
+  bankset open = bankset_minus(bankset_of(&m->allocatable, bank), bankset_of(&t->fixed, bank));
+  bankset safe = bankset_minus(open, bankset_of(&t->clobbered, bank));
+  unsigned reg = bankset_next(bankset_count(safe) ? &safe : &open, 0);
+  if (reg >= m->budget[bank]) gcn_refuse_budget(f, bank, 1);
+  regset_remove(&m->allocatable, bank_base(bank) + reg, 1);
+  regset_add(&m->written, bank_base(bank) + reg, 1);
+  return (uint16_t)(bank_base(bank) + reg);
+}
+
+/* An upper bound, for an entry has to ask for scratch before anything is spilled. */
+static bool may_spill_vectors(const ir_function *f, const liveness *live) {
+  const gcn_function *m = gcn_of(f);
+  enum { SCRATCH_SET_UP_SGPRS = 12 };
+  unsigned lanes = 0;
+  if (live->demand[IR_BANK_SCALAR] + SCRATCH_SET_UP_SGPRS > m->budget[IR_BANK_SCALAR]) {
+    vec_each(info, f->values) lanes += info->bank == IR_BANK_SCALAR && info->uses;
+  }
+  unsigned room = bankset_count(bankset_of(&m->allocatable, IR_BANK_VECTOR));
+  return live->demand[IR_BANK_VECTOR] + divide_up(2ULL * lanes, m->wave_size) > room;
+}
+
+static void allocate_bank(const compilation *c, ir_function *f, liveness *live, ir_bank bank) {
+  if (gcn_spill(f, live, bank)) *live = analyse(f);
+  gcn_assign_registers(f, live, bank);
+  if (c->verify) gcn_check_allocation(f, bank);
+  gcn_lower_copies(f, bank);
+}
+
+static void run(compilation *c, ir_function *f, const int32_t *options) {
+  (void)options;
+  gcn_function *m = gcn_of(f);
+  gcn_set_budget(c, f);
+  liveness live = analyse(f);
+  bool may_spill = f->is_entry && may_spill_vectors(f, &live);
+  if (f->is_entry && gcn_set_up_entry(c, f, may_spill)) gcn_mark_kills(f, &live);
+  transfers t = find_transfers(f);
+  refuse_fixed_past_budget(f, &t.fixed, IR_BANK_SCALAR);
+  refuse_fixed_past_budget(f, &t.fixed, IR_BANK_VECTOR);
+  if (f->is_entry && (may_spill || m->has_calls)) m->offset_register = set_aside(f, &t, IR_BANK_SCALAR);
+  regset_unite(&m->written, &t.clobbered);
+  allocate_bank(c, f, &live, IR_BANK_SCALAR);
+  unsigned lanes = m->spill_slots[IR_BANK_SCALAR] + gcn_count_saved_sgprs(f);
+  while (m->lane_registers.count * m->wave_size < lanes) {
+    uint16_t reg = set_aside(f, &t, IR_BANK_VECTOR);
+    vec_push(&f->arena, m->lane_registers, reg);
+  }
+  allocate_bank(c, f, &live, IR_BANK_VECTOR);
+}
+
+const pass gcn_allocate_pass = {
+    .name = "allocate",
+    .description = "spill, assign registers and leave SSA form",
+    .needs = IR_HAS_DWORD_VALUES,
+    .refuses = IR_HAS_REGISTERS,
+    .gives = IR_HAS_REGISTERS,
+    .breaks = IR_HAS_SSA,
+    .run_on_function = run,
+};

@@ -1,0 +1,27 @@
+/* The steps of register allocation. Each takes one bank, on that bank's graph. */
+#ifndef WK_GCN_REGALLOC_REGALLOC_H
+#define WK_GCN_REGALLOC_REGALLOC_H
+
+#include "gcn/live.h"
+#include "gcn/regalloc/bankset.h"
+
+/* Sets gcn_function.allocatable from the options, the function's attributes and its layout. */
+void gcn_set_budget(const compilation *c, ir_function *f);
+/* The most registers of the bank that cost no more waves than `count` of them do. */
+unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, unsigned count);
+/* Fails the compile, saying how large the budget would have to be with `missing` registers more. */
+_Noreturn void gcn_refuse_budget(const ir_function *f, ir_bank bank, unsigned missing);
+
+/* Makes the bank's values fit its allocatable registers, and those that cross a call fit what it
+ * preserves. True if that changed the code, and so the liveness. */
+bool gcn_spill(ir_function *f, const liveness *live, ir_bank bank);
+/* Renumbers the slots, which the spiller names after values, so that disjoint lifetimes share one. */
+void gcn_pack_spill_slots(ir_function *f, ir_bank bank);
+/* Gives every operand of the bank a register, inserting parallel copies. It cannot fail after gcn_spill. */
+void gcn_assign_registers(ir_function *f, const liveness *live, ir_bank bank);
+/* Follows values through registers and slots, and fails if an operand finds another than its own. */
+void gcn_check_allocation(ir_function *f, ir_bank bank);
+/* Turns parallel copies into moves, drops phis, and leaves operands that name registers alone. */
+void gcn_lower_copies(ir_function *f, ir_bank bank);
+
+#endif

@@ -1,0 +1,224 @@
+/* Cleans up the exec-mask code once allocation has shown which blocks stayed empty: drops skips over a
+ * few instructions, removes scalar code that nothing reads, and folds what is left into the idioms. */
+#include "gcn/machine.h"
+#include "gcn/passes.h"
+
+enum { OPTION_SKIP_LENGTH, LOOK_BACK = 8 };
+
+/* A bit for each scalar register. scc has the bit of null. */
+__extension__ typedef unsigned __int128 scalar_set;
+
+typedef struct tidying {
+  ir_function *f;
+  scalar_set *live_in;
+  scalar_set allocated; /* writes to any other register always stay */
+  scalar_set exec;
+} tidying;
+
+static const scalar_set SCC = (scalar_set)1 << REG_NULL;
+
+static scalar_set registers_of(const ir_operand *operand) {
+  if (operand->reg == REG_SCC) return SCC;
+  return operand->reg <= REG_EXEC + 1 ? (scalar_set)low_bits(operand->dwords) << operand->reg : 0;
+}
+
+static scalar_set written_by(const tidying *t, const ir_inst *inst) {
+  uint32_t traits = gcn_traits(inst);
+  scalar_set set = (traits & ISA_WRITES_SCC ? SCC : 0) | (traits & ISA_WRITES_EXEC ? t->exec : 0);
+  ir_each_def(def, inst) set |= registers_of(def);
+  return set;
+}
+
+static bool pseudo_reads_exec(const ir_function *f, const ir_inst *inst) {
+  if (inst->op == IR_SPILL || inst->op == IR_RELOAD) return inst->operands[0].reg >= REG_VGPR0;
+  return inst->op == IR_CALL || inst->op == IR_FENCE ||
+         (inst->op == IR_RETURN && (!f->is_entry || inst->call || inst->src_count));
+}
+
+static scalar_set read_by(const tidying *t, const ir_inst *inst) {
+  uint32_t traits = gcn_traits(inst);
+  scalar_set set = traits & ISA_READS_SCC ? SCC : 0;
+  if (gcn_is_machine(inst) ? traits & ISA_READS_EXEC : pseudo_reads_exec(t->f, inst)) set |= t->exec;
+  ir_each_src(src, inst) set |= registers_of(src);
+  return set;
+}
+
+static bool writes_only_allocated(const tidying *t, const ir_inst *inst) {
+  ir_each_def(def, inst) {
+    if (!registers_of(def) || (registers_of(def) & ~t->allocated)) return false;
+  }
+  return !(gcn_traits(inst) & (ISA_SIDE_EFFECT | ISA_JUMP | ISA_WRITES_MODE | ISA_WRITES_M0));
+}
+
+static bool is_dead(const tidying *t, const ir_inst *inst, scalar_set live) {
+  return (gcn_is_salu(inst) || inst->op == IR_RELOAD) && !(written_by(t, inst) & live) &&
+         writes_only_allocated(t, inst);
+}
+
+static bool is_harmless_without_lanes(const tidying *t, const ir_inst *inst) {
+  if (gcn_is_salu(inst)) return writes_only_allocated(t, inst);
+  return gcn_is_valu(inst) && !(gcn_traits(inst) & (ISA_CROSS_LANE | ISA_SIDE_EFFECT));
+}
+
+static bool skips_little(const tidying *t, const ir_block *gate, int32_t most) {
+  const ir_block *target = gate->linear.succs[1]->linear.succs[0];
+  for (const ir_block *block = gate->linear.succs[0]; block != target; block = block->linear.succs[0]) {
+    if (block->linear.succ_count != 1 || block->linear.succs[0]->index <= block->index ||
+        block->index > target->index)
+      return false;
+    for (const ir_inst *inst = block->first; inst != block->last; inst = inst->next) {
+      most -= gcn_traits(inst) & ISA_TRANSCENDENTAL ? 4 : 1;
+      if (most < 0 || !is_harmless_without_lanes(t, inst)) return false;
+    }
+  }
+  return true;
+}
+
+static void remove_linear_edge(ir_block *from, unsigned succ) {
+  ir_block_vec *preds = &from->linear.succs[succ]->linear.preds;
+  unsigned index = ir_pred_index(from->linear.succs[succ], IR_LINEAR, from);
+  preds->at[index] = preds->at[preds->count - 1];
+  preds->count--;
+  from->linear.succ_count--;
+}
+
+static void drop_short_skips(const tidying *t, int32_t most) {
+  ir_each_block_reverse(gate, t->f) {
+    if (gate->last->op != IR_BRANCH || ir_srcs(gate->last)->reg != REG_EXEC || !skips_little(t, gate, most))
+      continue;
+    ir_block *skip = gate->linear.succs[1];
+    remove_linear_edge(gate, 1);
+    remove_linear_edge(skip, 0);
+    while (skip->first != skip->last) ir_unlink(skip->first);
+    skip->last->op = IR_UNREACHABLE;
+    gate->last->op = IR_JUMP;
+    gate->last->src_count = 0;
+  }
+}
+
+/* The instruction that always runs just before, jumps aside, or null. */
+static ir_inst *previous(const ir_inst *inst) {
+  while (!inst->prev) {
+    const ir_block_vec *preds = &inst->block->linear.preds;
+    if (preds->count != 1 || preds->at[0]->linear.succ_count != 1) return NULL;
+    inst = preds->at[0]->last;
+  }
+  return inst->prev;
+}
+
+/* The latest instruction that writes any of `registers`, if it is near and exec is the same since. The
+ * registers that those between read and write are added to `*touched`. */
+static ir_inst *nearby_writer(const tidying *t, const ir_inst *inst, scalar_set registers,
+                              scalar_set *touched) {
+  ir_inst *earlier = previous(inst);
+  for (unsigned i = 0; earlier && earlier->op != IR_CALL && i < LOOK_BACK; i++, earlier = previous(earlier)) {
+    scalar_set written = written_by(t, earlier);
+    if (written & registers) return earlier;
+    if (written & t->exec) return NULL;
+    *touched |= written | read_by(t, earlier);
+  }
+  return NULL;
+}
+
+/* saved = exec; exec = saved & condition. */
+static void fold_saved_exec(const tidying *t, ir_inst *inst, scalar_set live) {
+  ir_function *f = t->f;
+  ir_operand saved = ir_srcs(inst)[0];
+  scalar_set touched = 0;
+  ir_inst *copy = saved.reg < REG_M0 ? nearby_writer(t, inst, registers_of(&saved), &touched) : NULL;
+  if (!gcn_is(copy, GCN_MASK_OP(f, S_MOV)) || ir_srcs(copy)->reg != REG_EXEC ||
+      ir_defs(copy)->reg != saved.reg)
+    return;
+  ir_srcs(inst)[0] = gcn_exec(f);
+  isa_op fused = gcn_is(inst, GCN_MASK_OP(f, S_AND)) ? GCN_MASK_OP(f, S_AND_SAVEEXEC)
+                                                     : GCN_MASK_OP(f, S_AND_NOT0_SAVEEXEC);
+  bool is_read_early = (touched | registers_of(&ir_srcs(inst)[1])) & registers_of(&saved);
+  if (!(live & registers_of(&saved)) || is_read_early || !isa_has(gcn_of(f)->chip, fused)) return;
+  gcn_set_op(inst, fused);
+  ir_defs(inst)[0] = saved;
+  ir_srcs(inst)[0] = ir_srcs(inst)[1];
+  inst->src_count = 1;
+}
+
+/* The comparison that has just written `mask`, with inactive lanes clear, or null. */
+static ir_inst *fresh_comparison(const tidying *t, const ir_inst *reader, const ir_operand *mask,
+                                 scalar_set *touched) {
+  ir_inst *compare = mask->reg < REG_M0 ? nearby_writer(t, reader, registers_of(mask), touched) : NULL;
+  bool is_compare = compare && gcn_is_machine(compare) && gcn_info(compare)->format == ISA_VOPC;
+  return is_compare && compare->def_count && ir_defs(compare)->reg == mask->reg ? compare : NULL;
+}
+
+/* A branch on vcc needs no s_and with exec if a comparison has just written vcc. */
+static void branch_on_vcc(const tidying *t, ir_inst *branch, scalar_set live) {
+  const ir_inst *test = branch->prev;
+  scalar_set touched = 0;
+  if (ir_srcs(branch)->reg != REG_SCC || !gcn_is(test, GCN_MASK_OP(t->f, S_AND)) ||
+      (written_by(t, test) & live))
+    return;
+  if (ir_srcs(test)[0].reg == REG_VCC && ir_srcs(test)[1].reg == REG_EXEC &&
+      fresh_comparison(t, test, ir_srcs(test), &touched))
+    ir_srcs(branch)[0] = ir_srcs(test)[0];
+}
+
+static void fold(const tidying *t, ir_inst *inst, scalar_set live) {
+  if (inst->op == IR_BRANCH) branch_on_vcc(t, inst, live);
+  bool narrows = gcn_is(inst, GCN_MASK_OP(t->f, S_AND)) || gcn_is(inst, GCN_MASK_OP(t->f, S_AND_NOT1));
+  if (narrows && ir_defs(inst)->reg == REG_EXEC) fold_saved_exec(t, inst, live);
+}
+
+typedef enum visit { ANALYSE, REMOVE, FOLD } visit;
+
+/* What a dead instruction reads does not count, so a mask that only feeds itself is dead too. */
+static bool visit_block(const tidying *t, const ir_block *block, visit what) {
+  scalar_set live = 0;
+  for (unsigned i = 0; i < block->linear.succ_count; i++) live |= t->live_in[block->linear.succs[i]->index];
+  ir_each_inst_reverse(inst, block) {
+    if (is_dead(t, inst, live)) {
+      if (what != ANALYSE) ir_unlink(inst);
+      continue;
+    }
+    if (what == FOLD) fold(t, inst, live);
+    live = (live & ~written_by(t, inst)) | read_by(t, inst);
+  }
+  bool changed = t->live_in[block->index] != live;
+  t->live_in[block->index] = live;
+  return changed;
+}
+
+/* Goes round a loop again, from its latch, whenever more turns out to be live at its header. */
+static void analyse(const tidying *t) {
+  for (uint32_t next = t->f->blocks.count; next;) {
+    const ir_block *block = t->f->blocks.at[--next];
+    if (!visit_block(t, block, ANALYSE)) continue;
+    vec_each(pred, block->linear.preds) next = MAX(next, (*pred)->index + ((*pred)->index >= block->index));
+  }
+}
+
+static void run(compilation *c, ir_function *f, const int32_t *options) {
+  (void)c;
+  if (f->blocks.count == 1) return;
+  tidying t = {.f = f, .exec = (scalar_set)low_bits(gcn_mask_dwords(f)) << REG_EXEC};
+  const uint64_t *allocatable = gcn_of(f)->allocatable.words;
+  t.allocated = allocatable[0] | (scalar_set)allocatable[1] << 64 | t.exec;
+  char *storage = arena_zeroed(ir_scratch(f), (f->blocks.count + 1) * sizeof(scalar_set));
+  t.live_in = (scalar_set *)(storage + (uintptr_t)storage % sizeof(scalar_set));
+  drop_short_skips(&t, options[OPTION_SKIP_LENGTH]);
+  analyse(&t);
+  ir_each_block_reverse(block, f) visit_block(&t, block, REMOVE);
+  ir_each_block_reverse(block, f) visit_block(&t, block, FOLD);
+}
+
+static const pass_option options[] = {
+    {"skip_length", "the most instructions that run with no lanes rather than being skipped", PASS_INTEGER, 8,
+     0, 256, NULL},
+};
+
+const pass gcn_tidy_pass = {
+    .name = "tidy-masks",
+    .description = "drop short skips and unused mask code, and fold the exec idioms",
+    .needs = IR_HAS_REGISTERS,
+    .refuses = IR_HAS_FRAME,
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run_on_function = run,
+};

@@ -1,0 +1,263 @@
+/* Writes allocated code as the stream of instructions that the late passes take. Blocks that only jump
+ * are left out, and the remaining pseudo-instructions become real ones. */
+#include "gcn/machine.h"
+#include "gcn/memory_model.h"
+#include "gcn/passes.h"
+
+typedef struct writer {
+  ir_function *f;
+  const chip *chip;
+  gcn_stream *s;
+  ir_block **destination; /* by block: where control goes on from there */
+  bool keeps_denormals;   /* the mode has been switched, in a function that flushes them */
+} writer;
+
+static unsigned constant_bits(isa_type type) {
+  if (type == ISA_B16 || type == ISA_F16 || type == ISA_BF16) return 16;
+  return type == ISA_B64 || type == ISA_I64 || type == ISA_F64 ? 64 : 32;
+}
+
+static uint8_t modifiers_of(const isa_info *info, unsigned flags) {
+  uint8_t modifiers = (flags & IR_NEG ? ISA_NEG : 0) | (flags & IR_ABSOLUTE ? ISA_ABS : 0) |
+                      (flags & IR_HIGH_HALF ? ISA_HIGH_HALF : 0);
+  if (info->format != ISA_VOP3P) return modifiers;
+  if (info->traits & ISA_MIXED) return modifiers | (flags & IR_HALF_ONLY ? ISA_MIX_F16 : 0);
+  /* The halves are read as they lie, swapped, or one of them twice. */
+  bool high_reads_low = !(flags & IR_HIGH_HALF) != !(flags & IR_HALF_ONLY);
+  return modifiers | (flags & IR_NEG ? ISA_NEG_HIGH : 0) | (high_reads_low ? ISA_HIGH_FROM_LOW : 0);
+}
+
+static void write_operand(const writer *w, const isa_info *info, const isa_operand_info *kind,
+                          const ir_operand *from, isa_operand *to) {
+  if (from->value) {
+    *to = isa_constant(ir_const_value(w->f, from->value) &
+                       low_bits(constant_bits(gcn_operand_type(w->f, kind))));
+  } else if (from->reg != REG_NONE) {
+    *to = isa_register(from->reg, from->dwords);
+  }
+  if (from->flags >= IR_NEG) to->modifiers = modifiers_of(info, from->flags);
+}
+
+static void write_image_fields(const ir_inst *inst, isa_inst *out) {
+  out->image.dmask = inst->offset & 0xff;
+  out->image.dim = inst->offset >> 8 & 0xff;
+  for (unsigned i = GCN_IMAGE_ADDRESSES; i < inst->src_count; i++) {
+    const ir_operand *address = &ir_srcs(inst)[i];
+    for (unsigned k = 0; k < address->dwords; k++)
+      out->image.addresses[out->image.address_count++] = (uint16_t)(address->reg + k);
+  }
+}
+
+static void write_fields(const ir_inst *inst, const isa_info *info, isa_inst *out) {
+  out->flags = inst->imm & GCN_FLAG_MASK;
+  out->cache = inst->imm >> GCN_CACHE_SHIFT & GCN_CACHE_MASK;
+  out->omod = (uint8_t)(inst->imm >> GCN_OMOD_SHIFT);
+  if (info->format == ISA_IMAGE) {
+    write_image_fields(inst, out);
+  } else if (info->traits & ISA_TWO_OFFSETS) {
+    out->offset = inst->offset & 0xff;
+    out->offset1 = (uint8_t)(inst->offset >> 8);
+  } else if (info->format >= ISA_SMEM) {
+    out->offset = inst->offset;
+  } else {
+    out->imm = inst->offset;
+  }
+}
+
+static isa_inst *write_plain(const writer *w, const ir_inst *inst) {
+  const isa_info *info = gcn_info(inst);
+  isa_inst *out = gcn_append(w->s, gcn_op(inst));
+  write_fields(inst, info, out);
+  unsigned src_count =
+      MIN(inst->src_count, info->format == ISA_IMAGE ? GCN_IMAGE_ADDRESSES : info->src_count);
+  for (unsigned i = 0; i < inst->def_count; i++)
+    write_operand(w, info, &info->defs[i], &ir_defs(inst)[i], &out->defs[i]);
+  for (unsigned i = 0; i < src_count; i++)
+    write_operand(w, info, &info->srcs[i], &ir_srcs(inst)[i], &out->srcs[i]);
+  /* Writing a scalar register from the vector unit has hazards; vcc is worth them for the short form. */
+  bool has_unused_carry = inst->def_count == 2 && (ir_defs(inst)[1].flags & IR_KILL);
+  bool may_be_short =
+      has_unused_carry && out->defs[1].reg == REG_VCC && isa_has_form(w->chip, gcn_op(inst), ISA_E32);
+  if (has_unused_carry && !may_be_short && chip_has(w->chip, FEATURE_NULL_REGISTER))
+    out->defs[1].reg = REG_NULL;
+  return out;
+}
+
+static gcn_access access_of(const ir_inst *inst) {
+  if (gcn_traits(inst) & ISA_ATOMIC) return inst->def_count ? GCN_RETURNING_ATOMIC : GCN_ATOMIC;
+  return gcn_traits(inst) & ISA_STORES ? GCN_STORE : GCN_LOAD;
+}
+
+static void write_ordered_access(const writer *w, const ir_inst *inst) {
+  gcn_order_before(w->s, inst->memory, access_of(inst));
+  isa_inst *out = write_plain(w, inst);
+  if (gcn_info(inst)->format != ISA_DS) out->cache |= gcn_cache_bits(w->chip, inst->memory, access_of(inst));
+  gcn_order_after(w->s, inst->memory, access_of(inst));
+}
+
+static void set_denormal_mode(writer *w, bool keep) {
+  enum { HWREG_MODE = 1, F32_DENORMALS_AT = 4, KEEP = 3 };
+  if (w->keeps_denormals == keep) return;
+  w->keeps_denormals = keep;
+  if (isa_has(w->chip, ISA_S_DENORM_MODE)) {
+    gcn_append(w->s, ISA_S_DENORM_MODE)->imm = (keep ? KEEP : 0) | (w->f->flushes_f16_f64 ? 0 : KEEP << 2);
+    return;
+  }
+  isa_inst *set = gcn_append(w->s, ISA_S_SETREG_IMM32_B32);
+  set->imm = isa_hwreg(HWREG_MODE, F32_DENORMALS_AT, 2);
+  set->srcs[0] = isa_constant(keep ? KEEP : 0);
+}
+
+static bool computes_with_floats(const isa_info *info) {
+  return info->srcs[0].type == ISA_F32 || info->defs[0].type == ISA_F32;
+}
+
+static void write_machine(writer *w, const ir_inst *inst) {
+  const isa_info *info = gcn_info(inst);
+  if (w->f->flushes_f32 && computes_with_floats(info)) set_denormal_mode(w, inst->flags & IR_KEEP_DENORMALS);
+  bool is_special = inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL));
+  if (is_special && info->format > ISA_SMEM && info->format < ISA_IMAGE) {
+    write_ordered_access(w, inst);
+  } else {
+    write_plain(w, inst);
+  }
+}
+
+static void write_symbol(const writer *w, const ir_inst *inst) {
+  const ir_operand *result = ir_defs(inst);
+  if (result->dwords == 1) gcn_append_symbol_move(w->s, result->reg, inst->imm, RELOC_ABS32_LO);
+  if (result->dwords == 2) gcn_append_address(w->s, result->reg, inst->imm, inst->offset);
+}
+
+/* A work-group of one wave is in step already. */
+static void write_barrier(const writer *w) {
+  enum { WORK_GROUP_BARRIER = -1 };
+  if (w->f->is_entry && w->f->max_group_size <= gcn_of(w->f)->wave_size) return;
+  if (!chip_has(w->chip, FEATURE_SPLIT_BARRIERS)) {
+    gcn_append(w->s, ISA_S_BARRIER);
+    return;
+  }
+  gcn_append(w->s, ISA_S_BARRIER_SIGNAL)->srcs[0] = isa_constant((uint32_t)WORK_GROUP_BARRIER);
+  gcn_append(w->s, ISA_S_BARRIER_WAIT)->imm = (uint16_t)WORK_GROUP_BARRIER;
+}
+
+/* Only HSA installs a trap handler. Elsewhere a trap ends the wave, and a debug trap does nothing. */
+static void write_trap(const writer *w, const ir_inst *inst) {
+  enum { DEBUG_TRAP = 3 };
+  if (w->s->c->os == TARGET_OS_AMDHSA) {
+    gcn_append(w->s, ISA_S_TRAP)->imm = (int32_t)inst->imm;
+  } else if (inst->imm != DEBUG_TRAP) {
+    gcn_append(w->s, ISA_S_ENDPGM);
+  }
+}
+
+static void write_call(const writer *w, const ir_call *call, bool is_tail) {
+  unsigned target = gcn_call_target(call, is_tail);
+  if (call->callee) gcn_append_address(w->s, target, call->callee - 1, 0);
+  gcn_append_call(w->s, call, target, is_tail);
+}
+
+static void write_return(const writer *w, const ir_inst *inst) {
+  abi_exit exit = w->f->layout->exit;
+  if (inst->call) {
+    write_call(w, inst->call, true);
+  } else if (!w->f->is_entry && exit == ABI_EXIT_RETURN) {
+    gcn_append_return(w->s, w->f->layout->return_address);
+  } else if (exit != ABI_EXIT_FALL_THROUGH) {
+    gcn_append(w->s, ISA_S_ENDPGM);
+  }
+}
+
+static void write_pseudo(writer *w, const ir_inst *inst) {
+  set_denormal_mode(w, false);
+  switch (inst->op) {
+  case IR_SYMBOL: write_symbol(w, inst); break;
+  case IR_BARRIER: write_barrier(w); break;
+  case IR_TRAP: write_trap(w, inst); break;
+  case IR_CALL: write_call(w, inst->call, false); break;
+  case IR_RETURN: write_return(w, inst); break;
+  case IR_FENCE:
+    gcn_order_before(w->s, inst->memory, GCN_FENCE);
+    gcn_order_after(w->s, inst->memory, GCN_FENCE);
+    break;
+  default: job_check(ir_job(w->f), inst->op == IR_PARAMS || inst == inst->block->last);
+  }
+}
+
+static isa_op branch_opcode(unsigned reg, bool if_set) {
+  if (reg == REG_SCC) return if_set ? ISA_S_CBRANCH_SCC1 : ISA_S_CBRANCH_SCC0;
+  if (reg == REG_VCC) return if_set ? ISA_S_CBRANCH_VCCNZ : ISA_S_CBRANCH_VCCZ;
+  return if_set ? ISA_S_CBRANCH_EXECNZ : ISA_S_CBRANCH_EXECZ;
+}
+
+static void write_edges(const writer *w, const ir_block *block, const ir_block *next) {
+  const ir_edges *edges = &block->linear;
+  if (!edges->succ_count) return;
+  const ir_block *if_set = w->destination[edges->succs[0]->index];
+  const ir_block *otherwise = w->destination[edges->succs[edges->succ_count - 1]->index];
+  if (if_set != otherwise) {
+    bool is_inverted = if_set == next;
+    gcn_append_branch(w->s, branch_opcode(ir_srcs(block->last)->reg, !is_inverted),
+                      (is_inverted ? otherwise : if_set)->index);
+    if (is_inverted) return;
+  }
+  if (otherwise != next) gcn_append_branch(w->s, ISA_S_BRANCH, otherwise->index);
+}
+
+/* A loop always has a branch, so a chain of bare jumps ends. Only a latch's leads backwards. */
+static void thread_jumps(const writer *w) {
+  ir_each_block_reverse(block, w->f) {
+    ir_block *to = block;
+    while (to->first->op == IR_JUMP && !w->destination[to->index]) to = to->linear.succs[0];
+    w->destination[block->index] = w->destination[to->index] ? w->destination[to->index] : to;
+  }
+}
+
+static bool is_written(const writer *w, const ir_block *block) {
+  return w->destination[block->index] == block && (!block->index || block->linear.preds.count);
+}
+
+static const ir_block *next_written(const writer *w, const ir_block *block) {
+  for (uint32_t i = block->index + 1; i < w->f->blocks.count; i++) {
+    if (is_written(w, w->f->blocks.at[i])) return w->f->blocks.at[i];
+  }
+  return NULL;
+}
+
+static void describe_needs(const ir_function *f, gcn_stream *s) {
+  const gcn_function *m = gcn_of(f);
+  s->stack_bytes = m->frame_bytes;
+  s->dynamic_stack = m->has_dynamic_stack;
+  s->uses_flat_scratch = m->uses_flat_scratch;
+  s->sgpr_spills = m->spill_stores[IR_BANK_SCALAR];
+  s->vgpr_spills = m->spill_stores[IR_BANK_VECTOR];
+}
+
+static void run(compilation *c, ir_function *f, const int32_t *options) {
+  (void)options;
+  writer w = {.f = f, .chip = c->chip, .s = gcn_stream_new(c, f)};
+  w.destination = arena_new(ir_scratch(f), ir_block *, f->blocks.count);
+  thread_jumps(&w);
+  bool falls_in = false;
+  for (const ir_block *block = f->blocks.at[0], *next; block; block = next) {
+    next = next_written(&w, block);
+    if (!falls_in) gcn_begin_block(w.s, block->index);
+    ir_each_inst(inst, block) {
+      if (gcn_is_machine(inst)) write_machine(&w, inst);
+      if (!gcn_is_machine(inst)) write_pseudo(&w, inst);
+    }
+    write_edges(&w, block, next);
+    falls_in = next && block->linear.succ_count == 1 && block->linear.succs[0] == next &&
+               next->linear.preds.count == 1;
+  }
+  describe_needs(f, w.s);
+}
+
+const pass gcn_stream_pass = {
+    .name = "write-stream",
+    .description = "write out the final instructions, with the memory model's waits and cache control",
+    .needs = IR_HAS_FRAME,
+    .refuses = IR_HAS_CODE,
+    .gives = IR_HAS_CODE,
+    .run_on_function = run,
+};

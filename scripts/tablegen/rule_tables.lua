@@ -1,0 +1,140 @@
+-- Compiles the selection rules to a C function for each generic operation, and a switch over those.
+local c = require("tablegen.c")
+
+local commutes = {}
+for _, name in ipairs(c.words("add mul umul24 smul24 and or xor umin umax smin smax fmin fmax")) do
+  commutes[name] = true
+end
+
+local function is_constant(term)
+  return term.number or term.predicate
+end
+
+-- Constants are always on the right, and two plain names match the same in either order.
+local function is_worth_swapping(term, names)
+  if not commutes[term.name] or is_constant(term[2]) then return false end
+  return #term[1] > 0 or #term[2] > 0 or names[term[1].name] > 1 or names[term[2].name] > 1
+end
+
+local function count_names(term, names)
+  if term.name and #term == 0 then names[term.name] = (names[term.name] or 0) + 1 end
+  for _, argument in ipairs(term) do count_names(argument, names) end
+  return names
+end
+
+-- Each order of the operands that commute, as a set of the terms to swap.
+local function orders_of(term, names, orders)
+  if #term == 0 then return orders end
+  for index = 1, is_worth_swapping(term, names) and #orders or 0 do
+    orders[#orders + 1] = setmetatable({ [term] = true }, { __index = orders[index] })
+  end
+  for _, argument in ipairs(term) do orders_of(argument, names, orders) end
+  return orders
+end
+
+local function width_test(bits, width)
+  if width[1] == width[2] then return ("%s == %d"):format(bits, width[1]) end
+  return ("%s <= %d"):format(bits, width[2])
+end
+
+local function match_leaf(match, term, value)
+  local tests = match.tests
+  if term.number then
+    tests[#tests + 1] = ("ir_is_const_equal(s->g, %s, %d)"):format(value, term.number)
+  elseif match.values[term.name] then
+    tests[#tests + 1] = ("%s == %s"):format(value, match.values[term.name])
+  else
+    match.values[term.name] = value
+    match.predicates[#match.predicates + 1] = term.predicate and term
+  end
+end
+
+local function match_operands(match, term, instruction)
+  for index, argument in ipairs(term) do
+    local source = match.swapped[term] and index <= 2 and 2 - index or index - 1
+    local value = ("ir_src(%s, %d)"):format(instruction, source)
+    if argument.width then table.insert(match.tests, width_test("ir_bits(s->g, " .. value .. ")", argument.width)) end
+    if #argument == 0 then
+      match_leaf(match, argument, value)
+    else
+      local inner = ("inner[%d]"):format(match.inner_count)
+      match.inner_count = match.inner_count + 1
+      table.insert(match.tests, ("(%s = swallowed(s, %s, IR_%s))"):format(inner, value, argument.name:upper()))
+      match_operands(match, argument, inner)
+    end
+  end
+end
+
+local function call(name, values, first, term)
+  local arguments = { "s", first }
+  for _, argument in ipairs(term) do arguments[#arguments + 1] = assert(values[argument.name]) end
+  return ("%s(%s)"):format(name, table.concat(arguments, ", "))
+end
+
+-- Adds the statements that compute the term, and returns the operand that holds it.
+local function build(lines, values, term, reader, flags)
+  if term.number then return ("number(s, (uint32_t)%d)"):format(term.number) end
+  if #term == 0 and not reader then return ("operand_of(s, %s)"):format(values[term.name]) end
+  if #term == 0 then return ("rule_operand(s, %s, %s, %s)"):format(reader, values[term.name], term.negated) end
+  if term.name:sub(1, 1) == "@" then return call("rule_" .. term.name:sub(2), values, nil, term) end
+  local op = "ISA_" .. term.name:upper()
+  local sources = {}
+  for index, argument in ipairs(term) do
+    sources[index] = build(lines, values, argument, ("%s, %d"):format(op, index - 1))
+  end
+  local name = "x" .. #lines
+  lines[#lines + 1] = ("ir_operand %s = result_of(emit_alu(s, %s, %s, false, GCN_LIST(%s)), 0);")
+    :format(name, op, flags or "0", table.concat(sources, ", "))
+  return name
+end
+
+local function write_case(file, alternative, swapped)
+  local match = { tests = {}, values = {}, predicates = {}, swapped = swapped, inner_count = 0 }
+  match.tests[1] = alternative.unit == "scalar" and "s->scalar" or nil
+  table.insert(match.tests, width_test("bits", alternative.pattern.width))
+  match_operands(match, alternative.pattern, "s->inst")
+  for _, term in ipairs(match.predicates) do
+    table.insert(match.tests, call("rule_is_" .. term.predicate.name, match.values, match.values[term.name], term.predicate))
+  end
+  for _, opcode in ipairs(alternative.instructions) do
+    table.insert(match.tests, ("has_op(s, ISA_%s)"):format(opcode.name:upper()))
+  end
+  local lines = {}
+  local result = build(lines, match.values, alternative.output, nil, alternative.clamp and "ISA_CLAMP" or nil)
+  file:line("  if (%s) {", table.concat(match.tests, " &&\n      "))
+  for _, line in ipairs(lines) do file:line("    %s", line) end
+  file:line("    return %s;\n  }", result)
+end
+
+local function generate()
+  local chips = {}
+  for _, chip in ipairs(require("targets.chips")) do
+    if require("tablegen.opcodes").sets[chip.isa] then chips[#chips + 1] = chip end
+  end
+  local by_operation = {}
+  for _, alternative in ipairs(require("tablegen.rules").load(require("targets.gcn.rules"), chips)) do
+    local name = alternative.pattern.name
+    by_operation[name] = by_operation[name] or {}
+    table.insert(by_operation[name], alternative)
+  end
+  local file = c.source("gcn/select/rules.h")
+  for name, alternatives in c.sorted_pairs(by_operation) do
+    file:line("\nstatic ir_operand apply_%s(selector *s, unsigned bits) {", name)
+    file:line("  const ir_inst *inner[4] = {0};\n  (void)inner;")
+    for _, alternative in ipairs(alternatives) do
+      local pattern = alternative.pattern
+      for _, swapped in ipairs(orders_of(pattern, count_names(pattern, {}), { {} })) do
+        write_case(file, alternative, swapped)
+      end
+    end
+    file:line("  return GCN_ABSENT;\n}")
+  end
+  file:line("\nir_operand apply_rules(selector *s) {\n  switch (s->inst->op) {")
+  for name in c.sorted_pairs(by_operation) do
+    file:line("  case IR_%s: return apply_%s(s, result_bits(s));", name:upper(), name)
+  end
+  file:line("  default: return GCN_ABSENT;\n  }\n}")
+  return file:text()
+end
+
+return { ["gcn/select/apply_rules.c"] = generate }
