@@ -210,7 +210,11 @@ static const struct bank {
   uint16_t first, count;
 } banks[] = {{'s', REG_SGPR0, REG_VCC}, {'v', REG_VGPR0, 256}, {'a', REG_AGPR0, 256}};
 
-static bool take(const char **at, char wanted) { return **at == wanted && ++*at; }
+static bool take(const char **at, char wanted) {
+  bool is_there = **at == wanted;
+  *at += is_there;
+  return is_there;
+}
 
 static bool take_number(const char **at, unsigned long *number) {
   if (!isdigit((unsigned char)**at)) return false;
