@@ -152,7 +152,8 @@ static pipeline settle_pipeline(compile_request *r) {
   vec_each(setting, o->pass_settings) apply_pass_setting(r, &steps, setting);
   r->prints_all = o->print_after && !strcmp(o->print_after, "all");
   if (o->print_after && !r->prints_all) r->print_after = pass_named(j, &r->back_end.passes, o->print_after);
-  pipeline_check(j, &steps, IR_HAS_SSA, 0);
+  /* A pipeline that stops short of an object is still worth running for an observer. */
+  pipeline_check(j, &steps, IR_HAS_SSA, o->observer ? 0 : IR_HAS_OBJECT);
   blame_input(r);
   return steps;
 }

@@ -219,7 +219,7 @@ describe("misuse", function()
     ["unknown pass 'simplfy'; did you mean 'simplify'?"] = { ["simplfy.rounds"] = 1 },
     ["unknown uniformity option 'depth'"] = { ["uniformity.depth"] = 1 },
     ["pass 'uniformity' needs the property canonical-cfg"] = { pipeline = { "uniformity" } },
-    ["the pipeline ends without the property code"] = { pipeline = { "simplify" } },
+    ["the pipeline ends without the property object"] = { pipeline = { "simplify" } },
     ["wave must be 32 or 64, not 60; did you mean 64?"] = { wave = 60 },
     ["gfx900 has no wave size 32; did you mean 64?"] = { wave = 32 },
     ["max_vgprs must be from 1 to 512, not 0; did you mean 1?"] = { max_vgprs = 0 },

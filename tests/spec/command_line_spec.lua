@@ -117,8 +117,9 @@ describe("the program", function()
 
   it("leaves no part of a file that it cannot finish", function()
     system.write(path("out.o"), "old")
+    local llvm_bytes = { "--set", "engine=llvm", "--set", "output=relocatable" } -- no memory file
     local status, _, errors = system.run("ulimit -f 1; "
-      .. system.quote { program, "compile", saxpy, "--chip", "gfx900", "-o", path("out.o") })
+      .. system.quote { program, "compile", saxpy, "--chip=gfx900", llvm_bytes, "-o", path("out.o") })
     assert.equal(1, status)
     assert.truthy(errors:find("out.o: File too large"))
     assert.same({ "out.o" }, files())
