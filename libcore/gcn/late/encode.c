@@ -36,6 +36,10 @@ static void add_relocation(encoder *e, const gcn_inst *inst) {
 }
 
 static void encode_instruction(encoder *e, const gcn_inst *inst) {
+  if (inst->word) {
+    e->words[e->count++] = inst->word;
+    return;
+  }
   if (inst->role == GCN_BRANCH) vec_push(&e->s->arena, e->branches, (branch_site){e->count, inst->target});
   e->count += isa_encode(e->s->c->job, e->s->chip, &inst->isa, e->words + e->count);
   if (inst->relocation) add_relocation(e, inst);

@@ -12,7 +12,7 @@ typedef struct hop {
 
 typedef struct island {
   uint32_t position;
-  const gcn_inst *next; /* the instruction that it goes in front of */
+  gcn_inst *const *next; /* the place of the instruction that it goes in front of */
   vec(hop) hops;
   gcn_inst_vec branches;
 } island;
@@ -35,7 +35,7 @@ static void place_islands(relay *r) {
     vec_each(it, r->s->blocks.at[block].insts) {
       const gcn_inst *inst = *it;
       if (position >= due && !clause_left && inst->role != GCN_BRANCH) {
-        vec_push(&r->s->arena, r->islands, (island){.position = position, .next = inst});
+        vec_push(&r->s->arena, r->islands, (island){.position = position, .next = it});
         due = position + ISLAND_SPACING;
       }
       clause_left =
@@ -46,7 +46,7 @@ static void place_islands(relay *r) {
 }
 
 static gcn_inst *branch_to(const relay *r, uint32_t label) {
-  gcn_inst *branch = gcn_control_new(r->s, ISA_S_BRANCH, 0);
+  gcn_inst *branch = gcn_inst_new(r->s, ISA_S_BRANCH);
   branch->role = GCN_BRANCH;
   branch->target = label;
   return branch;
@@ -77,7 +77,7 @@ static void route_all(relay *r) {
   uint32_t position = 0, ahead = 0;
   vec_each(block, r->s->blocks) {
     vec_each(inst, block->insts) {
-      ahead += ahead < r->islands.count && r->islands.at[ahead].next == *inst;
+      ahead += ahead < r->islands.count && r->islands.at[ahead].next == inst;
       if ((*inst)->role == GCN_BRANCH) route(r, *inst, position, ahead);
       position += dwords_of(r, *inst);
     }
@@ -107,7 +107,7 @@ void gcn_relay_far_branches(gcn_stream *s) {
   for (uint32_t block = 0; block < count; block++) {
     gcn_begin_block(s, block);
     vec_each(inst, old[block].insts) {
-      if (ahead < r.islands.count && r.islands.at[ahead].next == *inst)
+      if (ahead < r.islands.count && r.islands.at[ahead].next == inst)
         append_island(&r, &r.islands.at[ahead++]);
       append(s, *inst);
     }

@@ -149,7 +149,7 @@ static void emit(checker *k, gcn_inst *inst) {
 }
 
 static void emit_counter_wait(checker *k, unsigned counters) {
-  if (counters) emit(k, gcn_control_new(k->s, ISA_S_WAITCNT_DEPCTR, DEPCTR_NO_WAIT & ~counters));
+  if (counters) emit(k, gcn_control(k->s, ISA_S_WAITCNT_DEPCTR, DEPCTR_NO_WAIT & ~counters));
 }
 
 static void emit_with_remedy(checker *k, gcn_inst *inst) {
@@ -164,7 +164,7 @@ static void emit_with_remedy(checker *k, gcn_inst *inst) {
     emit(k, move);
   }
   for (unsigned left = needed.nops; left; left -= MIN(left, MAX_NOP_STATES))
-    emit(k, gcn_control_new(k->s, ISA_S_NOP, MIN(left, MAX_NOP_STATES) - 1));
+    emit(k, gcn_control(k->s, ISA_S_NOP, MIN(left, MAX_NOP_STATES) - 1));
   emit(k, inst);
   emit_counter_wait(k, needed.counters_after);
 }

@@ -30,20 +30,20 @@ typedef struct hinter {
   result *results; /* by register */
   uint32_t slot, issued[UNIT_COUNT];
   uint32_t finished[UNIT_COUNT]; /* a unit finishes its instructions in order */
-  gcn_inst *half_used;           /* a hint with room for a second delay */
-  uint32_t half_used_at;         /* where its instruction is in `out` */
+  uint32_t half_used; /* one past the place in `out` of a hint with room for a second delay, or 0 */
 } hinter;
 
 static void add_delay(hinter *h, unsigned delay) {
-  uint32_t skip = h->out.count - h->half_used_at;
+  uint32_t skip = h->out.count - h->half_used;
   if (h->half_used && skip <= DELAY_MAX_SKIP) {
-    h->half_used->isa.imm |= (int32_t)(skip << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT);
-    h->half_used = NULL;
+    gcn_inst **hint = &h->out.at[h->half_used - 1];
+    *hint = gcn_control(h->s, ISA_S_DELAY_ALU,
+                        (uint32_t)(*hint)->isa.imm | skip << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT);
+    h->half_used = 0;
     return;
   }
-  h->half_used = gcn_control_new(h->s, ISA_S_DELAY_ALU, delay);
-  vec_push(&h->s->arena, h->out, h->half_used);
-  h->half_used_at = h->out.count;
+  vec_push(&h->s->arena, h->out, gcn_control(h->s, ISA_S_DELAY_ALU, delay));
+  h->half_used = h->out.count;
 }
 
 static void delay_for_sources(hinter *h, const gcn_inst *inst) {
@@ -55,7 +55,7 @@ static void delay_for_sources(hinter *h, const gcn_inst *inst) {
   if (!(needed[UNIT_SALU] | needed[UNIT_VALU] | needed[UNIT_TRANSCENDENTAL])) return;
   uint32_t transcendentals = h->issued[UNIT_TRANSCENDENTAL] - needed[UNIT_TRANSCENDENTAL] + 1;
   uint32_t valus = h->issued[UNIT_VALU] - needed[UNIT_VALU] + 1;
-  if (needed[UNIT_TRANSCENDENTAL] && needed[UNIT_VALU]) h->half_used = NULL;
+  if (needed[UNIT_TRANSCENDENTAL] && needed[UNIT_VALU]) h->half_used = 0;
   if (needed[UNIT_TRANSCENDENTAL] && transcendentals <= DELAY_MAX_TRANSCENDENTALS)
     add_delay(h, DELAY_TRANSCENDENTAL + transcendentals);
   if (needed[UNIT_VALU] && valus <= DELAY_MAX_VALUS) add_delay(h, DELAY_VALU + valus);
@@ -80,7 +80,7 @@ static void time_instruction(hinter *h, const gcn_inst *inst) {
   if (drains) memcpy(h->finished, h->issued, sizeof h->finished);
   if (inst->classes & GCN_VALU) delay_for_sources(h, inst);
   if (inst->classes & (GCN_VALU | GCN_SALU)) note_results(h, inst);
-  if (inst->role != GCN_ORDINARY) h->half_used = NULL;
+  if (inst->role != GCN_ORDINARY) h->half_used = 0;
   h->slot++;
 }
 
@@ -114,13 +114,12 @@ static void run_hints(compilation *c, ir_function *f, const int32_t *options) {
   hinter h = {.s = s, .results = arena_new(ir_scratch(f), result, REG_COUNT)};
   vec_each(block, s->blocks) {
     h.out = (gcn_inst_vec){0};
-    h.half_used = NULL;
+    h.half_used = 0;
     vec_reserve(&s->arena, h.out, (size_t)block->insts.count * 3 / 2);
     for (uint32_t i = 0, clause_end = 0; i < block->insts.count; i++) {
       if (i >= clause_end) {
         clause_end = i + clause_length(block, i, longest);
-        if (clause_end > i + 1)
-          vec_push(&s->arena, h.out, gcn_control_new(s, ISA_S_CLAUSE, clause_end - i - 1));
+        if (clause_end > i + 1) vec_push(&s->arena, h.out, gcn_control(s, ISA_S_CLAUSE, clause_end - i - 1));
       }
       if (delays) time_instruction(&h, block->insts.at[i]);
       vec_push(&s->arena, h.out, block->insts.at[i]);

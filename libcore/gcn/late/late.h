@@ -34,8 +34,8 @@ static inline bool gcn_falls_through(const gcn_block *block) {
 gcn_inst *gcn_inst_new(gcn_stream *s, isa_op op);
 /* Brings the classes and spans up to date with `isa`. */
 void gcn_summarise(gcn_stream *s, gcn_inst *inst);
-/* A summarised instruction that has nothing but an immediate. */
-gcn_inst *gcn_control_new(gcn_stream *s, isa_op op, uint32_t immediate);
+/* A wait, a no-op or a hint. They are many and much alike, so the result is shared and must not change. */
+gcn_inst *gcn_control(gcn_stream *s, isa_op op, uint32_t immediate);
 
 /* The function's stream, summarised. Every block but the first is a branch target or follows a jump, no
  * branch is to the next instruction, and targets are block numbers. */

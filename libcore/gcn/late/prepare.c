@@ -123,10 +123,17 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
   s->classes |= inst->classes;
 }
 
-gcn_inst *gcn_control_new(gcn_stream *s, isa_op op, uint32_t immediate) {
-  gcn_inst *inst = gcn_inst_new(s, op);
-  inst->isa.imm = (int32_t)immediate;
+gcn_inst *gcn_control(gcn_stream *s, isa_op op, uint32_t immediate) {
+  gcn_inst **known = &s->c->gcn->controls[((immediate << 12 ^ op) * 0x9e3779b1U >> 16) % GCN_SHARED_CONTROLS];
+  if (*known && (*known)->isa.op == op && (*known)->isa.imm == (int32_t)immediate) return *known;
+  gcn_inst *inst = *known = arena_new(&s->c->job->arena, gcn_inst, 1);
+  uint32_t words[ISA_MAX_WORDS];
   inst->classes = GCN_SALU | GCN_PINNED;
+  inst->isa.op = (uint16_t)op;
+  inst->isa.imm = (int32_t)immediate;
+  if (isa_info_of(op)->src_count) inst->isa.srcs[0] = isa_register(REG_NULL, 1);
+  isa_encode(s->c->job, s->chip, &inst->isa, words);
+  inst->word = words[0];
   return inst;
 }
 
@@ -228,10 +235,9 @@ void gcn_flow_run(gcn_flow *flow, gcn_stream *s, void (*rewrite)(gcn_flow *flow,
   for (uint32_t block = 0; block < count; block++) s->blocks.at[block].insts = rewritten[block];
 }
 
-/* The wait that is there may be among the block's old instructions, so it is replaced, not changed. */
 void gcn_flow_emit_depctr(gcn_flow *flow, unsigned fields) {
   uint32_t waits = DEPCTR_NO_WAIT;
   if (flow->out->count && vec_last(*flow->out)->isa.op == ISA_S_WAITCNT_DEPCTR)
     waits = (uint32_t)vec_pop(*flow->out)->isa.imm;
-  gcn_flow_emit(flow, gcn_control_new(flow->stream, ISA_S_WAITCNT_DEPCTR, waits & ~fields));
+  gcn_flow_emit(flow, gcn_control(flow->stream, ISA_S_WAITCNT_DEPCTR, waits & ~fields));
 }

@@ -56,7 +56,7 @@ static gcn_inst *clause_breaker(gcn_stream *s, void *state, const gcn_inst *inst
   if (!kind) return NULL;
   *clause = (soft_clause){.kind = kind};
   join_clause(clause, inst);
-  return needs_break ? gcn_control_new(s, ISA_S_NOP, 0) : NULL;
+  return needs_break ? gcn_control(s, ISA_S_NOP, 0) : NULL;
 }
 
 void gcn_break_soft_clauses(gcn_stream *s) { insert_in_order(s, clause_breaker, &(soft_clause){0}); }

@@ -40,6 +40,7 @@ typedef struct gcn_inst {
   bool crossing_waits; /* of a call or a leave: the other side of it waits for what is in flight */
   uint32_t target;     /* a label, or the relocation's symbol */
   int32_t addend;
+  uint32_t word; /* the encoding, of one from gcn_control; else 0 */
   gcn_span spans[GCN_MAX_SPANS];
   isa_inst isa;
 } gcn_inst;
@@ -76,9 +77,12 @@ typedef struct gcn_stream {
 /* Symbols that the loader defines. */
 enum { GCN_SYMBOL_SCRATCH_RSRC0 = 0x7ffffff0, GCN_SYMBOL_SCRATCH_RSRC1 };
 
+enum { GCN_SHARED_CONTROLS = 512 };
+
 struct gcn_module {
-  gcn_stream **streams; /* by symbol; null for what has no code yet */
-  object *object;       /* from the emit pass */
+  gcn_inst *controls[GCN_SHARED_CONTROLS]; /* a cache, by a hash of the opcode and the immediate */
+  gcn_stream **streams;                    /* by symbol; null for what has no code yet */
+  object *object;                          /* from the emit pass */
 };
 
 /* Makes the function's stream, and c->gcn if this is the first. */

@@ -135,7 +135,7 @@ static void want_for(waiter *w, const gcn_inst *inst) {
 }
 
 static void emit(waiter *w, isa_op op, uint32_t immediate) {
-  gcn_flow_emit(&w->flow, gcn_control_new(w->s, op, immediate));
+  gcn_flow_emit(&w->flow, gcn_control(w->s, op, immediate));
 }
 
 static void emit_split_waits(waiter *w, counts left) {
@@ -158,9 +158,7 @@ static void emit_joint_waits(waiter *w, counts left) {
   isa_waitcnt joint = {left.of[COUNTER_LOAD], left.of[COUNTER_EXPORT], left.of[COUNTER_DS]};
   if ((joint.vm & joint.exp & joint.lgkm) != ISA_NO_WAIT)
     emit(w, ISA_S_WAITCNT, isa_pack_waitcnt(w->s->chip, joint));
-  if (left.of[COUNTER_STORE] == ISA_NO_WAIT) return;
-  emit(w, ISA_S_WAITCNT_VSCNT, left.of[COUNTER_STORE]);
-  vec_last(*w->flow.out)->isa.srcs[0] = isa_register(REG_NULL, 1);
+  if (left.of[COUNTER_STORE] != ISA_NO_WAIT) emit(w, ISA_S_WAITCNT_VSCNT, left.of[COUNTER_STORE]);
 }
 
 /* Takes it that what is wanted has been waited for. */
