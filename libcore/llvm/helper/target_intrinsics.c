@@ -93,7 +93,7 @@ static const imported *align_bytes(importer *im, LLVMValueRef call, const intrin
 
 /* These take any type, a leaf at a time. */
 static const imported *across_lanes(importer *im, LLVMValueRef call, const intrinsic *row) {
-  unsigned count = ir_generic_ops[row->op].src_count;
+  unsigned count = LLVMGetNumArgOperands(call);
   imported *result = import_new_result(im, call);
   im->b.flags = 0;
   for (uint32_t leaf = 0; leaf < result->type->leaves; leaf++) {
