@@ -3,6 +3,7 @@
 #include "ir/cfg.h"
 #include "ir/flat_format.h"
 #include "ir/scan.h"
+#include "ir/spelling.h"
 #include "ir/verify.h"
 
 typedef struct reader {
@@ -116,6 +117,7 @@ static ir_inst *read_inst(reader *r, ir_function *f) {
   if (head.parts & FLAT_PAYLOAD) inst->payload = read_u64(r);
   if (head.parts & FLAT_MEMORY) memcpy(&inst->memory, take(r, sizeof(ir_memory)), sizeof(ir_memory));
   if (head.parts & FLAT_LOCATION) inst->location = read_u32(r);
+  if (ir_is_image_op(inst->op)) require(r, ((uint8_t *)&inst->image)[offsetof(ir_image, unnormalized)] <= 1);
   if (inst->op == IR_CALL) inst->call = read_call(r, f);
   if (inst->op == IR_INTRINSIC) inst->name = read_string(r);
   return inst;
