@@ -170,7 +170,7 @@ object *object_new(job *j, const chip *target, target_os os, unsigned version);
 /* The index of the section with the usual name for `kind`, which is added if there is none. */
 int32_t object_usual_section(object *o, object_section_kind kind);
 /* Returns the offset of new room in a section. All room is reserved before any is allocated and filled. */
-uint64_t object_reserve(object *o, int32_t section, uint64_t size, uint64_t align);
+uint64_t object_reserve(object *o, int32_t index, uint64_t size, uint64_t align);
 void object_allocate_sections(object *o);
 uint32_t object_add_symbol(object *o, object_symbol symbol);
 /* The pointer lasts until the next function is added. */
