@@ -134,7 +134,8 @@ describe("addresses", function()
       %p = getelementptr { i8, [4 x <3 x i16>] }, ptr addrspace(1) null, i8 %a, i32 1, i32 %b, i64 2
       %r = ptrtoint ptr addrspace(1) %p to i64]], { { -1, 3, -40 + 8 + 24 + 4 } })
     check({ "<2 x i64>", "<2 x i32>" }, [=[
-      %p = getelementptr [4294967295 x [3 x i32]], ptr addrspace(3) null, i32 0, <2 x i64> %a, i32 1
+      %p = getelementptr { [4294967295 x [3 x i32]] }, ptr addrspace(3) null, i32 0, i32 0,
+          <2 x i64> %a, i32 1
       %r = ptrtoint <2 x ptr addrspace(3)> %p to <2 x i32>]=],
       { { vector("i64", 1, 5), vector("i32", 16, 64) } })
   end)

@@ -7,6 +7,7 @@
 #define WK_LLVM_HELPER_IMPORT_H
 
 #include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
 
 #include "ir/build.h"
 #include "ir/type.h"
@@ -68,6 +69,7 @@ typedef struct importer {
   job *job;
   ir_module *module;
   LLVMContextRef context;
+  LLVMTargetDataRef layout;
   LLVMBuilderRef folder; /* for arithmetic on constants */
   bool narrow_pointers, has_locations;
   pointer_map types, globals, intrinsics, locations;

@@ -247,6 +247,7 @@ ir_module *import_module(job *j, LLVMModuleRef source, const char *name) {
   importer im = {.job = j, .module = ir_module_new(j, name), .context = LLVMGetModuleContext(source)};
   im.module->triple = LLVMGetTarget(source);
   im.narrow_pointers = ir_triple_has_narrow_pointers(im.module->triple);
+  im.layout = LLVMGetModuleDataLayout(source);
   im.has_locations = LLVMGetNamedMetadataNumOperands(source, "llvm.dbg.cu");
   im.types = pointer_map_new(&j->arena, 0);
   im.globals = pointer_map_new(&j->arena, 0);

@@ -78,6 +78,7 @@ static uint64_t size_of(importer *im, LLVMTypeRef type) {
   uint64_t count = 1;
   for (; LLVMGetTypeKind(type) == LLVMArrayTypeKind; type = LLVMGetElementType(type))
     count *= LLVMGetArrayLength2(type);
+  if (LLVMGetTypeKind(type) == LLVMStructTypeKind) return count * LLVMABISizeOfType(im->layout, type);
   return count * import_type(im, type)->size;
 }
 
@@ -85,7 +86,7 @@ uint64_t import_step_into(importer *im, LLVMTypeRef *type, unsigned position, ui
   LLVMTypeRef outer = *type;
   if (position && LLVMGetTypeKind(outer) == LLVMStructTypeKind) {
     *type = LLVMStructGetTypeAtIndex(outer, (unsigned)index);
-    return import_type(im, outer)->offsets[index];
+    return LLVMOffsetOfElement(im->layout, outer, (unsigned)index);
   }
   if (position) *type = LLVMGetElementType(outer);
   bool in_vector = position && LLVMGetTypeKind(outer) == LLVMVectorTypeKind;
