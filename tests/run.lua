@@ -28,6 +28,11 @@ local function all_suites()
       command =
         { program, "scripts/fuzz.lua", "--count=150", "--shrink-seconds=10", "--save", build .. "/fuzz" } },
   }
+  for _, mode in ipairs { "custom", "ours_call_llc", "llc_calls_ours" } do
+    local count = mode == "custom" and "150" or "30"
+    local command = { program, "scripts/fuzz_calls.lua", "--mode", mode, "--count", count }
+    suites[#suites + 1] = { name = "calls_" .. mode, read = read_summary, command = command }
+  end
   local busted = system.lines("command -v busted")[1]
   for _, path in ipairs(system.lines("find tests/spec -name '*_spec.lua' | sort")) do
     local command = { program, busted, "--output=TAP", path }
