@@ -80,6 +80,7 @@ local function shrink_in_place(seed, program, options, problem)
     if host.now() > deadline then return false end
     local case = trial.case(seed, program)
     local key = case_file("", case, options, "")
+    case.seconds = problem:find("out of time") and 0.5
     if verdicts[key] == nil then verdicts[key] = trial.run(case, { options }) or false end
     if not verdicts[key] or trial.signature(verdicts[key]) ~= signature then return false end
     problem = verdicts[key]

@@ -24,7 +24,7 @@ local quick_patterns = {
 
 -- Five tests reach past the end of their buffers, which the simulator would refuse.
 local BUFFER_SLACK = ("\0"):rep(256)
-local SECONDS_PER_FILE = 300
+local SECONDS_PER_FILE = 60
 
 local function is_selected(name)
   local patterns = given.quick and quick_patterns or given.match

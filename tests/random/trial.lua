@@ -14,7 +14,7 @@ trial.targets = {
   { chip = "gfx1200", wave = 64 },
 }
 
-local SECONDS_ALLOWED = 60
+local SECONDS_ALLOWED = 10
 
 --- The compile options for a seed. Calls pass values in fixed registers, so they get looser budgets.
 function trial.options(seed, program, target)
@@ -101,7 +101,7 @@ function trial.run(case, options_list, in_process)
   local module, refusal = wk.parse(case.text, "random.ll")
   if not module then return "import: " .. refusal, options_list[1] end
   local function work() return compare(case, module, options_list) end
-  local verdict, death = (in_process and work or host.isolated)(work, SECONDS_ALLOWED)
+  local verdict, death = (in_process and work or host.isolated)(work, case.seconds or SECONDS_ALLOWED)
   if verdict == "" then return nil end
   if verdict then return verdict:match("^%d+ (.*)"), options_list[tonumber(verdict:match("^%d+"))] end
   for _, options in ipairs(options_list[2] and options_list or {}) do

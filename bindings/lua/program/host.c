@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <lauxlib.h>
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -76,8 +78,9 @@ static int now(lua_State *L) {
   return 1;
 }
 
-static _Noreturn void answer_and_exit(lua_State *L, int descriptor, unsigned seconds) {
-  alarm(seconds);
+static _Noreturn void answer_and_exit(lua_State *L, int descriptor, double seconds) {
+  struct timeval limit = {(time_t)seconds, (suseconds_t)(fmod(seconds, 1) * 1e6)};
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value = limit}, NULL);
   lua_settop(L, 1);
   bool returned = lua_pcall(L, 0, 1, 0) == LUA_OK;
   size_t size = 0;
@@ -98,10 +101,10 @@ static void push_all_input(lua_State *L, int descriptor) {
 }
 
 /* isolated(work, seconds): calls `work` in a copy of this process, and returns the string that it returns.
- * Returns nil and the cause if it raises an error, crashes or runs out of time. */
+ * Returns nil and the cause if it raises an error, crashes or runs out of processor time. */
 static int isolated(lua_State *L) {
   luaL_checktype(L, 1, LUA_TFUNCTION);
-  unsigned seconds = (unsigned)luaL_checkinteger(L, 2);
+  double seconds = luaL_checknumber(L, 2);
   int ends[2], status = 0;
   if (pipe2(ends, O_CLOEXEC)) return luaL_fileresult(L, false, "pipe");
   (void)fflush(NULL);
@@ -112,7 +115,7 @@ static int isolated(lua_State *L) {
   if (child < 0 || waitpid(child, &status, 0) < 0) return luaL_fileresult(L, false, "fork");
   if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS) return 1;
   if (WIFSIGNALED(status))
-    lua_pushstring(L, WTERMSIG(status) == SIGALRM ? "out of time" : strsignal(WTERMSIG(status)));
+    lua_pushstring(L, WTERMSIG(status) == SIGPROF ? "out of time" : strsignal(WTERMSIG(status)));
   lua_pushnil(L);
   lua_insert(L, -2);
   return 2;
