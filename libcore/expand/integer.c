@@ -85,6 +85,12 @@ static ir_value funnel_shift(expander *e, bool left, ir_value high, ir_value low
 
 static ir_value saturating(expander *e, ir_op op, ir_value x, ir_value y) {
   unsigned bits = width_of(e, x);
+  if (bits < 32 && op == IR_USUB_SAT) return in_wider_integer(e, 32);
+  if (bits < 32 && op == IR_UADD_SAT) {
+    x = convert(e, IR_ZEXT, 32, x);
+    ir_value sum = op2(e, IR_ADD, x, convert(e, IR_ZEXT, 32, y));
+    return convert(e, IR_TRUNC, bits, op_imm(e, IR_UMIN, sum, low_bits(bits)));
+  }
   if (bits < 32 && takes(e, op, 32)) {
     x = op_imm(e, IR_SHL, convert(e, IR_ZEXT, 32, x), 32 - bits);
     y = op_imm(e, IR_SHL, convert(e, IR_ZEXT, 32, y), 32 - bits);

@@ -3,17 +3,18 @@
 #include "gcn/isa/isa.h"
 
 #define ANY_BUT_1 (WIDTH_16 | WIDTH_32 | WIDTH_64 | WIDTH_OTHER)
-#define FLOATS (WIDTH_16 | WIDTH_32 | WIDTH_64)
+#define ANY (ANY_BUT_1 | WIDTH_1)
+#define NATIVE (WIDTH_16 | WIDTH_32 | WIDTH_64)
 #define SHORT (WIDTH_16 | WIDTH_32)
 #define LONG (WIDTH_32 | WIDTH_64)
 
 /* On a chip that has everything; describe_arithmetic takes away from it. */
 // clang-format off
 static const uint8_t most[IR_GENERIC_OP_COUNT] = {
-    [IR_PHI] = ANY_BUT_1 | WIDTH_1, [IR_SELECT] = ANY_BUT_1 | WIDTH_1,
-    [IR_AND] = ANY_BUT_1 | WIDTH_1, [IR_OR] = ANY_BUT_1 | WIDTH_1, [IR_XOR] = ANY_BUT_1 | WIDTH_1,
+    [IR_PHI] = ANY, [IR_SELECT] = ANY,
+    [IR_AND] = ANY, [IR_OR] = ANY, [IR_XOR] = ANY,
     [IR_ADD] = ANY_BUT_1, [IR_SUB] = ANY_BUT_1, [IR_MUL] = ANY_BUT_1, [IR_SHL] = ANY_BUT_1,
-    [IR_LSHR] = SHORT | LONG, [IR_ASHR] = SHORT | LONG, [IR_ICMP] = SHORT | LONG,
+    [IR_LSHR] = NATIVE, [IR_ASHR] = NATIVE, [IR_ICMP] = NATIVE,
     [IR_UMIN] = SHORT, [IR_UMAX] = SHORT, [IR_SMIN] = SHORT, [IR_SMAX] = SHORT,
     [IR_UMULHI] = WIDTH_32, [IR_SMULHI] = WIDTH_32, [IR_UMUL24] = WIDTH_32, [IR_SMUL24] = WIDTH_32,
     [IR_FSHR] = WIDTH_32, [IR_ABS] = WIDTH_32, [IR_UBFE] = WIDTH_32, [IR_SBFE] = WIDTH_32,
@@ -22,16 +23,16 @@ static const uint8_t most[IR_GENERIC_OP_COUNT] = {
     [IR_UADD_SAT] = WIDTH_32, [IR_SADD_SAT] = WIDTH_32, [IR_USUB_SAT] = WIDTH_32, [IR_SSUB_SAT] = WIDTH_32,
     [IR_READ_FIRST_LANE] = WIDTH_32, [IR_READ_LANE] = WIDTH_32, [IR_WRITE_LANE] = WIDTH_32,
 
-    [IR_FADD] = FLOATS, [IR_FSUB] = FLOATS, [IR_FMUL] = FLOATS, [IR_FMA] = FLOATS,
-    [IR_FNEG] = FLOATS, [IR_FABS] = FLOATS, [IR_COPYSIGN] = FLOATS,
-    [IR_FMIN] = FLOATS, [IR_FMAX] = FLOATS, [IR_FSAT] = FLOATS, [IR_CANONICALIZE] = FLOATS,
-    [IR_FLOOR] = FLOATS, [IR_CEIL] = FLOATS, [IR_FTRUNC] = FLOATS, [IR_RINT] = FLOATS, [IR_FRACT] = FLOATS,
-    [IR_LDEXP] = FLOATS, [IR_FREXP_MANT] = FLOATS, [IR_FREXP_EXP] = FLOATS,
-    [IR_FCMP] = FLOATS, [IR_FCLASS] = FLOATS,
-    [IR_HW_RCP] = FLOATS, [IR_HW_RSQ] = FLOATS, [IR_HW_SQRT] = FLOATS,
+    [IR_FADD] = NATIVE, [IR_FSUB] = NATIVE, [IR_FMUL] = NATIVE, [IR_FMA] = NATIVE,
+    [IR_FNEG] = NATIVE, [IR_FABS] = NATIVE, [IR_COPYSIGN] = NATIVE,
+    [IR_FMIN] = NATIVE, [IR_FMAX] = NATIVE, [IR_FSAT] = NATIVE, [IR_CANONICALIZE] = NATIVE,
+    [IR_FLOOR] = NATIVE, [IR_CEIL] = NATIVE, [IR_FTRUNC] = NATIVE, [IR_RINT] = NATIVE, [IR_FRACT] = NATIVE,
+    [IR_LDEXP] = NATIVE, [IR_FREXP_MANT] = NATIVE, [IR_FREXP_EXP] = NATIVE,
+    [IR_FCMP] = NATIVE, [IR_FCLASS] = NATIVE,
+    [IR_HW_RCP] = NATIVE, [IR_HW_RSQ] = NATIVE, [IR_HW_SQRT] = NATIVE,
     [IR_HW_EXP2] = SHORT, [IR_HW_LOG2] = SHORT, [IR_HW_SIN] = SHORT, [IR_HW_COS] = SHORT,
     [IR_FMED3] = SHORT, [IR_HW_MUL_LEGACY] = WIDTH_32,
-    [IR_DIV_SCALE] = LONG, [IR_DIV_FMAS] = LONG, [IR_DIV_FIXUP] = FLOATS, [IR_TRIG_PREOP] = WIDTH_64,
+    [IR_DIV_SCALE] = LONG, [IR_DIV_FMAS] = LONG, [IR_DIV_FIXUP] = NATIVE, [IR_TRIG_PREOP] = WIDTH_64,
 };
 // clang-format on
 
@@ -46,7 +47,7 @@ static void describe_arithmetic(expand_target *target, const chip *c) {
     widths[IR_FLOOR] = widths[IR_CEIL] = widths[IR_FTRUNC] = widths[IR_RINT] &= SHORT;
   if (chip_has(c, FEATURE_FRACT_BUG)) widths[IR_FRACT] &= SHORT;
   if (chip_has(c, FEATURE_MAD32)) widths[IR_HW_MAD] = WIDTH_32;
-  if (isa_has(c, ISA_V_MINIMUM_F32)) widths[IR_FMINIMUM] = widths[IR_FMAXIMUM] = FLOATS;
+  if (isa_has(c, ISA_V_MINIMUM_F32)) widths[IR_FMINIMUM] = widths[IR_FMAXIMUM] = NATIVE;
   target->fast_fma32 = chip_has(c, FEATURE_FAST_FMA32) || isa_has(c, ISA_V_FMAC_F32);
   target->prefers_fma_to_mad = isa_has(c, ISA_V_FMAC_F32);
   target->signalling_nan_wins = chip_has(c, FEATURE_IEEE_MODE);

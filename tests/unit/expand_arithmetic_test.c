@@ -270,7 +270,7 @@ static void check_floats(bench *t, unsigned bits, bool flushes) {
     check_with_constants(c, 0, 4);
     check_with_constants(c, 1, 12);
   }
-  for (uint16_t flags = IR_RECIPROCAL; flags <= IR_APPROXIMATE; flags *= 4)
+  for (unsigned flags = IR_RECIPROCAL; flags <= IR_APPROXIMATE; flags *= 4)
     check_with_constants((trial){t, IR_FDIV, bits, {modest, modest}, 2, flags, flushes, true, .ulps = 2}, 1,
                          12);
   if (bits < 64) check_transcendentals(base);
