@@ -106,10 +106,8 @@ static void bind_arguments(cloner *c, ir_builder *b, const ir_inst *call) {
   }
 }
 
-
-
 static void adapt_instruction(ir_inst *inst, uint32_t first_slot) {
-  
+
   if (inst->op == IR_SLOT) inst->imm += first_slot;
   if (inst->op == IR_CALL) inst->call->tail = inst->call->must_tail = false;
 }
