@@ -2,6 +2,7 @@
 #ifndef WK_API_API_H
 #define WK_API_API_H
 
+#include "api/block_cache.h"
 #include "ir/pass.h"
 #include "wavekiln.h"
 #include "llvm/client.h"
@@ -16,6 +17,7 @@ typedef struct api_call {
 
 struct wk_context {
   allocator allocator;
+  block_cache job_memory;
   llvm_client llvm;
   api_call *lender; /* the finished call whose results are borrowed, or null */
   char error[JOB_MESSAGE_SIZE];

@@ -13,7 +13,7 @@ static void host_free(allocator host, void *block, size_t size) { host.resize(ho
 wk_context *wk_context_new(wk_allocator *allocate, void *user) {
   allocator host = allocate ? (allocator){allocate, user} : allocator_default();
   wk_context *context = host_allocate(&host, sizeof *context);
-  if (context) *context = (wk_context){.allocator = host};
+  if (context) *context = (wk_context){.allocator = host, .job_memory.host = host};
   return context;
 }
 
@@ -27,6 +27,7 @@ void wk_context_free(wk_context *context) {
   if (!context) return;
   llvm_client_stop(&context->llvm);
   end_call(context->lender);
+  block_cache_empty(&context->job_memory);
   host_free(context->allocator, context, sizeof *context);
 }
 
@@ -52,7 +53,7 @@ static void run_body(job *j, void *data) {
 wk_status api_run(wk_context *context, void (*body)(api_call *call, void *data), void *data) {
   api_call *call = host_allocate(&context->allocator, sizeof *call);
   if (!call) return api_error(context, WK_FAILED, "out of memory");
-  job_init(&call->job, context->allocator);
+  job_init(&call->job, block_cache_allocator(&context->job_memory));
   call->context = context;
   call->failure = WK_FAILED;
   call->lends_results = false;
