@@ -158,8 +158,9 @@ static void add_pieces(placer *p, uint32_t place, unsigned shift, uint32_t from,
 static bool try_sharing(placer *p, const abi_part *part) {
   for (uint32_t i = p->open.count - MIN(p->open.count, SHARING_WINDOW); i < p->open.count; i++) {
     const open_place *open = &p->open.at[i];
-    unsigned shift = align_up(p->out.places.at[open->place].used_bits,
-                              part->bits == 8 || part->bits == 16 ? part->bits : 1);
+    unsigned shift = align_up(p->out.places.at[open->place].used_bits, part->bits == 16 ? 16
+                                                                       : part->bits % 8 ? 1
+                                                                                        : 8);
     if (open->wanted != part->carrier || shift + part->bits > 32) continue;
     add_pieces(p, open->place, shift, part->offset, part->offset + part->bits, ABI_EXTEND_NONE);
     return true;

@@ -220,10 +220,15 @@ static abi_part *add_part(splitter *s, const abi_policy *rule, uint32_t bits) {
   return &vec_last(s->split.parts);
 }
 
+/* Whole dwords keep the shape that they have in memory, and only the rest shares. */
+static void split_to_share(splitter *s, const abi_policy *rule, uint32_t bits) {
+  if (bits >= 32) add_part(s, rule, bits / 32 * 32);
+  if (bits % 32) add_part(s, rule, bits % 32)->shares = true;
+}
+
 static void split_scalar(splitter *s, const abi_policy *rule, const ir_type *type) {
-  if (rule->elements == ELEMENTS_SHARED && type->bits % 32) {
-    if (type->bits > 32) add_part(s, rule, type->bits / 32 * 32);
-    add_part(s, rule, type->bits % 32)->shares = true;
+  if (rule->elements == ELEMENTS_SHARED) {
+    split_to_share(s, rule, type->bits);
     return;
   }
   abi_part *part = add_part(s, rule, type->bits);
@@ -240,6 +245,8 @@ static void split_type(splitter *s, const abi_policy *rule, const ir_type *type)
   if (!type->leaves) return;
   if (ir_type_is_scalar(type))
     split_scalar(s, rule, type);
+  else if (is_vector && rule->elements == ELEMENTS_SHARED && rule->carrier != ABI_IN_MASK)
+    split_to_share(s, rule, type->count * type->element->bits);
   else if (is_vector && rule->elements == ELEMENTS_TUPLE)
     add_part(s, rule, type->count * type->element->bits)->tuple = true;
   else if (is_vector && rule->elements == ELEMENTS_PAIRS && type->element->bits == 16 &&
