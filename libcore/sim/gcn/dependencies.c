@@ -94,12 +94,14 @@ static scalar_set mask_sources(const step *s) {
 static void check_mask_write(const machine *m, wave_hazards *h, const step *s) {
   if (s->unit != UNIT_VECTOR && s->unit != UNIT_SCALAR) return;
   scalar_set reads = ordinary(s->reads.scalars);
-  forbid(m, both(reads, h->scalar_written), "read after the scalar unit overwrote it as a lane mask in use",
-         "a wait on sa_sdst");
-  if (s->unit == UNIT_SCALAR)
-    h->scalar_written = either(h->scalar_written, both(s->writes.scalars, h->read_as_mask));
-  else if (any(reads) || (s->roles & ROLE_LITERAL))
-    h->read_as_mask = mask_sources(s);
+  const char *what = "read after it was overwritten while in use as a lane mask";
+  forbid(m, both(reads, h->scalar_written), what, "a wait on sa_sdst");
+  forbid(m, both(reads, h->vector_written), what, "a wait on va_sdst or va_vcc");
+  bool vector = s->unit == UNIT_VECTOR;
+  if (vector && (any(reads) || (s->roles & ROLE_LITERAL))) h->read_as_mask = NO_SCALARS;
+  scalar_set *written = vector ? &h->vector_written : &h->scalar_written;
+  *written = either(*written, both(s->writes.scalars, h->read_as_mask));
+  h->read_as_mask = without(either(h->read_as_mask, mask_sources(s)), s->writes.scalars);
 }
 
 /* Once the vector ALU has read a pair of SGPRs, later writes to that pair are not interlocked. */

@@ -19,6 +19,7 @@ static const char *match_type(const char *name, bool wants_float, pattern_match 
   unsigned bits = 0;
   for (; is_digit(*name); name++) bits = bits * 10 + (unsigned)(*name - '0');
   if (!bits || bits > 64 || is_float_type(type) != wants_float) return NULL;
+  if (wants_float && bits < 16) return NULL;
   type.bits = (uint8_t)bits;
   match->types[match->type_count++] = type;
   return name;
