@@ -44,9 +44,9 @@ static sim_region *map_buffer(dispatch *d, const char *name, const sim_argument 
   return sim_map(&d->memory, name, value->bytes, value->size, writable);
 }
 
-static bool is_writable(const object_argument *slot) {
-  if (slot->access && !strcmp(slot->access, "read_only")) return false;
-  return is_kind(slot, "image") || !slot->address_space || strcmp(slot->address_space, "constant");
+static bool is_writable(const object_argument *slot, const sim_argument *value) {
+  if (value->kind == SIM_ARGUMENT_IMAGE) return !slot->access || strcmp(slot->access, "read_only");
+  return !slot->address_space || strcmp(slot->address_space, "constant");
 }
 
 static uint64_t place_shared(dispatch *d, const char *name, const object_argument *slot, size_t size) {
@@ -65,7 +65,7 @@ static uint64_t place_image(dispatch *d, const char *name, const object_argument
   if (!value->size || sim_image_bytes(image) != value->size)
     dispatch_fail(d, "%s has %zu bytes, which is not an image of %u by %u in its format", name, value->size,
                   image->width, image->height);
-  return d->core->bind_image(d, image, map_buffer(d, name, value, is_writable(slot)));
+  return d->core->bind_image(d, image, map_buffer(d, name, value, is_writable(slot, value)));
 }
 
 static int64_t whole_number(const dispatch *d, const char *name, const sim_argument *value, uint32_t size) {
@@ -108,7 +108,7 @@ static void pass_value(dispatch *d, const char *name, const object_argument *slo
     dispatch_fail(d, "%s is of the kind %s, but was given %s", name, slot->kind, description_of(value->kind));
   switch (value->kind) {
   case SIM_ARGUMENT_BUFFER:
-    set_number(bytes, slot->size, map_buffer(d, name, value, is_writable(slot))->base);
+    set_number(bytes, slot->size, map_buffer(d, name, value, is_writable(slot, value))->base);
     break;
   case SIM_ARGUMENT_SHARED: set_number(bytes, slot->size, place_shared(d, name, slot, value->size)); break;
   case SIM_ARGUMENT_IMAGE: set_number(bytes, slot->size, place_image(d, name, slot, value)); break;

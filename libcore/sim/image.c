@@ -42,6 +42,19 @@ uint64_t sim_image_bytes(const sim_image *image) {
   return (uint64_t)image->width * image->height * texel_bytes(&format);
 }
 
+void sim_image_attributes(const sim_image *image, uint32_t words[3]) {
+  /* HSA's numbers, which the library turns into OpenCL's. */
+  static const uint8_t orders[] = {
+      [SIM_CHANNELS_R] = 1, [SIM_CHANNELS_RG] = 3, [SIM_CHANNELS_RGBA] = 8, [SIM_CHANNELS_BGRA] = 9};
+  static const uint8_t types[] = {[SIM_SNORM8] = 0,  [SIM_SNORM16] = 1,  [SIM_UNORM8] = 2,
+                                  [SIM_UNORM16] = 3, [SIM_SINT8] = 8,    [SIM_SINT16] = 9,
+                                  [SIM_SINT32] = 10, [SIM_UINT8] = 11,   [SIM_UINT16] = 12,
+                                  [SIM_UINT32] = 13, [SIM_FLOAT16] = 14, [SIM_FLOAT32] = 15};
+  words[0] = types[image->type];
+  words[1] = orders[image->channels];
+  words[2] = image->width;
+}
+
 texture_sampler texture_sampler_of(const sim_sampler *sampler) {
   static const texture_wrap wraps[] = {[SIM_ADDRESS_CLAMP_TO_EDGE] = WRAP_EDGE,
                                        [SIM_ADDRESS_CLAMP] = WRAP_BORDER,

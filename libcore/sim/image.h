@@ -64,6 +64,8 @@ static inline uint8_t *surface_texel(const surface *s, uint32_t x, uint32_t y) {
 }
 
 texel_format texel_format_of(const sim_image *image);
+/* What ROCm's image library finds behind a descriptor: the channel type, the channel order and the width. */
+void sim_image_attributes(const sim_image *image, uint32_t words[3]);
 texture_sampler texture_sampler_of(const sim_sampler *sampler);
 
 /* Null `bytes` read as a texel whose channels are all zero. */

@@ -36,8 +36,10 @@ local single_lane = {
     { "v_mad_u16 v2, v2, v3, v4", { 0x12340003, 2, 1 }, { 0x12340007 } },
     { "v_add_u32_sdwa v2, sext(v3), v4 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1 \z
       src1_sel:BYTE_3", { 0x1111, 0xfe00, 0x01000000 }, { 0xffff1111 } },
-    { "v_mov_b32_sdwa v2, v2 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT src0_sel:DWORD", { 0x80 }, { 0xffff8000 } },
-    { "v_pk_sub_i16 v2, v2, v3 op_sel:[0,1] op_sel_hi:[1,0] clamp", { 0x80000005, 0x00020001 }, { 0x80000003 } },
+    { "v_mov_b32_sdwa v2, v2 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT src0_sel:DWORD", { 0x80 },
+      { 0xffff8000 } },
+    { "v_pk_sub_i16 v2, v2, v3 op_sel:[0,1] op_sel_hi:[1,0] clamp", { 0x80000005, 0x00020001 },
+      { 0x80000003 } },
     { "v_pk_mul_f16 v2, v2, v3 neg_hi:[1,0]", { 0x40003c00, 0x42004400 }, { 0xc6004400 } },
     { "v_mad_mix_f32 v2, v2, v3, 1.0 op_sel:[1,0,0] op_sel_hi:[1,0,0]", { 0x40000000, 3.0 }, { 7.0 } },
     { "v_mad_mixhi_f16 v2, v3, v3, v4", { 0x1234, 2.0, 1.0 }, { 0x45001234 } },
@@ -75,7 +77,8 @@ local single_lane = {
     { lds_atomic "ds_max_f32 v1, v3", { -2.0, -1.0 }, { -1.0 } },
     { global_atomic "global_atomic_dec v1, v3, s[2:3]", { 0, 7 }, { 7 } },
     { "global_load_sbyte_d16_hi v3, v1, s[2:3]; s_waitcnt vmcnt(0)", { 0x80, 0x1234 }, { 0x80, 0xff801234 } },
-    { raw_buffer .. "buffer_load_dwordx2 v[2:3], off, s[4:7], 0 offset:4; s_waitcnt 0", { 1, 2, 3 }, { 2, 0 } },
+    { raw_buffer .. "buffer_load_dwordx2 v[2:3], off, s[4:7], 0 offset:4; s_waitcnt 0", { 1, 2, 3 },
+      { 2, 0 } },
     { raw_buffer .. "tbuffer_load_format_xy v[2:3], off, s[4:7], 0 \z
       format:[BUF_DATA_FORMAT_8_8,BUF_NUM_FORMAT_SNORM]; s_waitcnt 0", { 0x807f }, { 1.0, -1.0 } },
   },
@@ -103,7 +106,8 @@ local single_lane = {
     { "s_load_i8 s4, s[2:3], 1; s_wait_kmcnt 0; v_mov_b32 v2, s4", { 0xfe00 }, { -2 } },
   },
   gfx90a = {
-    { "v_pk_mul_f32 v[2:3], v[2:3], v[4:5] op_sel:[1,0] op_sel_hi:[0,1]", { 1.0, 2.0, 3.0, 5.0 }, { 6.0, 5.0 } },
+    { "v_pk_mul_f32 v[2:3], v[2:3], v[4:5] op_sel:[1,0] op_sel_hi:[0,1]", { 1.0, 2.0, 3.0, 5.0 },
+      { 6.0, 5.0 } },
     { "v_pk_mov_b32 v[2:3], v[2:3], v[4:5] op_sel:[1,0]", { 1, 2, 3, 4 }, { 2, 3 } },
   },
 }
@@ -113,7 +117,8 @@ local across_lanes = {
   gfx900 = {
     { "v_mov_b32_dpp v2, v3 row_shr:3", function(i) return i % 16 < 3 and 100 or i - 3 end },
     { "v_mov_b32_dpp v2, v3 row_shl:1 bound_ctrl:0", function(i) return i % 16 == 15 and 0 or i + 1 end },
-    { "v_mov_b32_dpp v2, v3 wave_ror:1 bank_mask:5", function(i) return i & 4 > 0 and 100 or (i - 1) % 64 end },
+    { "v_mov_b32_dpp v2, v3 wave_ror:1 bank_mask:5",
+      function(i) return i & 4 > 0 and 100 or (i - 1) % 64 end },
     { "v_add_u32_dpp v2, v3, v2 row_bcast:15 row_mask:10",
       function(i) return i & 16 > 0 and 99 + i // 16 * 16 or 100 end },
     { "ds_swizzle_b32 v2, v3 offset:swizzle(REVERSE,8); s_waitcnt 0", function(i) return i ~ 7 end },

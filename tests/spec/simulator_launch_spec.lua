@@ -1,4 +1,4 @@
--- Launches, arguments and images. The code is llc's, so that only the simulator is under test.
+-- Launches, arguments and images. Most of the code is llc's, so that only the simulator is under test.
 local assembly = require "tests.support.assembly"
 local wk = require "wavekiln"
 
@@ -34,9 +34,12 @@ describe("a grid", function()
       atomicrmw add ptr addrspace(1) %c, i32 1 monotonic
       ret void
     }]=]
-  for _, options in ipairs { { chip = "gfx900" }, { chip = "gfx900", os = "mesa3d" }, { chip = "gfx900", os = "none" },
-    { chip = "gfx1100" }, { chip = "gfx1100", wave = 64 }, { chip = "gfx1200" }, { chip = "gfx1200", wave = 64 } } do
-    it(("with partial groups runs each item once on %s %s"):format(options.chip, options.os or options.wave or ""),
+  for _, options in ipairs { { chip = "gfx900" }, { chip = "gfx900", os = "mesa3d" },
+    { chip = "gfx900", os = "none" },
+    { chip = "gfx1100" }, { chip = "gfx1100", wave = 64 }, { chip = "gfx1200" },
+      { chip = "gfx1200", wave = 64 } } do
+    it(("with partial groups runs each item once on %s %s"):format(options.chip,
+      options.os or options.wave or ""),
       function()
         local counts = wk.buffer(4 * 11 * 6 * 5)
         local counters = assert(compile(source, options):run("k",
@@ -58,7 +61,8 @@ describe("arguments", function()
   local program
   setup(function()
     program = compile([[
-      define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i8 %byte, half %half, double %real,
+      define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i8 %byte, half %half,
+        double %real,
                                    ptr addrspace(3) %shared) "uniform-work-group-size"="true" {
         store volatile i8 %byte, ptr addrspace(3) %shared
         %copy = load volatile i8, ptr addrspace(3) %shared
@@ -68,7 +72,7 @@ describe("arguments", function()
         %third = getelementptr double, ptr addrspace(1) %out, i32 1
         store double %real, ptr addrspace(1) %third
         ret void
-      }]], { chip = "gfx1100" })
+      }]], { chip = "gfx1100", engine = "native" })
   end)
 
   local function run(changes, launch)
@@ -135,7 +139,8 @@ end)
 
 describe("an image", function()
   local source = [[
-    define amdgpu_kernel void @sample(ptr addrspace(1) %out, ptr addrspace(4) %image, ptr addrspace(4) %sampler,
+    define amdgpu_kernel void @sample(ptr addrspace(1) %out, ptr addrspace(4) %image,
+      ptr addrspace(4) %sampler,
                                       float %x, float %y) {
       %t = load <8 x i32>, ptr addrspace(4) %image
       %s = load <4 x i32>, ptr addrspace(4) %sampler
@@ -149,18 +154,21 @@ describe("an image", function()
       %y = call i32 @llvm.amdgcn.workitem.id.y()
       %source = load <8 x i32>, ptr addrspace(4) %from
       %target = load <8 x i32>, ptr addrspace(4) %to
-      %texel = call <4 x float> @llvm.amdgcn.image.load.2d.v4f32.i32(i32 15, i32 %x, i32 %y, <8 x i32> %source,
+      %texel = call <4 x float> @llvm.amdgcn.image.load.2d.v4f32.i32(i32 15, i32 %x, i32 %y,
+        <8 x i32> %source,
         i32 0, i32 0)
       call void @llvm.amdgcn.image.store.2d.v4f32.i32(<4 x float> %texel, i32 15, i32 %x, i32 %y,
         <8 x i32> %target, i32 0, i32 0)
-      %info = call <2 x float> @llvm.amdgcn.image.getresinfo.2d.v2f32.i32(i32 3, i32 0, <8 x i32> %source, i32 0,
+      %info = call <2 x float> @llvm.amdgcn.image.getresinfo.2d.v2f32.i32(i32 3, i32 0, <8 x i32> %source,
+        i32 0,
         i32 0)
       store <2 x float> %info, ptr addrspace(1) %size
       ret void
     }
     define amdgpu_kernel void @store_one(ptr addrspace(4) %to) {
       %target = load <8 x i32>, ptr addrspace(4) %to
-      call void @llvm.amdgcn.image.store.2d.f32.i32(float 2.0, i32 1, i32 0, i32 0, <8 x i32> %target, i32 0, i32 0)
+      call void @llvm.amdgcn.image.store.2d.f32.i32(float 2.0, i32 1, i32 0, i32 0, <8 x i32> %target, i32 0,
+        i32 0)
       ret void
     }]]
 
@@ -169,10 +177,12 @@ describe("an image", function()
     setup(function() program = compile(source, { chip = chip }) end)
 
     it("is sampled in every mode on " .. chip, function()
-      local image = wk.image { width = 3, height = 2, channels = "r", bytes = string.pack("ffffff", 1, 2, 4, 8, 16, 32) }
+      local image = wk.image { width = 3, height = 2, channels = "r",
+        bytes = string.pack("ffffff", 1, 2, 4, 8, 16, 32) }
       local function red(sampler, x, y)
         local out = wk.buffer(16)
-        assert(program:run("sample", { grid = { 1 }, args = { out, image, wk.sampler(sampler), x, y } }))
+        assert(program:run("sample", { grid = { 1 },
+          args = { out, image, wk.sampler(sampler), x + .0, y + .0 } }))
         assert.same({ 0, 0, 1 }, unpacked("xxxxfff", out))
         return (string.unpack("f", out:bytes()))
       end
@@ -189,16 +199,19 @@ describe("an image", function()
       local function copy(from, to)
         from.width, from.height, to.width, to.height = 1, 2, 1, 2
         local target, size = wk.image(to), wk.buffer(8)
-        assert(program:run("copy", { grid = { 2, 3 }, group = { 2, 3 }, args = { target, wk.image(from), size } }))
+        assert(program:run("copy", { grid = { 2, 3 }, group = { 2, 3 },
+          args = { target, wk.image(from), size } }))
         assert.same({ 1, 2 }, unpacked("i4i4", size))
         return target:bytes()
       end
-      assert.equal("\255\0\128\64\0\0\0\255", copy({ bytes = string.pack("ffffffff", 0.5, -1, 2, 0.25, 0, 0, 0, 1) },
+      assert.equal("\255\0\128\64\0\0\0\255",
+        copy({ bytes = string.pack("ffffffff", 0.5, -1, 2, 0.25, 0, 0, 0, 1) },
         { channels = "bgra", type = "unorm8" }))
       assert.equal(string.pack("I2I2I2I2", 0x3c00, 0, 0xbc00, 0),
         copy({ channels = "r", type = "snorm8", bytes = "\127\128" }, { channels = "rg", type = "float16" }))
       assert.equal(string.pack("i4i4", -300, 7),
-        copy({ channels = "r", type = "sint16", bytes = string.pack("i2i2", -300, 7) }, { channels = "r", type = "sint32" }))
+        copy({ channels = "r", type = "sint16", bytes = string.pack("i2i2", -300, 7) },
+          { channels = "r", type = "sint32" }))
     end)
 
     it("gets the chip's default for components that a store lacks on " .. chip, function()

@@ -23,7 +23,8 @@ describe("llc's code", function()
       %theirs = getelementptr float, ptr addrspace(3) @shared, i32 %other
       %y = load float, ptr addrspace(3) %theirs
       %product = fmul float %y, %scale
-      %swapped = call float @llvm.amdgcn.update.dpp.f32(float 0.0, float %product, i32 177, i32 15, i32 15, i1 1)
+      %swapped = call float @llvm.amdgcn.update.dpp.f32(float 0.0, float %product, i32 177, i32 15, i32 15,
+        i1 1)
       %root = call float @llvm.amdgcn.sqrt.f32(float %swapped)
       %large = fcmp ogt float %root, 6.0
       %picked = select i1 %large, float %root, float %x
@@ -144,7 +145,8 @@ local cases = {
     { "a trap", "the kernel traps", "s_trap {2|3}" },
   },
   gfx942 = {
-    { "a forwarded transcendental", "needs 1 wait state", "v_rcp_f32 v2, v2; {|s_nop 0}; v_add_f32 v2, v2, v2" },
+    { "a forwarded transcendental", "needs 1 wait state",
+      "v_rcp_f32 v2, v2; {|s_nop 0}; v_add_f32 v2, v2, v2" },
     { "a forwarded mask", "needs 2 wait states",
       "v_cmp_eq_u32 vcc, v2, v3; s_nop {0|1}; v_cndmask_b32 v2, v3, v4, vcc" },
   },
@@ -172,7 +174,8 @@ local cases = {
   },
   ["gfx1100 64"] = {
     { "partial forwarding", "both sides of",
-      "v_mov_b32 v6, 1; s_mov_b64 exec, -1; v_mov_b32 v7, 1; {|s_waitcnt_depctr 0xfff}; v_add_f32 v2, v6, v7" },
+      "v_mov_b32 v6, 1; s_mov_b64 exec, -1; v_mov_b32 v7, 1;\z
+      {|s_waitcnt_depctr 0xfff}; v_add_f32 v2, v6, v7" },
     { "an overwritten lane mask", "in use as a lane mask",
       "s_mov_b64 vcc, 0; v_cndmask_b32 v2, v3, v4, vcc; s_mov_b64 vcc, 1; {|s_waitcnt_depctr 0xfffe};\z
       s_mov_b64 s[4:5], vcc" },
@@ -187,7 +190,8 @@ local cases = {
     { "a cached vcc after a vector write", "va_vcc",
       "v_add_co_ci_u32 v6, vcc_lo, v2, v3, vcc_lo; v_cmp_eq_u32 vcc_lo, v2, v3; {|s_wait_alu 0xfffd};\z
       v_cndmask_b32 v2, v3, v4, vcc_lo" },
-    { "waiting at a barrier without a signal", "has not signalled", "{|s_barrier_signal -1}; s_barrier_wait -1" },
+    { "waiting at a barrier without a signal", "has not signalled",
+      "{|s_barrier_signal -1}; s_barrier_wait -1" },
   },
 }
 

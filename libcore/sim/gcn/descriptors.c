@@ -24,8 +24,7 @@ enum {
 
 enum { TYPE_1D = 8, TYPE_2D = 9, NUMBER_FLOAT = 7, FORMAT_NUMBERS = 128 };
 
-/* ROCm's image library finds OpenCL's channel type and order, and the width, behind the descriptor. */
-enum { IMAGE_CHANNEL_TYPE = 8, IMAGE_CHANNEL_ORDER, IMAGE_WIDTH, IMAGE_DWORDS = 12, SAMPLER_DWORDS = 8 };
+enum { IMAGE_ATTRIBUTES = 8, IMAGE_DWORDS = 12, SAMPLER_DWORDS = 8 };
 
 static uint64_t get(const uint32_t *words, unsigned first, unsigned width) {
   uint64_t pair = words[first / 32];
@@ -152,13 +151,6 @@ static uint64_t map_descriptor(dispatch *d, const char *name, const uint32_t *wo
 }
 
 uint64_t describe_image(dispatch *d, const sim_image *image, const sim_region *pixels) {
-  /* HSA's numbers, which the library turns into OpenCL's. */
-  static const uint8_t orders[] = {
-      [SIM_CHANNELS_R] = 1, [SIM_CHANNELS_RG] = 3, [SIM_CHANNELS_RGBA] = 8, [SIM_CHANNELS_BGRA] = 9};
-  static const uint8_t types[] = {[SIM_SNORM8] = 0,  [SIM_SNORM16] = 1,  [SIM_UNORM8] = 2,
-                                  [SIM_UNORM16] = 3, [SIM_SINT8] = 8,    [SIM_SINT16] = 9,
-                                  [SIM_SINT32] = 10, [SIM_UINT8] = 11,   [SIM_UINT16] = 12,
-                                  [SIM_UINT32] = 13, [SIM_FLOAT16] = 14, [SIM_FLOAT32] = 15};
   const descriptor_layout *layout = layout_of(d);
   uint32_t most = 1U << layout->image_width_bits, words[IMAGE_DWORDS] = {0};
   if (image->width > most || image->height > most)
@@ -174,9 +166,7 @@ uint64_t describe_image(dispatch *d, const sim_image *image, const sim_region *p
   put(words, layout->image_pitch, layout->image_pitch_bits, image->width - 1);
   for (unsigned i = 0; i < 4; i++) put(words, SELECTS_FIELD + 3 * i, 3, format.select[i]);
   put(words, IMAGE_TYPE, 4, TYPE_2D);
-  words[IMAGE_CHANNEL_TYPE] = types[image->type];
-  words[IMAGE_CHANNEL_ORDER] = orders[image->channels];
-  words[IMAGE_WIDTH] = image->width;
+  sim_image_attributes(image, &words[IMAGE_ATTRIBUTES]);
   return map_descriptor(d, "an image's descriptor", words, sizeof words);
 }
 

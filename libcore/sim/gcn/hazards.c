@@ -130,8 +130,9 @@ static void check_replay(const machine *m, wave *w, const step *s) {
   regset_intersect(&reads, &writes);
   unsigned reg = regset_next(&reads, 0);
   if (reg != REG_COUNT)
-    machine_fault(m, "hazard: its run of memory instructions reads and writes %s, so a page fault could not replay it",
-                  machine_register_name(m, reg));
+    machine_fault(
+        m, "hazard: its run of memory instructions reads and writes %s, so a page fault could not replay it",
+        machine_register_name(m, reg));
 }
 
 static void record(wave *w, const step *s) {
