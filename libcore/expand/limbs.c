@@ -1,6 +1,7 @@
 /* Values as lists of dwords. A wide result gives way to an opaque value that only names its limbs; every
  * use of that is expanded in turn, so none is left at the end. */
 #include "expand/expander.h"
+#include "ir/fold.h"
 
 ir_value opaque_value(expander *e, unsigned bits) {
   ir_inst *maker = ir_inst_new(e->f, IR_INTRINSIC, 1, 0);
@@ -77,11 +78,40 @@ static ir_value read_field(expander *e, bit_reader *r, unsigned wanted) {
   return resize(e, IR_ZEXT, bits, at % 32 ? op_imm(e, IR_LSHR, limb, at % 32) : limb);
 }
 
+/* The dword that `field` was cut from at bit `offset`, or 0. */
+static ir_value dword_holding(const expander *e, ir_value field, unsigned offset) {
+  const ir_inst *cut = ir_def_of(e->f, field);
+  if (!cut || (cut->op != IR_TRUNC && cut->op != IR_SPLIT)) return 0;
+  ir_value whole = ir_resolve(e->f, ir_src(cut, 0));
+  if (width_of(e, whole) != 32) return 0;
+  uint64_t shift = ir_def(cut, 0) == field ? 0 : 16;
+  if (!shift && offset) whole = ir_match_shift(e->f, whole, IR_LSHR, &shift);
+  return shift == offset ? whole : 0;
+}
+
+/* The dword that has all the defined fields in their places already, or 0. */
+static ir_value common_dword(const expander *e, const ir_value *fields, unsigned count) {
+  ir_value common = 0;
+  for (unsigned i = 0, offset = 0; i < count; offset += width_of(e, fields[i++])) {
+    if (ir_is_undef(e->f, fields[i])) continue;
+    ir_value holder = dword_holding(e, ir_resolve(e->f, fields[i]), offset);
+    if (!holder || (common && holder != common)) return 0;
+    common = holder;
+  }
+  return common;
+}
+
 /* At most 32 bits. */
 static ir_value read_short(expander *e, bit_reader *r, unsigned bits) {
-  ir_value result = read_field(e, r, bits);
-  for (unsigned filled = width_of(e, result); filled < bits;) {
-    ir_value field = read_field(e, r, bits - filled);
+  ir_value fields[32];
+  unsigned count = 0;
+  for (unsigned filled = 0; filled < bits; filled += width_of(e, fields[count++]))
+    fields[count] = read_field(e, r, bits - filled);
+  ir_value result = count > 1 ? common_dword(e, fields, count) : 0;
+  if (result) return resize(e, IR_ZEXT, bits, result);
+  result = fields[0];
+  for (unsigned i = 1, filled = width_of(e, result); i < count; i++) {
+    ir_value field = fields[i];
     if (width_of(e, result) == 16 && width_of(e, field) == 16) return join(e, result, field);
     ir_value placed = op_imm(e, IR_SHL, convert(e, IR_ZEXT, 32, field), filled);
     result = resize(e, IR_ZEXT, 32, result);
