@@ -1,14 +1,18 @@
 /* Two-dimensional images with one level. The texture unit is the simulator's, since the compiler does none
- * of its arithmetic. Image descriptors differ between chips, so here one just names the kernel's argument;
- * the fields of a sampler that matter lie alike on all, and programs spell them as constants. */
+ * of its arithmetic. Image descriptors differ between chips, so here one names the kernel's argument, and
+ * has only what ROCm's library reads besides. The fields of a sampler that matter lie alike on all chips,
+ * and programs spell them as constants. */
 #include "ir/interp_state.h"
 #include "sim/image.h"
 
-enum { DESCRIPTOR_DWORDS = 8, SAMPLER_DWORDS = 4 };
+enum { DESCRIPTOR_DWORDS = 8, SAMPLER_DWORDS = 4, HEIGHT_BIT = 14 };
 enum { WRAP_BITS = 3, UNNORMALIZED_BIT = 15, MAG_FILTER_BIT = 20, MIN_FILTER_BIT = 22, BORDER_BIT = 30 };
 
-void interp_describe_image(uint8_t *descriptor, unsigned argument) {
-  interp_put_bits(descriptor, 0, &(uint64_t){argument + 1}, 32);
+void interp_describe_image(uint8_t *descriptor, unsigned argument, const sim_image *image) {
+  uint32_t words[DESCRIPTOR_DWORDS + 3] = {argument + 1, 0, (image->height - 1) << HEIGHT_BIT};
+  sim_image_attributes(image, words + DESCRIPTOR_DWORDS);
+  for (unsigned i = 0; i < COUNT_OF(words); i++)
+    interp_put_bits(descriptor, 32 * i, &(uint64_t){words[i]}, 32);
 }
 
 void interp_describe_sampler(uint8_t *descriptor, const sim_sampler *sampler) {

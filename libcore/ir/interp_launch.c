@@ -98,7 +98,7 @@ static uint64_t descriptor_address(interp *m, unsigned index) {
   if (argument->kind == SIM_ARGUMENT_SAMPLER)
     interp_describe_sampler(object->bytes, &argument->sampler);
   else if (argument->size >= sim_image_bytes(&argument->image))
-    interp_describe_image(object->bytes, index);
+    interp_describe_image(object->bytes, index, &argument->image);
   else
     ir_fail(m->kernel, NULL, "argument %u has too few bytes for its image", index + 1);
   return object->base;

@@ -121,7 +121,7 @@ void interp_put_bits(uint8_t *bytes, unsigned first_bit, const uint64_t *value, 
 void interp_memory(interp *m, const ir_inst *inst);
 
 /* interp_image.c */
-void interp_describe_image(uint8_t *descriptor, unsigned argument);
+void interp_describe_image(uint8_t *descriptor, unsigned argument, const sim_image *image);
 void interp_describe_sampler(uint8_t *descriptor, const sim_sampler *sampler);
 void interp_image(interp *m, const ir_inst *inst);
 
