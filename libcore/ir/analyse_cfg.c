@@ -168,7 +168,7 @@ bool ir_analyse_cfg(ir_function *f) {
   }
   number_dominator_tree(f);
   bool reducible = find_loops(f);
-  put_in_nesting_order(f);
+  if (reducible) put_in_nesting_order(f);
   ir_each_block_reverse(block, f) {
     for (ir_loop *loop = block->loop; loop && !loop->last; loop = loop->parent) loop->last = block;
   }
