@@ -30,6 +30,7 @@ static const builtin_step gcn_steps[] = {
     {.pass = &gcn_select_pass, .from = PIPELINE_MINIMAL},
     {.pass = &gcn_exec_masks_pass, .from = PIPELINE_MINIMAL},
     {.pass = &gcn_flatten_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &gcn_schedule_pass, .from = PIPELINE_DEFAULT},
     {.pass = &gcn_allocate_pass, .from = PIPELINE_MINIMAL},
     {.pass = &gcn_tidy_pass, .from = PIPELINE_DEFAULT},
     {.pass = &gcn_frame_pass, .from = PIPELINE_MINIMAL},

@@ -99,5 +99,6 @@ bool gcn_set_up_entry(compilation *c, ir_function *f, bool may_spill) {
         GCN_EMIT(&s.b, ISA_S_MOV_B32, gcn_register(f->layout->stack_pointer, 1), gcn_const(f, 0));
     regset_remove(&m->allocatable, f->layout->stack_pointer, 1);
   }
+  m->set_up_end = s.b.before->prev;
   return needs_set_up;
 }

@@ -23,6 +23,7 @@ typedef struct gcn_function {
   /* The frame, in bytes per lane: stack arguments, locals, spills, then saved registers. */
   uint16_t frame_register;  /* REG_NONE in an entry, whose frame starts at address 0 */
   uint16_t offset_register; /* an entry's temporary for offsets past the immediate's range */
+  ir_inst *set_up_end;      /* in an entry, scratch works from behind this on */
   ir_inst *stack_start;     /* an entry's move to the stack pointer, which waits for the frame's size */
   uint32_t frame_bytes;
   uint32_t spill_slots[GCN_BANKS], spill_stores[GCN_BANKS];

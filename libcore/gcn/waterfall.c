@@ -36,6 +36,16 @@ static ir_value first_lane_of(ir_builder *b, ir_value v, ir_value *same) {
   return first;
 }
 
+/* A callee may overwrite the register whose lanes carry its arguments, so each round fills it again. */
+static void gather_lane_arguments(ir_inst *last, ir_inst *call) {
+  for (ir_inst *inst = last, *before; inst && inst->op != IR_CALL; inst = before) {
+    before = inst->prev;
+    if (inst->op != IR_PUT_LANE) continue;
+    ir_unlink(inst);
+    ir_insert(call->block, call, inst);
+  }
+}
+
 /* Each round serves the lanes that agree with the first, which then leave. The instruction has to be
  * inside the loop, so it is guarded by a branch of its own rather than sitting on the way out. */
 static void serve_in_turns(ir_function *f, ir_inst *inst) {
@@ -45,6 +55,7 @@ static void serve_in_turns(ir_function *f, ir_inst *inst) {
   ir_block *rest = ir_split_block(f, inst->next);
   ir_block *header = ir_block_new(f);
   ir_block *latch = ir_block_new(f);
+  if (inst->op == IR_CALL) gather_lane_arguments(b.block->last, inst);
   ir_jump(&b, header);
   b.block = header;
   ir_value same = ir_const(f, 1, 1);

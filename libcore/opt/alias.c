@@ -15,7 +15,7 @@ static bool spaces_overlap(ir_space a, ir_space b) {
   return a == b || a == IR_SPACE_FLAT || b == IR_SPACE_FLAT || (!a_is_special && !b_is_special);
 }
 
-static bool objects_overlap(ir_memory a, ir_memory b) {
+bool opt_objects_overlap(ir_memory a, ir_memory b) {
   bool are_apart = a.root && b.root && a.root != b.root && ((a.flags | b.flags) & IR_DISTINCT_ROOT);
   return !are_apart && spaces_overlap(a.space, b.space);
 }
@@ -31,10 +31,11 @@ bool opt_may_conflict(const ir_function *f, const ir_inst *access, const ir_inst
   if (other->memory.ordering > IR_RELAXED || (other->memory.flags & IR_VOLATILE)) return true;
   switch (other->op) {
   case IR_LOAD:
-  case IR_STORE: return objects_overlap(access->memory, other->memory) && ranges_overlap(f, access, other);
+  case IR_STORE:
+    return opt_objects_overlap(access->memory, other->memory) && ranges_overlap(f, access, other);
   case IR_ATOMIC:
   case IR_CMPXCHG:
-  case IR_MEMSET: return objects_overlap(access->memory, other->memory);
+  case IR_MEMSET: return opt_objects_overlap(access->memory, other->memory);
   case IR_IMAGE_SAMPLE:
   case IR_IMAGE_LOAD:
   case IR_IMAGE_STORE: return spaces_overlap(access->memory.space, IR_SPACE_GLOBAL);

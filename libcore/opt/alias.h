@@ -37,6 +37,9 @@ static inline unsigned opt_accessed_count(const ir_inst *access) {
 
 uint32_t opt_accessed_bytes(const ir_function *f, const ir_inst *access);
 
+/* Whether accesses with these facts may touch the same bytes. */
+bool opt_objects_overlap(ir_memory a, ir_memory b);
+
 /* Whether the plain `access` must keep its order with `other`, any instruction that reads or writes memory,
  * given that one of the two writes. */
 bool opt_may_conflict(const ir_function *f, const ir_inst *access, const ir_inst *other);

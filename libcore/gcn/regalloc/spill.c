@@ -298,7 +298,8 @@ static void couple_edges(spiller *s, ir_block *block) {
 static void store_after_definition(const spiller *s, ir_value v) {
   ir_inst *def = ir_def_of(s->f, v);
   if (gcn_is_rematerialisable(s->f, def)) return;
-  ir_builder b = ir_after(s->f, def);
+  bool awaits_scratch = def->op == IR_PARAMS && s->f->is_entry && s->bank == IR_BANK_VECTOR;
+  ir_builder b = ir_after(s->f, awaits_scratch ? gcn_of(s->f)->set_up_end : def);
   ir_insert(b.block, b.before, slot_access(s, IR_SPILL, v, v));
 }
 
