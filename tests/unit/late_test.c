@@ -105,6 +105,13 @@ static void exec_between_results(gcn_stream *s) {
   alu(s, ISA_V_OR_B32, vgpr(2), vgpr(0), vgpr(1));
 }
 
+static void exec_between_swaps(gcn_stream *s) {
+  use(s, 0);
+  alu(s, ISA_S_MOV_B64, pair(REG_EXEC), isa_constant(1), none);
+  use(s, 1);
+  alu(s, ISA_V_SWAP_B32, vgpr(0), vgpr(1), none);
+}
+
 static void mask_overwritten(gcn_stream *s) {
   alu(s, ISA_V_CNDMASK_B32, vgpr(0), vgpr(1), vgpr(2))->srcs[2] = pair(2);
   alu(s, ISA_S_MOV_B64, pair(2), isa_constant(1), none);
@@ -162,6 +169,8 @@ static const test_case cases[] = {
      "v_cmpx_eq_u32_e32 v0, v1; v_mov_b32_e32 v3, v3; v_permlane64_b32 v2, v3; "},
     {"partial forwarding", "gfx1100", 64, exec_between_results,
      USE(0) "s_mov_b64 exec, 1; " USE(1) "s_waitcnt_depctr depctr_va_vdst(0); v_or_b32_e32 v2, v0, v1; "},
+    {"partial forwarding into a swap", "gfx1100", 64, exec_between_swaps,
+     USE(0) "s_mov_b64 exec, 1; " USE(1) "s_waitcnt_depctr depctr_va_vdst(0); v_swap_b32 v0, v1; "},
     {"an overwritten mask", "gfx1100", 64, mask_overwritten,
      "v_cndmask_b32_e64 v0, v1, v2, s[2:3]; s_mov_b64 s[2:3], 1; s_waitcnt_depctr depctr_sa_sdst(0); "},
     {"an SGPR pair read again", "gfx1200", 32, sgpr_read_again,

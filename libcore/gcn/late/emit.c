@@ -56,15 +56,12 @@ static uint32_t define(emitter *e, object_symbol symbol, int32_t section, uint64
   return object_add_symbol(e->o, symbol);
 }
 
-/* A descriptor holds the distance to its kernel, so the kernel must not be replaceable by a loader. */
 static void define_function(emitter *e, uint32_t index) {
   const ir_symbol *source = &e->c->module->symbols.at[index];
   const gcn_stream *s = stream_of(e, index);
   bool kernel = s->function->layout->entry, hsa = e->c->os == TARGET_OS_AMDHSA;
   bool headed = kernel && e->c->os == TARGET_OS_MESA3D;
   object_symbol symbol = symbol_like(source, headed ? OBJECT_SYMBOL_HEADED_KERNEL : OBJECT_SYMBOL_FUNCTION);
-  if (kernel && hsa && symbol.linkage != IR_LINK_INTERNAL && symbol.visibility == IR_VISIBLE_DEFAULT)
-    symbol.visibility = IR_VISIBLE_PROTECTED;
   e->symbols[index] = define(e, symbol, e->text, s->code.size + (headed ? OBJECT_KERNEL_HEADER_SIZE : 0),
                              MAX(source->align, kernel ? OBJECT_KERNEL_ALIGN : 4));
   object_function *f = object_add_function(e->o, e->symbols[index]);
@@ -130,7 +127,12 @@ static uint32_t referenced(emitter *e, uint32_t index) {
   return e->symbols[index];
 }
 
+/* A symbol that is reached by its distance must not be replaceable by a loader. */
 static void relocate(emitter *e, uint32_t holder, object_relocation r) {
+  object_symbol *target = &e->o->symbols.at[r.symbol];
+  bool by_distance = r.kind == RELOC_REL32_LO || r.kind == RELOC_REL64;
+  if (by_distance && target->linkage != IR_LINK_INTERNAL && target->visibility == IR_VISIBLE_DEFAULT)
+    target->visibility = IR_VISIBLE_PROTECTED;
   const object_symbol *symbol = &e->o->symbols.at[holder];
   r.offset += symbol->value;
   vec_push(&e->c->job->arena, e->o->sections.at[symbol->section].relocations, r);

@@ -117,6 +117,10 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
   if (isa->form >= ISA_DPP && isa->form <= ISA_E64_DPP8) inst->classes |= GCN_DPP;
   if (info->srcs[2].type == ISA_MASK) inst->classes |= GCN_READS_MASK;
   add_writes(s, inst, traits);
+  if (traits & ISA_SWAPS) {
+    add_span(inst, isa->defs[0].reg, isa->defs[0].dwords);
+    inst->classes |= GCN_READS_TWO_VGPRS;
+  }
   add_reads(inst, isa->form == ISA_DUAL ? ISA_MAX_SRCS : info->src_count);
   if ((traits & (ISA_READS_VCC | ISA_READS_M0 | ISA_KEEPS_HALF)) || (inst->classes & GCN_VMEM))
     add_implied_reads(s, inst, traits);
