@@ -5,7 +5,7 @@
 -- that live across calls into outputs, so the expected bytes need no compiler and no interpreter.
 local types = require "tests.random.calls.types"
 
-local program = { GROUP = { 8, 5 }, GROUPS = 2, UNIFORM_BYTES = 128, INPUT_BYTES = 640 }
+local program = { GROUP = { 8, 9 }, GROUPS = 2, UNIFORM_BYTES = 128, INPUT_BYTES = 640 }
 
 local Body = {}
 Body.__index = Body
@@ -144,8 +144,10 @@ function Body:record_inputs()
   end
   if not self.random:chance(20) then return end
   local hidden = self:value("call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()")
-  local groups = self:value("load i32, ptr addrspace(4) %s", hidden)
-  self:record_number("the number of groups", groups, function() return program.GROUPS end)
+  -- Under HSA it counts the groups, and elsewhere the grid's dimensions.
+  local first = self:value("load i32, ptr addrspace(4) %s", hidden)
+  local expected = self.case.rules.os == "amdhsa" and program.GROUPS or #program.GROUP
+  self:record_number("the first hidden argument", first, function() return expected end)
 end
 
 -- A small number from the input.
@@ -341,7 +343,7 @@ function define_function(caller, name, signature, chooses_twin)
 end
 
 local KERNEL = [[
-define amdgpu_kernel void @test(ptr addrspace(1) %%rows) "amdgpu-flat-work-group-size"="1,64" {
+define amdgpu_kernel void @test(ptr addrspace(1) %%rows) "amdgpu-flat-work-group-size"="1,128" {
 start:
   %%x = call i32 @llvm.amdgcn.workitem.id.x()
   %%y = call i32 @llvm.amdgcn.workitem.id.y()
@@ -359,8 +361,8 @@ entry:
 }
 ]]
 
---- `rules` says whether `inreg` parameters may be drawn, and whether the code is `for_llc`. The result has
---- the `kernel`'s text, the `functions` from the outermost in, the `outputs`, and `row_bytes`.
+--- `rules` says whether `inreg` parameters may be drawn, whether the code is `for_llc`, and its `os`.
+--- The result has the `kernel`'s text, the `functions` from the outermost in, the `outputs`, and `row_bytes`.
 function program.random(random, rules)
   local case =
     { random = random, rules = rules, functions = {}, outputs = {}, row_bytes = program.INPUT_BYTES }

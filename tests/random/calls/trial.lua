@@ -74,9 +74,14 @@ local function custom_units(case, target)
     text = text .. f.definitions:gsub("LINKAGE", is_exported and "hidden" or "internal")
   end
   local function choose(f) return chosen[f.name] or indirect end
-  local pipeline = random:pick { "minimal", "default", "default", "default" }
-  local options =
-    { chip = target.chip, wave = target.wave, verify = true, convention = choose, pipeline = pipeline }
+  local options = {
+    chip = target.chip,
+    wave = target.wave,
+    os = case.rules.os,
+    verify = true,
+    convention = choose,
+    pipeline = random:pick { "minimal", "thorough", "default", "default", "default" },
+  }
   return { { text = text, options = options } }
 end
 
@@ -100,7 +105,9 @@ function trial.case(seed, target, mode)
   -- Where a scratch descriptor takes s[0:3], llc's callers still put inreg arguments there.
   local has_llc = engines[1] == "llvm" or engines[2] == "llvm"
   local inreg = not (has_llc and wk.conventions.c:layout("void ()", target).text:find("scratch_descriptor"))
-  local case = program.random(Random.new(seed), { inreg = inreg, for_llc = has_llc })
+  local random = Random.new(seed)
+  local os = not engines[1] and random:pick { "mesa3d", "none", false, false, false } or "amdhsa"
+  local case = program.random(random, { inreg = inreg, for_llc = has_llc, os = os })
   case.units = engines[1] and linked_units(case, target, engines) or custom_units(case, target)
   return case
 end
