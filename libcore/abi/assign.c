@@ -301,7 +301,7 @@ void abi_assign_layouts(abi_graph *g) {
     if (!abi_has_body(node)) continue;
     j->function = node->f->name;
     vec_each(site, node->sites) lay_out_site(g, node, site);
-    if (node->is_kernel) adopt_frame(g, node);
+    if (node->is_kernel && abi_has_calls(g->m)) adopt_frame(g, node);
     if (node->sites.count) fit_frame_to_calls(g, node);
   }
   j->function = NULL;

@@ -5,6 +5,7 @@
 
 #include "abi/split.h"
 #include "ir/pass.h"
+#include "target/chip.h"
 
 /* Conventions. */
 
@@ -116,6 +117,9 @@ struct abi_module {
   vec(const abi_convention *) conventions;
   vec(abi_known_layout) layouts;
 };
+
+/* Without calls, only kernels get a layout. */
+static inline bool abi_has_calls(const abi_module *m) { return m->chip->architecture == CHIP_GCN; }
 
 /* The inputs that a caller can hand to a callee on the module's chip. */
 abi_inputs abi_passable_inputs(const abi_module *m);

@@ -197,6 +197,20 @@ static void place_ids(const abi_module *m, abi_entry *entry) {
     entry->inputs[ABI_INPUT_LOCAL_ID_X + i].reg = REG_VGPR0 + i;
 }
 
+/* The hardware always writes the local ids to GPR 0 and the group's to GPR 1. */
+static void place_r600_inputs(const abi_module *m, abi_entry *entry) {
+  abi_inputs others = entry->enabled & m->environment->user_sgprs & ~ABI_INPUT_BIT(ABI_INPUT_KERNARG_PTR);
+  if (others)
+    field_fail(&m->environment->reader, "user_sgprs", "%s has no SGPRs, so it cannot supply %s", m->chip->name,
+               entry->inputs[trailing_zeros(others)].name);
+  entry->inputs[ABI_INPUT_KERNARG_PTR].reg = ABI_CONSTANT_BUFFER_REGISTER;
+  entry->inputs[ABI_INPUT_KERNARG_PTR].dwords = 1;
+  for (unsigned axis = 0; axis < 3; axis++) {
+    entry->inputs[ABI_INPUT_LOCAL_ID_X + axis].reg = REG_VGPR0 + axis;
+    entry->inputs[ABI_INPUT_GROUP_ID_X + axis].reg = REG_VGPR0 + 4 + axis;
+  }
+}
+
 void abi_enable_inputs(const abi_module *m, abi_entry *entry, abi_inputs wanted) {
   const abi_inputs user =
       (ABI_INPUT_BIT(ABI_INPUT_GROUP_ID_X) - 1) | ~(ABI_INPUT_BIT(ABI_INPUT_FIRST_CUSTOM) - 1);
@@ -206,6 +220,10 @@ void abi_enable_inputs(const abi_module *m, abi_entry *entry, abi_inputs wanted)
     system |= ABI_INPUT_BIT(ABI_INPUT_SCRATCH_WAVE_OFFSET);
   entry->enabled = with_implied(wanted);
   for (unsigned i = 0; i < ABI_INPUT_COUNT; i++) entry->inputs[i].reg = REG_NONE;
+  if (m->chip->architecture == CHIP_R600) {
+    place_r600_inputs(m, entry);
+    return;
+  }
   entry->user_sgprs = place_sgprs(entry, entry->enabled & user, 0);
   if (chip_has(m->chip, FEATURE_USER_SGPR_INIT16_BUG) && m->wave_size == 32)
     entry->user_sgprs = MAX(entry->user_sgprs, INIT16_SGPRS - count_dwords(entry, entry->enabled & system));

@@ -37,6 +37,10 @@ typedef uint32_t abi_inputs;
 
 /* Entries. */
 
+/* R600 has only vector registers: channel c of GPR n is REG_VGPR0 + 4 * n + c. Its kernarg segment is a
+ * constant buffer, whose address is always 0; this register stands for that. */
+enum { ABI_CONSTANT_BUFFER_REGISTER = REG_NULL };
+
 typedef struct abi_preload {
   const char *name;
   uint16_t reg; /* REG_NONE if it takes no register of its own */

@@ -25,6 +25,7 @@ static void note_query(abi_graph *g, abi_node *node, ir_inst *inst) {
 
 static void note_call(abi_graph *g, abi_node *node, ir_inst *inst) {
   abi_node *callee = inst->call->callee ? &g->nodes[inst->call->callee - 1] : NULL;
+  if (!abi_has_calls(g->m)) return;
   if (callee && callee->is_kernel)
     ir_fail(node->f, inst, "the kernel '%s' cannot be called", callee->f->name);
   add_edge(g, node, callee ? callee : &g->anyone);
@@ -61,6 +62,7 @@ void abi_survey(abi_graph *g) {
   abi_each_node(node, g) {
     node->f = g->module->symbols.at[node - g->nodes].function;
     node->is_kernel = node->f && abi_is_kernel(node->f->signature);
+    if (!node->is_kernel && !abi_has_calls(g->m)) node->f = NULL;
     if (node->is_kernel) node->kernel_id = kernel_count++;
   }
   abi_each_node(node, g) {
