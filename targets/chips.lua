@@ -45,7 +45,7 @@ local KiB = 1024
 local gfx6 = derive({}, {
   architecture = "gcn", generation = "gfx6", isa = "gfx6",
   wave_sizes = { 64 }, max_waves = 10, simds = 4, max_groups = 16,
-  constant_bus_limit = 1, max_user_sgprs = 16, nsa_limit = 0,
+  constant_bus_limit = 1, max_user_sgprs = 16, nsa_limit = 0, sgpr_occupancy_unit = 8,
   sgprs = registers(512, 8, 8, 104), vgprs_wave64 = registers(256, 4, 4, 256),
   lds_bytes = 32 * KiB, lds_pool_bytes = 32 * KiB, lds_granule = 256,
   scratch_granule = 1024, max_scratch = 1024 * 0x1fff, scratch_descriptor_word = 0xe8f000,
@@ -64,10 +64,11 @@ local gfx7 = derive(gfx6, {
 })
 
 local gfx8 = derive(gfx7, {
-  generation = "gfx8", isa = "gfx8", sgprs = registers(800, 16, 8, 102), scratch_descriptor_word = 0xe80000,
+  generation = "gfx8", isa = "gfx8", sgprs = registers(800, 16, 8, 102),  sgpr_occupancy_unit = 4,
+  scratch_descriptor_word = 0xe80000,
   offsets = { smem = unsigned(20), smem_buffer = unsigned(20) },
-  features = [[inline_inv_2pi sdwa dpp dpp_wave_shifts integer_clamp 16_bit_alu fast_denormals32 xnack_mask_slot
-    -buffer_addr64 -smem_dword_offsets]],
+  features = [[inline_inv_2pi sdwa dpp dpp_wave_shifts integer_clamp 16_bit_alu fast_denormals32
+    xnack_mask_slot -buffer_addr64 -smem_dword_offsets]],
 })
 
 local gfx9 = derive(gfx8, {
@@ -201,6 +202,6 @@ chip("gfx10-1-generic", 0x52, gfx10, { version = { 10, 1, 0 }, generic_version =
 chip("gfx10-3-generic", 0x53, gfx10_3, { version = { 10, 3, 0 }, generic_version = 1 })
 chip("gfx11-generic", 0x54, gfx11,
   { version = { 11, 0, 3 }, generic_version = 1, features = "user_sgpr_init16_bug" })
-chip("gfx12-generic", 0x59, gfx12, { version = { 12, 0, 0 }, generic_version = 1 })
+chip("gfx12-generic", 0x59, with_more_vgprs(gfx12), { version = { 12, 0, 0 }, generic_version = 1 })
 
 return chips

@@ -43,9 +43,8 @@ unsigned chip_waves_with_vgprs(const chip *c, unsigned wave_size, unsigned vgprs
   return waves_with(c, file->per_simd, (unsigned)divide_up(vgprs, file->granule) * file->granule);
 }
 
-/* This is the rule of LLVM's occupancy figures, which does not round the count up to the granule. */
 unsigned chip_waves_with_sgprs(const chip *c, unsigned sgprs) {
-  return waves_with(c, c->sgprs.per_simd, (unsigned)align_up(sgprs, 4));
+  return waves_with(c, c->sgprs.per_simd, (unsigned)align_up(sgprs, c->sgpr_occupancy_unit));
 }
 
 unsigned chip_waves_with_lds(const chip *c, unsigned wave_size, unsigned lds_bytes, unsigned group_size) {
@@ -82,7 +81,7 @@ unsigned chip_max_vgprs(const chip *c, unsigned wave_size, unsigned waves) {
 
 unsigned chip_max_sgprs(const chip *c, unsigned waves, unsigned extra_sgprs) {
   if (!c->sgprs.per_simd) return c->sgprs.limit;
-  unsigned total = share_of(c, &c->sgprs, waves) & ~3U;
+  unsigned total = share_of(c, &c->sgprs, waves) & -(unsigned)c->sgpr_occupancy_unit;
   if (chip_has(c, FEATURE_SGPR_INIT_BUG)) total = c->sgprs.limit;
   return MIN(total - extra_sgprs, c->sgprs.limit);
 }

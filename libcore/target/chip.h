@@ -164,6 +164,7 @@ struct chip {
   uint8_t max_groups; /* of more than one wave, on those SIMDs */
   uint8_t constant_bus_limit;
   uint8_t max_user_sgprs;
+  uint8_t sgpr_occupancy_unit;         /* what LLVM's occupancy figures round an SGPR count up to */
   uint8_t nsa_limit;                   /* separate address operands of an image sample; 0 if none */
   uint8_t counter_bits[COUNTER_COUNT]; /* 0 for a counter that the chip lacks */
   chip_registers sgprs, vgprs_wave32, vgprs_wave64;

@@ -25,15 +25,15 @@ local function info_row(op)
     for index = 1, math.max(#list, 1) do rows[index] = operand_info(list[index]) end
     return c.braces(rows)
   end
-  return c.braces({ c.flags("ISA_", traits), op.swapped and op.swapped.enum or 0,
+  return ("[%s] = "):format(op.enum) .. c.braces({ c.flags("ISA_", traits),
+    op.swapped and op.swapped.enum or 0,
     c.flags("ISA_IMAGE_", op.image), "ISA_" .. op.format:upper(), "ISA_IMM_" .. op.immediate:upper(),
     op.float_sources, op.access_bytes, op.channels, op.d16, #op.defs, #op.srcs, all(op.defs), all(op.srcs) })
 end
 
 local function info_source()
   local file = c.source("gcn/isa/isa.h")
-  file:array("const isa_info isa_infos[ISA_OP_COUNT]",
-    c.map(require("tablegen.opcodes").list, function(op) return ("[%s] = %s"):format(op.enum, info_row(op)) end))
+  file:array("const isa_info isa_infos[ISA_OP_COUNT]", c.map(require("tablegen.opcodes").list, info_row))
   return file:text()
 end
 
@@ -73,8 +73,7 @@ local function number_opcodes(set, encodings, define, name_index)
     if not family_of[key] then
       local members = {}
       for form, layout in c.sorted_pairs(forms.of(op, encoding, encodings, set)) do
-        members["ISA_" .. form:upper()] = layout and "&" .. define("isa_layout", "", layouts.initialiser(layout))
-          or nil
+        members["ISA_" .. form:upper()] = "&" .. define("isa_layout", "", layouts.initialiser(layout))
       end
       family_of[key] = { index = next(members) and #families, members = members }
       families[#families + 1] = next(members) and designated(members) or nil
@@ -102,15 +101,18 @@ local function decoders(encodings, numbered, define)
     local mask, value = layouts.identity(encodings[name])
     local count = 0
     for number in pairs(ops) do count = math.max(count, number + 1) end
-    list[#list + 1] = { mask = mask, value = value, text = ("{0x%xU, 0x%xU, %d, ISA_%s, &%s, %s}"):format(mask,
-      value, count, DECODED_FORM[name] or "PLAIN", define("isa_layout", "", layouts.initialiser(encodings[name])),
-      define("uint16_t", "[]", designated(ops))) }
+    local text = ("{0x%xU, 0x%xU, %d, ISA_%s, &%s, %s}"):format(mask, value, count,
+      DECODED_FORM[name] or "PLAIN", define("isa_layout", "", layouts.initialiser(encodings[name])),
+      define("uint16_t", "[]", designated(ops)))
+    list[#list + 1] = { mask = mask, value = value, text = text }
   end
   table.sort(list, function(a, b) return a.mask > b.mask or a.mask == b.mask and a.value < b.value end)
   local first = {}
   for top = 0, 511 do
     local index = 1
-    while list[index] and (top ~ list[index].value >> 23) & list[index].mask >> 23 ~= 0 do index = index + 1 end
+    while list[index] and (top ~ list[index].value >> 23) & list[index].mask >> 23 ~= 0 do
+      index = index + 1
+    end
     first[top + 1] = index - 1
   end
   return c.map(list, function(decoder) return decoder.text end), first
@@ -150,6 +152,7 @@ local function write_set(file, set, define, name_index)
   local rows, families, numbered = number_opcodes(set, encodings, define, name_index)
   local decoder_rows, first_decoders = decoders(encodings, numbered, define)
   local codes, registers = register_codes(operands.registers)
+  local function names(prefix, numbers) return define("syntax_name", "[]", name_list(prefix, numbers)) end
   file:array("const isa_set isa_set_" .. set.name, {
     ".opcodes = " .. define("isa_opcode", "[ISA_OP_COUNT]", c.braces(rows)),
     ".families = " .. define("isa_family", "[]", c.braces(families)),
@@ -159,10 +162,10 @@ local function write_set(file, set, define, name_index)
     ".code_of_register = " .. codes,
     ".register_of_code = " .. registers,
     ".waitcnt_masks = " .. waitcnt_masks(operands.waitcnt),
-    ".hardware_registers = " .. define("syntax_name", "[]", name_list("HW_REG_", operands.hardware_registers)),
-    ".messages = " .. define("syntax_name", "[]", name_list("MSG_", operands.messages)),
-    ".operation_messages = " .. define("syntax_name", "[]", name_list("MSG_", operands.operation_messages)),
-    ".buffer_formats = " .. define("syntax_name", "[]", name_list("BUF_", operands.buffer_formats)),
+    ".hardware_registers = " .. names("HW_REG_", operands.hardware_registers),
+    ".messages = " .. names("MSG_", operands.messages),
+    ".operation_messages = " .. names("MSG_", operands.operation_messages),
+    ".buffer_formats = " .. names("BUF_", operands.buffer_formats),
   })
 end
 
@@ -187,4 +190,8 @@ local function sets_source()
   return file:text()
 end
 
-return { ["gcn/isa/opcodes.h"] = enum_header, ["gcn/isa/infos.c"] = info_source, ["gcn/isa/sets.c"] = sets_source }
+return {
+  ["gcn/isa/opcodes.h"] = enum_header,
+  ["gcn/isa/infos.c"] = info_source,
+  ["gcn/isa/sets.c"] = sets_source,
+}

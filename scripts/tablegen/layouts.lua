@@ -110,16 +110,21 @@ function layouts.initialiser(encoding)
     assert(piece[1] // 32 == low // 32, "a piece crosses words")
     mark(used, low, bits)
     if piece.inverted then mark(blank, low, bits) end
-    pieces[#pieces + 1] = c.braces({ mask, "FIELD_" .. field[1], low // 32, ("(%d - %s) & 31"):format(low, from) })
+    local rotation = ("(%d - %s) & 31"):format(low, from)
+    pieces[field[1]] = pieces[field[1]] or {}
+    table.insert(pieces[field[1]], c.braces({ mask, "FIELD_" .. field[1], low // 32, rotation }))
     masks[field[1]] = (masks[field[1]] and masks[field[1]] .. " | " or "") .. mask
   end)
-  local designated = {}
+  local mask_rows, first_rows, piece_rows = {}, {}, {}
   for field, mask in c.sorted_pairs(masks) do
-    designated[#designated + 1] = ("[FIELD_%s] = %s"):format(field, mask)
+    mask_rows[#mask_rows + 1] = ("[FIELD_%s] = %s"):format(field, mask)
+    first_rows[#first_rows + 1] = ("[FIELD_%s] = %d"):format(field, #piece_rows)
+    table.move(pieces[field], 1, #pieces[field], #piece_rows + 1, piece_rows)
   end
-  return c.braces({ c.braces(designated), c.braces(c.map(blank, hex)), c.braces(c.map(used, hex)),
-    word_count(encoding), tostring(encoding.literal_offset or false), #pieces,
-    "(const isa_piece[])" .. c.braces(pieces) })
+  piece_rows[#piece_rows + 1] = "{0, FIELD_COUNT, 0, 0}"
+  return c.braces({ c.braces(mask_rows), c.braces(c.map(blank, hex)), c.braces(c.map(used, hex)),
+    word_count(encoding), tostring(encoding.literal_offset or false), #piece_rows - 1, c.braces(first_rows),
+    "(const isa_piece[])" .. c.braces(piece_rows) })
 end
 
 return layouts

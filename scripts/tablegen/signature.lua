@@ -58,7 +58,8 @@ local function operand(token, op, default_places)
   if which then
     local types = types_in(op.name)
     local named = assert(types[which == "D" and 1 or #types], op.name .. " names no type")
-    type = ADDRESSING[op.format] and "x" .. (named.bits + 31) // 32 * (tonumber(times) or 1) or alu_type(named)
+    local dwords = (named.bits + 31) // 32 * (tonumber(times) or 1)
+    type = ADDRESSING[op.format] and "x" .. dwords or alu_type(named)
   end
   local places = {}
   for letter in (letters or type == "mask" and "s" or default_places):gmatch(".") do

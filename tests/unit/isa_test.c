@@ -82,6 +82,8 @@ static isa_operand draw_operand(tester *t, const isa_operand_info *info, unsigne
 /* LLVM has a notation for the high half of a 16-bit operand only on some chips, and only in a VGPR. */
 static bool may_draw_high_half(tester *t, const isa_inst *inst, const isa_operand *operand, unsigned type) {
   const isa_info *info = isa_info_of(inst->op);
+  if (strstr(isa_name(inst->op), "scalef32"))
+    return operand != inst->defs ? info->srcs[0].type == ISA_B32 : type == ISA_B16;
   if (info->format == ISA_VOP3P) return !(info->traits & ISA_DOT) || !chip_has(t->chip, FEATURE_AGPRS);
   if (type > ISA_BF16) return false;
   if (chip_has(t->chip, FEATURE_TRUE16_SYNTAX))
@@ -139,6 +141,12 @@ static void draw_second_of_pair(tester *t, isa_inst *inst) {
 static void draw_alu(tester *t, isa_inst *inst) {
   if (inst->form == ISA_DUAL) draw_second_of_pair(t, inst);
   const isa_info *info = isa_info_of(inst->op);
+  if ((info->traits & ISA_MATRIX) && chip_has(t->chip, FEATURE_AGPRS)) {
+    bool has_formats = !info->srcs[0].dwords;
+    inst->matrix.cbsz = (uint8_t)draw(t, 5);
+    inst->matrix.abid = has_formats ? 0 : (uint8_t)draw(t, 16);
+    inst->matrix.blgp = info->traits & ISA_TIED ? 0 : (uint8_t)draw(t, has_formats ? 5 : 8);
+  }
   draw_alu_operands(t, inst);
   if (inst->form == ISA_E64 || inst->form == ISA_SDWA || inst->form >= ISA_E64_DPP) {
     inst->flags = some_bits(t, ISA_CLAMP, 3);
@@ -156,11 +164,7 @@ static void draw_alu(tester *t, isa_inst *inst) {
     inst->interp.attribute = (uint8_t)draw(t, 32);
     inst->interp.channel = (uint8_t)draw(t, 4);
   }
-  if ((info->traits & ISA_MATRIX) && chip_has(t->chip, FEATURE_AGPRS)) {
-    inst->matrix.cbsz = (uint8_t)draw(t, 5);
-    inst->matrix.abid = (uint8_t)draw(t, 16);
-    inst->matrix.blgp = info->traits & ISA_TIED ? 0 : (uint8_t)draw(t, 8);
-  }
+
   if (info->format == ISA_VINTERP) inst->interp.wait_exp = (uint8_t)draw(t, 8);
   if (info->format == ISA_LDSDIR) inst->interp.wait_vdst = (uint8_t)draw(t, 16);
   if (info->format == ISA_EXPORT) {
@@ -172,7 +176,7 @@ static void draw_alu(tester *t, isa_inst *inst) {
 
 static void draw_image(tester *t, isa_inst *inst) {
   const isa_info *info = isa_info_of(inst->op);
-  inst->image.dim = chip_has(t->chip, FEATURE_IMAGE_DIM) ? (uint8_t)draw(t, 8) : 0;
+  inst->image.dim = (uint8_t)draw(t, 8);
   inst->image.dmask = (uint8_t)(info->image & ISA_IMAGE_GATHER ? 1U << draw(t, 4) : 1 + draw(t, 15));
   inst->flags = some_bits(t, ISA_UNORM | ISA_A16 | ISA_ARRAY | ISA_LWE, 4);
   if (info->image || info->srcs[ISA_SAMPLER].type) inst->image.dim %= 6;
@@ -278,6 +282,11 @@ static bool encodes_as(tester *t, const isa_inst *inst, const sample *s) {
          memcmp(words, s->words, sizeof *words * s->word_count) == 0;
 }
 
+/* Without a dimension, the size of an image address is not encoded. */
+static bool words_say_all(tester *t, const isa_inst *inst) {
+  return isa_info_of(inst->op)->format != ISA_IMAGE || chip_has(t->chip, FEATURE_IMAGE_DIM);
+}
+
 static void check_round_trip(tester *t, const sample *s) {
   isa_inst again;
   size_t size = sizeof *s->words * s->word_count;
@@ -285,7 +294,8 @@ static void check_round_trip(tester *t, const sample *s) {
     fail(t, s->text, "decodes when cut short");
   if (isa_decode(t->chip, t->wave_size, s->words, size, &again) != size)
     fail(t, s->text, "does not decode");
-  else if (!encodes_as(t, &again, s) || strcmp(text_of(t, &again), s->text) != 0)
+  else if (!encodes_as(t, &again, s) ||
+           (words_say_all(t, &again) && strcmp(text_of(t, &again), s->text) != 0))
     fail(t, s->text, arena_format(&t->job.arena, "decodes as %s", text_of(t, &again)));
   isa_statement parsed;
   if (!isa_try_parse(t->chip, t->wave_size, s->text, strlen(s->text), &parsed))

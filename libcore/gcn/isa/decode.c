@@ -119,11 +119,9 @@ static void get_second_of_pair(decoder *d, const isa_decoder *table) {
   get_alu_sources(d, isa_info_of(inst->dual_op), ISA_DUAL_SRCS, &inst->defs[1]);
 }
 
-static void get_matrix(decoder *d) {
+static void get_matrix_banks(decoder *d) {
   isa_inst *inst = d->inst;
-  inst->matrix.cbsz = (uint8_t)d->fields[FIELD_CBSZ];
-  inst->matrix.abid = (uint8_t)d->fields[FIELD_ABID];
-  inst->matrix.blgp = (uint8_t)d->fields[FIELD_BLGP];
+
   if (is_on(d, SWITCH_AGPR_SRC0)) move_to_agpr(&inst->srcs[0]);
   if (is_on(d, SWITCH_AGPR_SRC1)) move_to_agpr(&inst->srcs[1]);
   if (has_switch(d, SWITCH_AGPR_DATA) && !is_on(d, SWITCH_AGPR_DATA)) return;
@@ -134,7 +132,9 @@ static void get_matrix(decoder *d) {
 static void get_controls(decoder *d) {
   isa_inst *inst = d->inst;
   if (has_switch(d, SWITCH_AGPR_SRC0)) {
-    get_matrix(d);
+    inst->matrix.cbsz = (uint8_t)d->fields[FIELD_CBSZ];
+    inst->matrix.abid = (uint8_t)d->fields[FIELD_ABID];
+    inst->matrix.blgp = (uint8_t)d->fields[FIELD_BLGP];
   } else if (d->info->format == ISA_VINTERP) {
     inst->interp.wait_exp = (uint8_t)d->fields[FIELD_WAIT_EXP];
   } else if (d->info->format > ISA_VOP3P) {
@@ -151,10 +151,11 @@ static void get_controls(decoder *d) {
 }
 
 static void get_alu(decoder *d, const isa_decoder *table) {
+  get_controls(d);
   get_alu_results(d);
   get_alu_sources(d, d->info, 0, &d->inst->defs[0]);
   if (d->inst->form == ISA_DUAL) get_second_of_pair(d, table);
-  get_controls(d);
+  if (has_switch(d, SWITCH_AGPR_SRC0)) get_matrix_banks(d);
 }
 
 static void get_export(decoder *d) {

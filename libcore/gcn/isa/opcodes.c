@@ -82,6 +82,10 @@ unsigned isa_src_dwords(const chip *c, unsigned wave_size, const isa_inst *inst,
   if (src->dwords || src->type == ISA_UNUSED) return src->dwords;
   if (src->wave32_dwords) return matrix_dwords(c, wave_size, src, index < 2);
   if (src->type == ISA_MASK) return wave_size / 32;
+  if (info->traits & ISA_MATRIX) {
+    unsigned format = index ? inst->matrix.blgp : inst->matrix.cbsz;
+    return format < 2 ? 8 : format < 4 ? 6 : 4; /* two formats of 8 bits, two of 6 and one of 4 */
+  }
   if (index == ISA_DATA) return data_dwords(c, inst, src);
   if (index == ISA_BASE) return inst->flags & ISA_R128 ? 4 : 8;
   if (info->format == ISA_GLOBAL) return inst->srcs[ISA_BASE].kind == ISA_ABSENT ? 2 : 1;

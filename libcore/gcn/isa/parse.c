@@ -142,7 +142,7 @@ static bool take_default(parser *p, const isa_info *info, unsigned slot, isa_ope
                          isa_operand *srcs) {
   if (slot == SLOT_IMMEDIATE) return info->immediate == ISA_IMM_OPTIONAL && !scan_peek(&p->s);
   if (slot > SLOT_LAST_SRC || !(p->terse || p->inst.form == ISA_DUAL)) return false;
-  if (slot == SLOT_DEF0 && info->format == ISA_MUBUF) return true;
+  if (slot == SLOT_DEF0 && info->format >= ISA_GLOBAL) return true;
   if ((slot < SLOT_SRC0 ? info->defs[slot].type : info->srcs[slot - SLOT_SRC0].type) != ISA_MASK)
     return false;
   *(slot < SLOT_SRC0 ? &defs[slot] : &srcs[slot - SLOT_SRC0]) = isa_register(REG_VCC, p->wave_size / 32);
@@ -271,10 +271,12 @@ static void parse_statement(parser *p) {
   scan_fail(&p->s, found.known ? "the chip lacks this instruction" : "there is no such instruction");
   for (unsigned i = 0; i < 2 * found.count && p->s.problem; i++) {
     parser reading = start;
-    reading.inst.op = (uint16_t)found.ops[i / 2];
-    reading.terse = i % 2;
+    reading.inst.op = (uint16_t)found.ops[i % found.count];
+    reading.terse = i >= found.count;
+    bool omits_vcc = reading.terse && !isa_is_memory(isa_info_of(reading.inst.op));
+    if (omits_vcc && !isa_has_form(p->chip, reading.inst.op, ISA_E32)) continue;
     parse_single(&reading);
-    if (!reading.s.problem || reading.s.problem_at > p->s.problem_at) *p = reading;
+    if (!reading.s.problem || (!omits_vcc && reading.s.problem_at > p->s.problem_at)) *p = reading;
   }
 }
 

@@ -205,12 +205,20 @@ static unsigned scan_parts(scanner *s, const immediate_part *parts, unsigned omi
   return imm;
 }
 
+/* The names have a longer prefix on the latest chips. */
+static const syntax_name *find_wave_register(scan_word word, const syntax_name *names) {
+  while (names->name && !(strstr(names->name, "HW_REG_") && word_is(word, names->name + strlen("HW_REG_"))))
+    names++;
+  return names->name ? names : NULL;
+}
+
 static unsigned scan_name_or_number(scanner *s, const syntax_name *names, const syntax_name *more,
                                     unsigned max) {
   if (!name_follows(s)) return (unsigned)scan_integer_in(s, 0, max);
   scanner ahead = *s;
   scan_word word = scan_name(&ahead);
   const syntax_name *found = word_find(word, names);
+  if (!found && word_drop_prefix(&word, "HW_REG_WAVE_")) found = find_wave_register(word, names);
   if (!found && more) found = word_find(word, more);
   if (!found) return scan_fail(s, "the chip has nothing of this name");
   *s = ahead;

@@ -102,7 +102,8 @@ typedef struct isa_layout {
   uint8_t word_count;
   bool literal_offset; /* a scalar load's offset may follow as a literal */
   uint8_t piece_count;
-  const isa_piece *pieces;
+  uint8_t first_piece[FIELD_COUNT];
+  const isa_piece *pieces; /* those of a field are together; an extra one of no field ends them */
 } isa_layout;
 
 /* The layout of each form; null for one that is lacking. */

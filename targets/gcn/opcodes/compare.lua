@@ -1,6 +1,7 @@
 -- Vector compares, and the scalar float ones. A family is in the order of its relations, and has an opcode
 -- for each even where no chip does, so that code can add a relation to the first.
-local FLOAT = { "f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "t" }
+local FLOAT = { "f", "lt", "eq", "le", "gt", "lg", "ge", "o", "u", "nge", "nlg", "ngt", "nle", "neq",
+  "nlt", "t" }
 local INTEGER = { "f", "lt", "eq", "le", "gt", "ne", "ge", "t" }
 
 -- The first number of each family. `trimmed` lists the sets where it lacks `f` and `t`.

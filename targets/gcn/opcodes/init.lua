@@ -3,16 +3,16 @@
 --
 --   encoding    from encodings.lua; by default that of the name's prefix (ds_, global_, ...)
 --   format      an isa_format, where the encoding does not imply it
---   operands    "results = sources". D and S are the first and the last type in the name, 2S is twice S, and
---               xN is N dwords, where x0 depends on the instruction's fields; wN is N dwords in wave32 and half
---               that in wave64. A, B and C are the matrices of the shape in the name, and H is half of A. A
---               prefix limits the places: s (SGPR), v (VGPR), a (AGPR), c (constant), i (inline constant),
---               k (literal). The sources of a memory instruction are its data.
+--   operands    "results = sources". D and S are the first and the last type in the name, and 2S is twice S.
+--               xN is N dwords, where x0 depends on the instruction's fields; wN is N dwords in wave32 and
+--               half that in wave64. A, B and C are the matrices of the shape in the name, and H is half of
+--               A. A prefix limits the places: s (SGPR), v (VGPR), a (AGPR), c (constant), i (inline
+--               constant), k (literal). The sources of a memory instruction are its data.
 --   addressing  the address, base and offset of a memory instruction; - is none
 --   traits      isa_trait names, and `commutes`. Float operands imply modifiers, clamp and omod;
---               `float_sources` gives modifiers to integers, and a minus sign removes an implied trait. `short_only`, `one_form` (whichever its
---               encoding is), `no_lane_forms` (neither SDWA nor DPP) and `sdwa_source` (SDWA selects
---               only from the source) limit the forms.
+--               `float_sources` gives modifiers to integers, and a minus sign removes an implied trait.
+--               These limit the forms: `short_only`, `one_form` (whichever its encoding is),
+--               `no_lane_forms` (neither SDWA nor DPP) and `sdwa_source` (SDWA selects only from the source).
 --   long_since  the set from which on there is a long form
 --   variant     changes to the long form, from encodings.lua
 --   immediate   an isa_immediate
@@ -22,8 +22,8 @@
 -- the set drops the opcode, and { encoding, number } if it has another encoding there. In a name, {a,b} makes
 -- opcodes with consecutive numbers and [a,b] opcodes with the same number. The enum is in this order.
 local groups = {}
-for _, name in ipairs({ "scalar", "control", "vector", "compare", "packed", "matrix", "graphics",
-  "scalar_memory", "lds", "memory", "image" }) do
+for _, name in ipairs({ "scalar", "control", "vector", "compare", "packed", "scaled", "matrix",
+  "graphics", "scalar_memory", "lds", "memory", "image" }) do
   local file = require("targets.gcn.opcodes." .. name)
   table.move(file, 1, #file, #groups + 1, groups)
 end

@@ -29,6 +29,11 @@ return {
     { "v_mfma_f32_{16x16x8,32x32x4}_xf32", gfx942 = 62, gfx9_4 = false, gfx950 = false },
     { "v_mfma_f32_{16x16x32,32x32x16}_{bf8,fp8}_{bf8,fp8}", gfx942 = 112, gfx9_4 = false },
   },
+  -- cbsz and blgp give the formats of the factors, and so their sizes.
+  { encoding = "vop3p", operands = "va:C = va:x0 va:x0 vai:C", traits = "matrix cross_lane",
+    variant = "matrix",
+    { "v_mfma_f32_{16x16x128,32x32x64}_f8f6f4", gfx950 = 45 },
+  },
   -- A sparse matrix holds half of its elements, and the third source says which.
   { encoding = "vop3p", operands = "va:C = va:H va:B v:b32 va:C", traits = "matrix cross_lane tied",
     variant = "matrix",

@@ -33,7 +33,8 @@ return {
   { since = "gfx10", before = "gfx11", { "(_atomic_)(m[inax]+)_f64", "%1f%2_x2" } },
 
   { before = "gfx942",
-    { "^(v_mfma.*x4_%d+b_bf16)$", "%1_1k" }, { "32x32x8_bf16", "%0_1k" }, { "(mfma_f32_16x16x16_bf16)", "%1_1k" },
+    { "^(v_mfma.*x4_%d+b_bf16)$", "%1_1k" }, { "32x32x8_bf16", "%0_1k" },
+    { "(mfma_f32_16x16x16_bf16)", "%1_1k" },
     { "^(v_mfma_%w+_%w+)_%d+b_", "%1_" }, { "^(v_mfma_%w+_%w+)_", "%1" } },
 
   { before = "gfx10",

@@ -26,7 +26,8 @@ return {
     { "v_pk_fma_f16", gfx9 = 14 },
     { "v_pk_{minimum3,maximum3}_f16", gfx950 = 27 },
   },
-  { encoding = "vop2", operands = "packed_f16 = packed_f16 packed_f16 v:packed_f16",
+  -- No constants: from gfx11 on an inline one is repeated in both halves, unlike any other.
+  { encoding = "vop2", operands = "packed_f16 = sv:packed_f16 packed_f16 v:packed_f16",
     traits = "commutes tied short_only no_lane_forms",
     { "v_pk_fmac_f16", gfx908 = 60, gfx10 = 60 },
   },

@@ -33,12 +33,10 @@ return {
   { encoding = "smem", operands = "S = S", traits = "atomic", addressing = "- s:x4 s:x1",
     { "s_buffer_atomic_swap_b32", gfx9 = 64, gfx10_3 = false },
     { "s_buffer_atomic_swap_b64", gfx9 = 96, gfx10_3 = false },
-    {
-      "s_buffer_atomic_{add_u32,sub_u32,min_i32,min_u32,max_i32,max_u32,and_b32,or_b32,xor_b32,inc_u32,dec_u32}",
-      gfx9 = 66, gfx10_3 = false },
-    {
-      "s_buffer_atomic_{add_u64,sub_u64,min_i64,min_u64,max_i64,max_u64,and_b64,or_b64,xor_b64,inc_u64,dec_u64}",
-      gfx9 = 98, gfx10_3 = false },
+    { "s_buffer_atomic_{add_u32,sub_u32,min_i32,min_u32,max_i32,max_u32}", gfx9 = 66, gfx10_3 = false },
+    { "s_buffer_atomic_{and_b32,or_b32,xor_b32,inc_u32,dec_u32}", gfx9 = 72, gfx10_3 = false },
+    { "s_buffer_atomic_{add_u64,sub_u64,min_i64,min_u64,max_i64,max_u64}", gfx9 = 98, gfx10_3 = false },
+    { "s_buffer_atomic_{and_b64,or_b64,xor_b64,inc_u64,dec_u64}", gfx9 = 104, gfx10_3 = false },
   },
   { encoding = "smem", operands = "S = 2S", traits = "atomic compare_swap", addressing = "- s:x4 s:x1",
     { "s_buffer_atomic_cmpswap_b32", gfx9 = 65, gfx10_3 = false },
