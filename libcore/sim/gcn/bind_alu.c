@@ -9,35 +9,9 @@ typedef struct plan_part {
   const chip *mixed; /* null unless the sources are of mixed precision */
 } plan_part;
 
-static const operation *search(const operation *rows, const char *name, pattern_match *match) {
-  for (; rows->pattern; rows++)
-    if (pattern_matches(rows->pattern, name, match)) return rows;
-  return NULL;
-}
-
 static const operation_binding *binding_of(machine *m, isa_op op) {
   operation_binding *binding = &m->bindings[op];
-  if (!binding->operation) binding->operation = search(sim_integer_operations, isa_name(op), &binding->match);
-  if (!binding->operation) binding->operation = search(sim_float_operations, isa_name(op), &binding->match);
-  return binding->operation ? binding : NULL;
-}
-
-static value_type type_of(char letter, const pattern_match *match) {
-  switch (letter) {
-  case '2': return match->types[1];
-  case 'h': return (value_type){VALUE_FLOAT, 16};
-  case 'f': return (value_type){VALUE_FLOAT, 32};
-  case 'm': return (value_type){VALUE_UNSIGNED, 1};
-  case 'b':
-  case 'l': return (value_type){VALUE_UNSIGNED, 8};
-  case 'w': return (value_type){VALUE_UNSIGNED, 16};
-  case 'u': return (value_type){VALUE_UNSIGNED, 32};
-  case 'U': return (value_type){VALUE_UNSIGNED, 64};
-  case 's': return (value_type){VALUE_SIGNED, 16};
-  case 'i': return (value_type){VALUE_SIGNED, 32};
-  case 'I': return (value_type){VALUE_SIGNED, 64};
-  default: return match->type_count ? match->types[0] : (value_type){VALUE_UNSIGNED, 32};
-  }
+  return binding->operation || operation_find(isa_name(op), binding) ? binding : NULL;
 }
 
 static alu_operand operand_at(alu_place place, unsigned reg, value_type type) {
@@ -116,7 +90,7 @@ static void bind_sources(alu_plan *plan, const step *s, const plan_part *part,
                          const operation_binding *binding) {
   const isa_operand *next = part->sources, vcc = {0};
   for (const char *letter = binding->operation->signature + 2; *letter; letter++) {
-    value_type type = type_of(*letter, &binding->match);
+    value_type type = operation_type(binding, *letter);
     alu_operand *source = &plan->sources[plan->source_count++];
     switch (*letter) {
     case 'o': *source = locate(part->result, type); break;
@@ -177,12 +151,12 @@ static bool bind_plan(machine *m, const step *s, const plan_part *part, alu_plan
   if (!binding) return false;
   const operation *row = binding->operation;
   const isa_inst *inst = &s->inst;
-  value_type type = type_of(row->signature[0], &binding->match);
+  value_type type = operation_type(binding, row->signature[0]);
   const isa_operand *flag = &inst->defs[1];
   *plan = (alu_plan){
       .compute = row->compute,
       .traits = row->traits,
-      .variant = strchr(row->pattern, 'R') ? binding->match.relation : row->variant,
+      .variant = operation_variant(binding),
       .omod = inst->omod,
       .clamp = (inst->flags & ISA_CLAMP) && type.bits > 1,
       .scalar = s->unit == UNIT_SCALAR || (type.bits > 1 && part->result->reg < REG_VGPR0),

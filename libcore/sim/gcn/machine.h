@@ -8,6 +8,7 @@
 #define WK_SIM_GCN_MACHINE_H
 
 #include "gcn/isa/isa.h"
+#include "sim/alu/lanes.h"
 #include "sim/dispatch.h"
 #include "sim/gcn/alu.h"
 #include "sim/gcn/counters.h"
@@ -16,16 +17,6 @@
 
 #define SHARED_APERTURE 0x1000000000000ULL
 #define PRIVATE_APERTURE 0x2000000000000ULL
-
-#define each_lane(lane, mask)                                                                                \
-  for (uint64_t lane##_rest = (mask), lane; lane = trailing_zeros(lane##_rest), lane##_rest;                 \
-       lane##_rest &= lane##_rest - 1)
-
-typedef struct vector_register {
-  uint32_t value[MAX_LANES];
-  uint32_t poison[MAX_LANES]; /* meaningful only in the poisoned lanes */
-  uint64_t poisoned;
-} vector_register;
 
 enum mode_field {
   MODE_ROUND_32 = 0,
@@ -187,16 +178,6 @@ static inline uint64_t wave_pair(const uint32_t *registers, unsigned reg) {
 static inline uint64_t wave_exec(const wave *w) { return wave_pair(w->scalar, REG_EXEC) & w->lanes; }
 static inline vector_register *wave_vector(const wave *w, unsigned reg) {
   return &w->vector[reg - REG_VGPR0];
-}
-
-static inline uint32_t lane_poison(const vector_register *r, uint64_t lane) {
-  return r->poisoned >> lane & 1 ? r->poison[lane] : 0;
-}
-
-static inline void lane_set(vector_register *r, uint64_t lane, uint32_t value, uint32_t poison) {
-  r->value[lane] = value;
-  if (poison) r->poison[lane] = poison;
-  r->poisoned = (r->poisoned & ~(1ULL << lane)) | (uint64_t)(poison != 0) << lane;
 }
 
 /* registers.c */

@@ -127,11 +127,7 @@ static uint32_t initial_mode(const machine *m) {
 }
 
 void wave_undefine_vectors(wave *w, unsigned first, unsigned count) {
-  for (vector_register *r = &w->vector[first]; count--; r++) {
-    memset(r->value, SIM_GARBAGE, sizeof r->value);
-    memset(r->poison, 0xff, sizeof r->poison);
-    r->poisoned = ~0ULL;
-  }
+  for (vector_register *r = &w->vector[first]; count--; r++) lanes_undefine(r);
 }
 
 void wave_start(machine *m, wave *w, const uint32_t size[3]) {

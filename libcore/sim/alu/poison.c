@@ -4,7 +4,7 @@
  * out" would reject it. An integer operation is therefore computed again with other values in the undefined
  * bits, and the result's undefined bits are those that changed. That needs no rule per opcode, and never
  * calls a defined bit undefined. A floating-point result is undefined as a whole. */
-#include "sim/gcn/machine.h"
+#include "sim/alu/plan.h"
 
 static void poison_floats(const alu_plan *plan, const uint64_t dirty[ALU_INPUTS], alu_result *result) {
   result->poisoned = result->flag_poison = dirty[0] | dirty[1] | dirty[2] | dirty[3];

@@ -1,13 +1,17 @@
 /* What ALU instructions compute. An operation sees every operand widened to 64 bits, integers extended
  * and floats as doubles, so one function serves all widths and both the scalar and the vector unit. */
-#ifndef WK_SIM_GCN_OPERATIONS_H
-#define WK_SIM_GCN_OPERATIONS_H
+#ifndef WK_SIM_ALU_OPERATIONS_H
+#define WK_SIM_ALU_OPERATIONS_H
 
 #include "sim/floats.h"
 #include "support/bits.h"
 #include "support/job.h"
 
 enum { MAX_LANES = 64, ALU_INPUTS = 4 };
+
+#define each_lane(lane, mask)                                                                                \
+  for (uint64_t lane##_rest = (mask), lane; lane = trailing_zeros(lane##_rest), lane##_rest;                 \
+       lane##_rest &= lane##_rest - 1)
 
 typedef union lane_value {
   uint64_t u;

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "sim/gcn/operations.h"
+#include "sim/alu/operations.h"
 
 #define PI 3.14159265358979323846
 #define QUIET_BIT (1ULL << 51)

@@ -1,6 +1,6 @@
 /* Opcodes are tied to their meaning by name, since a name already spells out the types. */
-#ifndef WK_SIM_GCN_PATTERN_H
-#define WK_SIM_GCN_PATTERN_H
+#ifndef WK_SIM_ALU_PATTERN_H
+#define WK_SIM_ALU_PATTERN_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 /* Integer and bit operations. A result is exact as far as 64 bits allow, so that clamping can follow. */
-#include "sim/gcn/operations.h"
+#include "sim/alu/operations.h"
 
 /* Truth tables are written as expressions of these. */
 enum { A = 0xf0, B = 0xcc, C = 0xaa };

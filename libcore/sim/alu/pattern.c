@@ -1,6 +1,6 @@
-#include "sim/gcn/pattern.h"
+#include "sim/alu/pattern.h"
 
-#include "sim/gcn/operations.h"
+#include "sim/alu/operations.h"
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
