@@ -28,7 +28,7 @@ static bool ranges_overlap(const ir_function *f, const ir_inst *a, const ir_inst
 
 bool opt_may_conflict(const ir_function *f, const ir_inst *access, const ir_inst *other) {
   if (opt_is_invariant_load(access) || opt_is_invariant_load(other)) return false;
-  if (other->memory.ordering > IR_RELAXED || (other->memory.flags & IR_VOLATILE)) return true;
+  if (other->memory.ordering > IR_RELAXED) return true;
   switch (other->op) {
   case IR_LOAD:
   case IR_STORE:

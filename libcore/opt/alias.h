@@ -40,6 +40,11 @@ uint32_t opt_accessed_bytes(const ir_function *f, const ir_inst *access);
 /* Whether accesses with these facts may touch the same bytes. */
 bool opt_objects_overlap(ir_memory a, ir_memory b);
 
+/* The log2 of the alignment of the access's base plus `offset`. */
+static inline uint8_t opt_alignment_at(const ir_inst *access, int64_t offset) {
+  return (uint8_t)MIN(access->memory.align_log2, trailing_zeros((uint64_t)(offset - access->offset)));
+}
+
 /* Whether the plain `access` must keep its order with `other`, any instruction that reads or writes memory,
  * given that one of the two writes. */
 bool opt_may_conflict(const ir_function *f, const ir_inst *access, const ir_inst *other);

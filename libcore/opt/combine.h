@@ -12,10 +12,15 @@ enum opt_form {
   OPT_FORM_CLAMPS = 1 << 1, /* fsat, fmed3, and minima and maxima from selects */
   OPT_FORM_MUL24 = 1 << 2,
   OPT_FORM_FIELDS = 1 << 3, /* ubfe and sbfe */
+  OPT_FORM_SCALAR_BASES = 1 << 4,
 };
 
 ir_value opt_combine_integer(ir_builder *b, const ir_inst *inst, unsigned forms);
 ir_value opt_combine_float(ir_builder *b, const ir_inst *inst, unsigned forms);
+/* Of an `or` or a collect. */
+ir_value opt_join_fields(ir_builder *b, const ir_inst *inst);
+/* Of an add or a shl. */
+ir_value opt_regroup_sum(ir_builder *b, const ir_inst *inst);
 /* Turns work on 64 bits into work on 32. Takes phis too. */
 ir_value opt_narrow(ir_builder *b, const ir_inst *inst);
 /* Respells the sources of float arithmetic that mask or flip a sign bit. True if there were any. */

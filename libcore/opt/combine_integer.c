@@ -2,6 +2,7 @@
 #include "ir/evaluate.h"
 #include "ir/known_bits.h"
 #include "opt/combine.h"
+#include "opt/scalars.h"
 
 /* A value that agrees with `v` in the `demanded` bits and takes less work, or else `v`. */
 static ir_value for_demanded(const ir_function *f, ir_value v, uint64_t demanded) {
@@ -14,6 +15,13 @@ static ir_value for_demanded(const ir_function *f, ir_value v, uint64_t demanded
   case IR_XOR: return (x = ir_match_imm(f, v, def->op, &constant)) && !(demanded & constant) ? x : v;
   case IR_ADD:
     return (x = ir_match_imm(f, v, IR_ADD, &constant)) && demanded < (constant & -constant) ? x : v;
+  case IR_UBFE:
+  case IR_SBFE: {
+    ir_value width = ir_resolved_src(f, def, 2);
+    x = ir_match_imm(f, v, def->op, &constant);
+    return x && !constant && ir_is_const(f, width) && demanded <= low_bits(ir_const_value(f, width) % 32) ? x
+                                                                                                          : v;
+  }
   case IR_ZEXT:
   case IR_SEXT: {
     ir_value narrow = ir_resolved_src(f, def, 0);
@@ -79,13 +87,21 @@ static ir_value combine_shift(ir_builder *b, const ir_inst *inst, unsigned forms
   uint64_t demanded = inst->op == IR_SHL ? low_bits(bits) >> constant : low_bits(bits) & ~low_bits(constant);
   ir_value simpler = for_demanded(f, x, demanded);
   if (simpler != x) return ir_op2(b, inst->op, simpler, count);
-  return inst->op == IR_SHL ? 0 : combine_right_shift(b, inst, constant, forms);
+  if (inst->op != IR_SHL) return combine_right_shift(b, inst, constant, forms);
+  return forms & OPT_FORM_SCALAR_BASES ? opt_regroup_sum(b, inst) : 0;
 }
 
+/* The scalar unit has only the full multiply. */
 static ir_value combine_multiply(ir_builder *b, ir_value x, ir_value y) {
   ir_function *f = b->f;
+  if (opt_is_scalar(f, x) && opt_is_scalar(f, y)) return 0;
   if (ir_fits_unsigned(f, y, 24) && ir_fits_unsigned(f, x, 24)) return ir_op2(b, IR_UMUL24, x, y);
   return ir_fits_signed(f, y, 24) && ir_fits_signed(f, x, 24) ? ir_op2(b, IR_SMUL24, x, y) : 0;
+}
+
+static ir_value unmask_factors(ir_builder *b, ir_op op, ir_value x, ir_value y) {
+  ir_value first = for_demanded(b->f, x, low_bits(24)), second = for_demanded(b->f, y, low_bits(24));
+  return first != x || second != y ? ir_op2(b, op, first, second) : 0;
 }
 
 typedef struct range {
@@ -137,6 +153,9 @@ static ir_value combine_extension(ir_builder *b, const ir_inst *inst) {
     bool fits = inst->op == IR_SEXT ? ir_fits_signed(f, wide, from) : ir_fits_unsigned(f, wide, from);
     if (fits) return ir_resize(b, inst->op, bits, wide);
   }
+  uint64_t mask;
+  ir_value masked = inst->op == IR_ZEXT && bits == 32 ? ir_match_imm(f, x, IR_AND, &mask) : 0;
+  if (masked && ir_has_one_use(f, x)) return ir_op2_imm(b, IR_AND, ir_convert(b, IR_ZEXT, 32, masked), mask);
   return inst->op == IR_SEXT && from > 1 && ir_is_non_negative(f, x) ? ir_convert(b, IR_ZEXT, bits, x) : 0;
 }
 
@@ -153,6 +172,11 @@ ir_value opt_combine_integer(ir_builder *b, const ir_inst *inst, unsigned forms)
   case IR_LSHR:
   case IR_ASHR: return combine_shift(b, inst, forms);
   case IR_MUL: return bits == 32 && (forms & OPT_FORM_MUL24) ? combine_multiply(b, x, y) : 0;
+  case IR_UMUL24:
+  case IR_SMUL24: return unmask_factors(b, inst->op, x, y);
+  case IR_ADD: return forms & OPT_FORM_SCALAR_BASES ? opt_regroup_sum(b, inst) : 0;
+  case IR_OR:
+  case IR_COLLECT: return opt_join_fields(b, inst);
   case IR_SDIV:
   case IR_SREM:
     if (!ir_is_non_negative(f, y) || !ir_is_non_negative(f, x)) return 0;

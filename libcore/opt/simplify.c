@@ -5,16 +5,29 @@
  * Loads are numbered too. Whatever may change memory is logged in the order of the walk, and a block that a
  * later one can reach logs a change of everything. All paths from an access to one that it dominates then
  * lie between the two in the log. */
+#include "ir/known_bits.h"
 #include "opt/alias.h"
 #include "opt/combine.h"
 #include "opt/passes.h"
+#include "opt/scalars.h"
 #include "opt/tidy_cfg.h"
 
-enum { OPTION_ROUNDS, OPTION_LOOK_BACK, OPTION_CONTRACT, OPTION_CLAMPS, OPTION_MUL24, OPTION_FIELDS };
+enum {
+  OPTION_ROUNDS,
+  OPTION_LOOK_BACK,
+  OPTION_SIBLINGS,
+  OPTION_SCALAR_BASES,
+  OPTION_CONTRACT,
+  OPTION_CLAMPS,
+  OPTION_MUL24,
+  OPTION_FIELDS
+};
 
 static const pass_option options[] = {
     {"rounds", "the most walks; another follows one that decided a branch", PASS_INTEGER, 3, 1, 16, NULL},
     {"look_back", "how many writes a reused load may pass", PASS_INTEGER, 32, 0, 1024, NULL},
+    {"siblings", "how many blocks apart two branches may share a value", PASS_INTEGER, 8, 0, 256, NULL},
+    {"scalar_bases", "add the scalar terms of an address first", PASS_BOOLEAN, 1, 0, 1, NULL},
     {"contract", "join multiplies and adds where their flags allow", PASS_BOOLEAN, 1, 0, 1, NULL},
     {"clamps", "form minima, maxima, medians and saturation", PASS_BOOLEAN, 1, 0, 1, NULL},
     {"mul24", "form 24-bit multiplies, once operations are legal", PASS_BOOLEAN, 1, 0, 1, NULL},
@@ -24,6 +37,8 @@ static const pass_option options[] = {
 /* Far more than any program needs. It bounds the walk whatever the rules do. */
 enum { REWRITES_PER_VALUE = 16 };
 
+enum { MAX_TWIN_TRIES = 8 };
+
 typedef struct entry {
   ir_inst *inst; /* has no block once it is removed */
   uint32_t hash;
@@ -32,7 +47,7 @@ typedef struct entry {
 
 typedef struct simplifier {
   ir_function *f;
-  unsigned forms, look_back;
+  unsigned forms, look_back, siblings;
   uint64_t rewrites_left;
   bool changed_edges;
   entry *table;
@@ -128,6 +143,22 @@ static bool memory_is_unchanged(const simplifier *s, const entry *earlier, const
   return true;
 }
 
+/* Moves a pure instruction up to where it dominates `block` too, if its sources are there. */
+static bool lift_over(const simplifier *s, ir_inst *inst, const ir_block *block) {
+  ir_block *above = inst->block;
+  if (!(ir_traits(inst) & IR_PURE) || block->index - above->index > s->siblings || above->loop != block->loop)
+    return false;
+  for (unsigned step = 0; step < s->siblings && !ir_dominates(above, block); step++) above = above->idom;
+  if (!ir_dominates(above, block) || above->loop != block->loop || !above->logical.succ_count) return false;
+  ir_each_src(src, inst) {
+    const ir_inst *def = ir_def_of(s->f, ir_resolve(s->f, src->value));
+    if (def && !ir_dominates(def->block, above)) return false;
+  }
+  ir_unlink(inst);
+  ir_insert(above, above->last, inst);
+  return true;
+}
+
 /* An earlier instruction that gives the same, or null once `inst` has taken the place of any such. */
 static ir_inst *find_or_add(simplifier *s, ir_inst *inst) {
   if (4 * s->count >= 3 * s->capacity) grow_table(s, 2 * s->capacity);
@@ -137,7 +168,8 @@ static ir_inst *find_or_add(simplifier *s, ir_inst *inst) {
     if (e->hash != hash) continue;
     if (!e->inst->block) break;
     if (!is_same(s->f, e->inst, inst)) continue;
-    if (e->inst == inst || inst->op == IR_STORE || !ir_dominates(e->inst->block, inst->block)) break;
+    if (e->inst == inst || inst->op == IR_STORE) break;
+    if (!ir_dominates(e->inst->block, inst->block) && !lift_over(s, e->inst, inst->block)) break;
     if (inst->op != IR_LOAD || memory_is_unchanged(s, e, inst)) return e->inst;
     break;
   }
@@ -173,11 +205,34 @@ static ir_value sole_source(const ir_function *f, const ir_inst *phi) {
                                                                                                        : 0;
 }
 
+/* The add by which source `i` follows from the phi, or null. */
+static ir_inst *step_of(const ir_function *f, const ir_inst *phi, unsigned i) {
+  ir_inst *add = ir_def_if(f, ir_resolved_src(f, phi, i), IR_ADD);
+  return add && ir_resolved_src(f, add, 0) == ir_def(phi, 0) ? add : NULL;
+}
+
+/* An earlier induction variable of the block with the same start and step. */
+static ir_value twin_counter(const ir_function *f, const ir_inst *phi) {
+  if (phi->src_count != 2) return 0;
+  unsigned back = step_of(f, phi, 1) != NULL, tries = MAX_TWIN_TRIES;
+  const ir_inst *step = step_of(f, phi, back);
+  for (const ir_inst *other = phi->prev; step && other && tries--; other = other->prev) {
+    ir_inst *other_step = step_of(f, other, back);
+    if (!other_step || ir_resolved_src(f, other, !back) != ir_src(phi, !back) ||
+        ir_resolved_src(f, other_step, 1) != ir_resolved_src(f, step, 1))
+      continue;
+    other_step->flags &= step->flags;
+    return ir_def(other, 0);
+  }
+  return 0;
+}
+
 static ir_value better_value(simplifier *s, ir_inst *inst) {
   ir_function *f = s->f;
   ir_builder b = ir_before(f, inst);
   if (inst->op == IR_PHI) {
     ir_value sole = sole_source(f, inst);
+    if (!sole) sole = twin_counter(f, inst);
     return sole ? sole : opt_narrow(&b, inst);
   }
   vec_reserve(ir_scratch(f), s->sources, inst->src_count);
@@ -233,6 +288,12 @@ static void absorb_constant_offset(simplifier *s, ir_inst *access) {
   ir_set_src(f, access, 0, base);
 }
 
+/* Wide accesses to work-group memory need it, and addresses there are mostly built from constants. */
+static void raise_alignment(const ir_function *f, ir_inst *access) {
+  unsigned known = trailing_zeros(~ir_known_bits(f, ir_src(access, 0)).zeros | (uint32_t)access->offset | 16);
+  access->memory.align_log2 = (uint8_t)MAX(access->memory.align_log2, known);
+}
+
 static void simplify_branch(simplifier *s, ir_inst *branch) {
   ir_function *f = s->f;
   ir_edges *edges = &branch->block->logical;
@@ -254,11 +315,13 @@ static void simplify_branch(simplifier *s, ir_inst *branch) {
 /* True if the instruction is no longer needed. */
 static bool visit(simplifier *s, ir_inst *inst) {
   if (is_unused(s->f, inst)) return true;
+  opt_guess_scalars(s->f, inst);
   if ((ir_traits(inst) & IR_PURE) || inst->op == IR_PHI) return rewrite(s, inst) || reuse_earlier(s, inst);
   if (inst->op == IR_BRANCH) simplify_branch(s, inst);
   if (opt_may_change_memory(inst)) vec_push(ir_scratch(s->f), s->changes, inst);
   if (!opt_is_plain_access(inst)) return false;
   absorb_constant_offset(s, inst);
+  if (inst->memory.space == IR_SPACE_LOCAL) raise_alignment(s->f, inst);
   return reuse_earlier(s, inst);
 }
 
@@ -285,7 +348,9 @@ static bool walk(ir_function *f, const int32_t *values) {
   bool is_legal = f->properties & IR_HAS_LEGAL_OPS;
   simplifier s = {.f = f,
                   .look_back = (unsigned)values[OPTION_LOOK_BACK],
+                  .siblings = (unsigned)values[OPTION_SIBLINGS],
                   .rewrites_left = (uint64_t)REWRITES_PER_VALUE * f->values.count};
+  if (values[OPTION_SCALAR_BASES]) s.forms |= OPT_FORM_SCALAR_BASES;
   if (!is_legal && values[OPTION_CONTRACT]) s.forms |= OPT_FORM_FMULADD;
   if (!is_legal && values[OPTION_CLAMPS]) s.forms |= OPT_FORM_CLAMPS;
   if (is_legal && values[OPTION_MUL24]) s.forms |= OPT_FORM_MUL24;

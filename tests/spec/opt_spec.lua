@@ -50,8 +50,8 @@ local function count(ir, operation)
 end
 
 describe("simplify", function()
-  it("shares equal values only where one dominates the other", function()
-    local ir = optimise(kernel [[
+  it("shares equal values, between branches too if asked", function()
+    local text = kernel [[
       %a = mul i32 %x, %n
       %odd = trunc i32 %x to i1
       br i1 %odd, label %left, label %right
@@ -64,8 +64,49 @@ describe("simplify", function()
       %r = xor i32 %a, %id
       store volatile i32 %r, GLOBAL %mine
       br label %join
-    join:]], { "simplify" })
+    join:]]
+    local ir = optimise(text, { "simplify(siblings=0)" })
     assert.same({ 1, 2 }, { count(ir, "mul"), count(ir, "xor") })
+    assert.equal(1, count(optimise(text, { "simplify" }), "xor"))
+  end)
+
+  it("keeps one of two counters that run in step", function()
+    local ir = optimise(kernel [[
+      br label %loop
+    loop:
+      %i = phi i32 [0, %entry], [%next_i, %loop]
+      %twin = phi i32 [0, %entry], [%next_twin, %loop]
+      %other = phi i32 [1, %entry], [%next_other, %loop]
+      %at = getelementptr i32, GLOBAL %mine, i32 %twin
+      store i32 %other, GLOBAL %at
+      %next_i = add i32 %i, 1
+      %next_twin = add i32 %twin, 1
+      %next_other = add i32 %other, 1
+      %more = icmp ult i32 %next_i, %n
+      br i1 %more, label %loop, label %done
+    done:]], { "simplify" })
+    assert.equal(2, count(ir, "phi"))
+  end)
+
+  it("does not take bytes apart only to put them together again", function()
+    local body = [[
+      %bytes = load <8 x i8>, GLOBAL %from, align 4
+      %chosen = shufflevector <8 x i8> %bytes, <8 x i8> poison, <4 x i32> <i32 4, i32 5, LAST>
+      store <4 x i8> %chosen, GLOBAL %mine]]
+    local passes = { "expand", "simplify" }
+    assert.equal(0, count(optimise(kernel((body:gsub("LAST", "i32 6, i32 7"))), passes), "or"))
+    assert.not_equal(0, count(optimise(kernel((body:gsub("LAST", "i32 2, i32 3"))), passes), "or"))
+  end)
+
+  it("adds a lane's own offset to an address last", function()
+    local ir = optimise(kernel [[
+      %first = zext i32 %n to i64
+      %lane = zext i32 %id to i64
+      %index = add i64 %lane, %first
+      %at = getelementptr i32, GLOBAL %alias, i64 %index
+      store i32 %x, GLOBAL %at]], { "simplify" })
+    local offset = ir:match("= add %%%d+, (%%%d+)\n +store")
+    assert.truthy(ir:find(offset .. ":64 = zext", 1, true))
   end)
 
   it("forwards a store past a write to another object, but not past one that may alias", function()
@@ -254,7 +295,7 @@ describe("the passes on memory", function()
   it("keep the meaning of random accesses", function()
     for seed = 1, 150 do
       local text = random_accesses(Random.new(seed))
-      optimise(text, { "simplify", "match-addresses", "merge-memory", "sink" })
+      optimise(text, { "simplify", "match-addresses", "merge-memory", "expand", "simplify", "sink" })
       assert.equal(0, count(optimise(text, { "promote-allocas(indexed_cells=48)", "simplify" }), "slot"))
     end
   end)

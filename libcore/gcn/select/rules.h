@@ -27,6 +27,15 @@ static inline bool rule_is_unsigned24(const selector *s, ir_value v) { return ir
 static inline bool rule_is_signed24(const selector *s, ir_value v) { return ir_fits_signed(s->g, v, 24); }
 static inline bool rule_is_signed16(const selector *s, ir_value v) { return ir_fits_signed(s->g, v, 16); }
 
+static inline bool rule_is_scalar(const selector *s, ir_value v) {
+  return !rule_is_constant(s, v) && !rule_is_undefined(s, v) && !is_vector(s, gcn_value(s->selected[v]));
+}
+
+/* A second scalar source, where an instruction may have only one. */
+static inline bool rule_is_past_constant_bus(const selector *s, ir_value v) {
+  return s->chip->constant_bus_limit == 1 && rule_is_scalar(s, v);
+}
+
 static inline bool rule_is_low_mask(const selector *s, ir_value v) {
   return rule_is_constant(s, v) && is_power_of_two(rule_number(s, v) + 1U);
 }
