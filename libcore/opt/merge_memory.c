@@ -18,7 +18,7 @@ enum { MAX_DWORDS = 16 };
 static const pass_option options[] = {
     {"dwords", "the widest merged access", PASS_INTEGER, 4, 1, MAX_DWORDS, NULL},
     {"scalar_dwords", "the widest merged scalar load", PASS_INTEGER, 16, 1, MAX_DWORDS, NULL},
-    {"gap", "how many unused dwords may lie between the parts of a scalar load", PASS_INTEGER, 4, 0, 14,
+    {"gap", "how many unused dwords may lie between the parts of a scalar load", PASS_INTEGER, 8, 0, 14,
      NULL},
     {"padding", "how many may follow them, to reach a power of two", PASS_INTEGER, 7, 0, 7, NULL},
     {"window", "how many other accesses one may move past", PASS_INTEGER, 32, 0, 1024, NULL},

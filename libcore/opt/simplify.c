@@ -26,7 +26,7 @@ enum {
 static const pass_option options[] = {
     {"rounds", "the most walks; another follows one that decided a branch", PASS_INTEGER, 3, 1, 16, NULL},
     {"look_back", "how many writes a reused load may pass", PASS_INTEGER, 32, 0, 1024, NULL},
-    {"siblings", "how many blocks apart two branches may share a value", PASS_INTEGER, 8, 0, 256, NULL},
+    {"siblings", "how many blocks apart two branches may share a value", PASS_INTEGER, 16, 0, 256, NULL},
     {"scalar_bases", "add the scalar terms of an address first", PASS_BOOLEAN, 1, 0, 1, NULL},
     {"contract", "join multiplies and adds where their flags allow", PASS_BOOLEAN, 1, 0, 1, NULL},
     {"clamps", "form minima, maxima, medians and saturation", PASS_BOOLEAN, 1, 0, 1, NULL},
