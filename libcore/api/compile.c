@@ -38,6 +38,7 @@ static target_os settle_os(const compile_request *r) {
   const char *triple = r->c.module->triple;
   if (r->options->has_os) return r->options->os;
   if (r->options->environment) return abi_environment_os(r->c.job, r->options->environment);
+  if (r->c.chip->architecture == CHIP_R600) return TARGET_OS_NONE;
   if (strncmp(triple, "amdgcn", 6) && strncmp(triple, "r600", 4))
     return chip_has(r->c.chip, FEATURE_FLAT) ? TARGET_OS_AMDHSA : TARGET_OS_NONE;
   if (strstr(triple, "-amdhsa")) return TARGET_OS_AMDHSA;
@@ -107,8 +108,19 @@ static llvm_request request_for_llvm(const compile_request *r, const char *purpo
   };
 }
 
-/* Outside HSA, LLVM's objects do not say what a kernel's arguments are, and they cannot be run without. A
- * module that only LLVM can lower still compiles. */
+/* Pointers and alignments are smaller on the R600 family, so a module that named no target is read again. */
+static bool needs_r600_import(const compile_request *r) {
+  return r->c.chip->architecture == CHIP_R600 && r->module->is_llvm &&
+         strncmp(r->c.module->triple, "r600", 4);
+}
+
+static void import_again(compile_request *r, llvm_request request) {
+  buffer flat = llvm_import(&r->call->context->llvm, r->c.job, &request);
+  r->c.module = ir_flat_read(r->c.job, flat.bytes, flat.size);
+}
+
+/* A kernel cannot be run without knowing its arguments, and LLVM's objects say little or nothing of them.
+ * A module that only LLVM can lower still compiles. */
 static void lay_out_arguments(job *j, void *data) {
   (void)j;
   abi_configure(data, NULL, NULL);
@@ -124,9 +136,8 @@ static buffer compile_with_llvm(compile_request *r) {
     job_fail(j, "the llvm engine has none of Wavekiln's passes; its pipeline is set with 'llvm_passes'");
   llvm_request request = request_for_llvm(r, "the llvm engine");
   buffer file = llvm_compile(&r->call->context->llvm, j, &request);
-  bool has_metadata = r->c.os == TARGET_OS_AMDHSA;
-  bool is_described = !has_metadata && r->c.os != TARGET_OS_AMDPAL && r->c.chip->architecture == CHIP_GCN &&
-                      job_run(j, lay_out_arguments, &r->c);
+  if (needs_r600_import(r)) import_again(r, request);
+  bool is_described = r->c.os != TARGET_OS_AMDPAL && job_run(j, lay_out_arguments, &r->c);
   j->function = NULL;
   if (!is_described && !is_loadable(r)) return file;
   object *compiled = object_read(j, file.bytes, file.size);
@@ -176,11 +187,8 @@ static buffer compile_natively(compile_request *r) {
     job_fail(c->job, "the native engine does not support %s; the llvm engine does", c->chip->name);
   r->back_end = back_end_for(c->chip);
   pipeline steps = settle_pipeline(r);
-  if (o->llvm_passes) {
-    llvm_request request = request_for_llvm(r, "the option 'llvm_passes'");
-    buffer flat = llvm_import(&r->call->context->llvm, c->job, &request);
-    c->module = ir_flat_read(c->job, flat.bytes, flat.size);
-  }
+  if (o->llvm_passes || needs_r600_import(r))
+    import_again(r, request_for_llvm(r, "the option 'llvm_passes'"));
   abi_configure(c, o->convention, o->environment);
   pipeline_run(c, &steps, &(pipeline_observer){&r->back_end.dialect, o->observer ? tell_observer : NULL, r});
   pipeline_check(c->job, &steps, IR_HAS_SSA, IR_HAS_OBJECT);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "object/internal.h"
-#include "target/chip.h"
 
 /* Byte offsets in Mesa's header, amd_kernel_code_t. */
 enum {
@@ -201,8 +200,9 @@ void container_read(object *o, const uint8_t *config, size_t config_size) {
   for (uint32_t i = 0; i < order.count; i++) {
     object_function *f = &o->functions.at[order.at[i]];
     if (used < config_size && o->os != TARGET_OS_AMDHSA && !is_alias(o, order, i))
-      used += read_config_record(o, f, config + used, config_size - used);
-    if (o->symbols.at[f->symbol].kind == OBJECT_SYMBOL_HEADED_KERNEL) read_header(o, f);
+      used += object_is_r600(o) ? container_read_r600(f, config + used, config_size - used)
+                                : read_config_record(o, f, config + used, config_size - used);
+    if (o->symbols.at[f->symbol].kind == OBJECT_SYMBOL_HEADED_KERNEL && !object_is_r600(o)) read_header(o, f);
   }
 }
 
@@ -215,20 +215,24 @@ void container_store_descriptors(object *o) {
   }
 }
 
+static void write_config_record(const object *o, const object_function *f, buffer *config) {
+  uint64_t scratch =
+      f->is_kernel ? divide_up((uint64_t)f->total.stack_bytes * f->wave_size, o->chip->scratch_granule) : 0;
+  const uint32_t record[][2] = {{CONFIG_RSRC1, f->descriptor.dwords[DESCRIPTOR_RSRC1]},
+                                {CONFIG_RSRC2, f->descriptor.dwords[DESCRIPTOR_RSRC2]},
+                                {CONFIG_SCRATCH, (uint32_t)scratch << CONFIG_SCRATCH_SHIFT},
+                                {CONFIG_SPILLED_SGPRS, f->sgpr_spills},
+                                {CONFIG_SPILLED_VGPRS, f->vgpr_spills}};
+  buffer_append(config, record, sizeof record);
+}
+
 buffer container_config(const object *o) {
   buffer config = {.arena = &o->job->arena};
   if (o->os == TARGET_OS_AMDHSA) return config;
   u32_vec order = object_functions_by_address(o);
-  for (uint32_t i = 0; i < order.count; i++) {
-    const object_function *f = &o->functions.at[order.at[i]];
-    uint64_t scratch =
-        f->is_kernel ? divide_up((uint64_t)f->total.stack_bytes * f->wave_size, o->chip->scratch_granule) : 0;
-    const uint32_t record[][2] = {{CONFIG_RSRC1, f->descriptor.dwords[DESCRIPTOR_RSRC1]},
-                                  {CONFIG_RSRC2, f->descriptor.dwords[DESCRIPTOR_RSRC2]},
-                                  {CONFIG_SCRATCH, (uint32_t)scratch << CONFIG_SCRATCH_SHIFT},
-                                  {CONFIG_SPILLED_SGPRS, f->sgpr_spills},
-                                  {CONFIG_SPILLED_VGPRS, f->vgpr_spills}};
-    if (!is_alias(o, order, i)) buffer_append(&config, record, sizeof record);
-  }
+  for (uint32_t i = 0; i < order.count; i++)
+    if (!is_alias(o, order, i))
+      (object_is_r600(o) ? container_write_r600 : write_config_record)(o, &o->functions.at[order.at[i]],
+                                                                       &config);
   return config;
 }

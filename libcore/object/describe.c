@@ -1,7 +1,6 @@
 /* Copies what the ABI has decided about a function into its entry in an object. */
 #include "abi/layout.h"
 #include "object/internal.h"
-#include "target/chip.h"
 
 static object_number number_of(const ir_type *type) {
   if (!type) return OBJECT_NUMBER_UNKNOWN;
@@ -100,6 +99,12 @@ static void correct_wave_size(const object *o, object_function *f, unsigned wave
   descriptor_set(&f->descriptor, KD_PRIVATE_SEGMENT_SIZE, f->total.stack_bytes);
 }
 
+static void add_numbers(object_function *f, const abi_entry *entry) {
+  for (uint32_t i = 0; i < MIN(f->arguments.count, entry->argument_count); i++)
+    if (f->arguments.at[i].offset == entry->arguments[i].offset && !f->arguments.at[i].number)
+      f->arguments.at[i].number = number_of(entry->arguments[i].type);
+}
+
 void object_describe_llvm_kernels(object *o, const compilation *c) {
   name_map symbols = object_symbols_by_name(o);
   object_function **functions = object_functions_by_symbol(o);
@@ -108,11 +113,15 @@ void object_describe_llvm_kernels(object *o, const compilation *c) {
     uint32_t index = name_map_get(&symbols, symbol->name);
     object_function *f = index == OBJECT_NO_SYMBOL ? NULL : functions[index];
     if (!f || !f->is_kernel || !source || !source->layout || !source->layout->entry) continue;
+    if (f->has_arguments) {
+      add_numbers(f, source->layout->entry);
+      continue;
+    }
     uint32_t stated = f->kernarg_size;
     object_describe_arguments(o, f, source->layout);
     f->kernarg_size = MAX(f->kernarg_size, stated);
     f->max_group_size = source->max_group_size;
-    if (o->os != TARGET_OS_NONE) continue;
+    if (o->os != TARGET_OS_NONE || object_is_r600(o)) continue;
     infer_user_sgprs(source, &f->descriptor);
     correct_wave_size(o, f, c->wave_size);
   }

@@ -14,6 +14,7 @@ static uint32_t add_name(buffer *names, const char *name) {
 
 elf_file elf_file_new(object *o) {
   arena *a = &o->job->arena;
+  elf_version(EV_CURRENT);
   elf_file file = {
       .o = o, .arena = a, .names.arena = a, .index_of = arena_new(a, uint32_t, o->sections.count)};
   elf_add_section(&file, "", (GElf_Shdr){0}, NULL);
@@ -64,30 +65,42 @@ static Elf64_Sym symbol_entry(const elf_file *file, const object_symbol *symbol,
   return entry;
 }
 
+/* The R600 family's files are ELF32, and keep addends in the relocated fields. */
+size_t elf_entry_size(const elf_file *file, Elf_Type type) {
+  return (object_is_r600(file->o) ? elf32_fsize : elf64_fsize)(type, 1, EV_CURRENT);
+}
+
+static void put_symbol(const elf_file *file, buffer *table, Elf64_Sym entry) {
+  Elf32_Sym narrow = {entry.st_name, (uint32_t)entry.st_value, (uint32_t)entry.st_size,
+                      entry.st_info, entry.st_other,           entry.st_shndx};
+  buffer_append(table, object_is_r600(file->o) ? (void *)&narrow : &entry, elf_entry_size(file, ELF_T_SYM));
+}
+
 elf_symbols elf_make_symbols(const elf_file *file, buffer *names,
                              bool (*wanted)(const object_symbol *symbol)) {
   const object *o = file->o;
   elf_symbols table = {.entries.arena = file->arena,
                        .index_of = arena_new(file->arena, uint32_t, o->symbols.count),
                        .count = 1};
-  buffer_append(&table.entries, &(Elf64_Sym){.st_name = add_name(names, "")}, sizeof(Elf64_Sym));
+  put_symbol(file, &table.entries, (Elf64_Sym){.st_name = add_name(names, "")});
   for (int global = 0; global < 2; global++) {
     table.first_global = table.count;
     for (uint32_t i = 0; i < o->symbols.count; i++) {
       const object_symbol *symbol = &o->symbols.at[i];
       if ((symbol->linkage != IR_LINK_INTERNAL) != global || (wanted && !wanted(symbol))) continue;
-      Elf64_Sym entry = symbol_entry(file, symbol, names);
-      buffer_append(&table.entries, &entry, sizeof entry);
+      put_symbol(file, &table.entries, symbol_entry(file, symbol, names));
       table.index_of[i] = table.count++;
     }
   }
   return table;
 }
 
-void elf_put_relocation(buffer *table, uint64_t offset, uint32_t symbol, unsigned kind,
+void elf_put_relocation(const elf_file *file, buffer *table, uint64_t offset, uint32_t symbol, unsigned kind,
                         const int64_t *addend) {
   Elf64_Rela entry = {offset, ELF64_R_INFO(symbol, kind), addend ? *addend : 0};
-  buffer_append(table, &entry, addend ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel));
+  Elf32_Rel narrow = {(uint32_t)offset, ELF32_R_INFO(symbol, kind)};
+  buffer_append(table, object_is_r600(file->o) ? (void *)&narrow : &entry,
+                elf_entry_size(file, addend ? ELF_T_RELA : ELF_T_REL));
 }
 
 static void add_unloaded(elf_file *file, const char *name, unsigned type, buffer contents) {
@@ -107,7 +120,7 @@ static uint32_t add_last_sections(elf_file *file, const elf_symbols *symbols) {
                       .sh_link = file->sections.count + 1,
                       .sh_info = symbols->first_global,
                       .sh_addralign = 8,
-                      .sh_entsize = sizeof(Elf64_Sym)};
+                      .sh_entsize = elf_entry_size(file, ELF_T_SYM)};
   uint32_t table = elf_add_section(file, ".symtab", header, symbols->entries.bytes);
   uint32_t names =
       elf_add_section(file, ".strtab", (GElf_Shdr){.sh_type = SHT_STRTAB, .sh_addralign = 1}, NULL);
@@ -137,7 +150,8 @@ static GElf_Ehdr file_header(const object *o, unsigned type) {
                                     [TARGET_OS_AMDPAL] = ELF_OS_PAL,
                                     [TARGET_OS_NONE] = ELFOSABI_NONE};
   uint8_t version = o->os == TARGET_OS_AMDHSA ? (uint8_t)(o->version - ELF_HSA_VERSION_BIAS) : 0;
-  return (GElf_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT,
+  return (GElf_Ehdr){.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3,
+                                 object_is_r600(o) ? ELFCLASS32 : ELFCLASS64, ELFDATA2LSB, EV_CURRENT,
                                  systems[o->os], version},
                      .e_type = (uint16_t)type,
                      .e_machine = EM_AMDGPU,
@@ -151,7 +165,7 @@ static void require(job *j, bool succeeded) {
 
 static void describe_to_libelf(const elf_file *file, Elf *elf, GElf_Ehdr *header) {
   job *j = file->o->job;
-  require(j, gelf_newehdr(elf, ELFCLASS64) && gelf_update_ehdr(elf, header));
+  require(j, gelf_newehdr(elf, header->e_ident[EI_CLASS]) && gelf_update_ehdr(elf, header));
   require(j, !file->segments.count || gelf_newphdr(elf, file->segments.count));
   for (uint32_t i = 0; i < file->segments.count; i++)
     require(j, gelf_update_phdr(elf, (int)i, &file->segments.at[i]));
@@ -181,7 +195,6 @@ buffer elf_finish(elf_file *file, unsigned type, const elf_symbols *symbols) {
   int fd = memfd_create("wavekiln-object", MFD_CLOEXEC);
   if (fd < 0) job_fail(j, "cannot write the object: no memory file (errno %d)", errno);
   job_push_cleanup(j, &close_descriptor, release_descriptor, &fd);
-  elf_version(EV_CURRENT);
   Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
   require(j, elf);
   job_push_cleanup(j, &end_elf, release_elf, elf);

@@ -33,7 +33,8 @@ void elf_add_object_section(elf_file *file, uint32_t index);
 /* Locals first. Sections must have their indexes and addresses by now. Names go to `names`. */
 elf_symbols elf_make_symbols(const elf_file *file, buffer *names,
                              bool (*wanted)(const object_symbol *symbol));
-void elf_put_relocation(buffer *table, uint64_t offset, uint32_t symbol, unsigned kind,
+size_t elf_entry_size(const elf_file *file, Elf_Type type);
+void elf_put_relocation(const elf_file *file, buffer *table, uint64_t offset, uint32_t symbol, unsigned kind,
                         const int64_t *addend);
 /* Adds .AMDGPU.config, our note, the symbol table and the names, and returns the file. Relocation
  * sections with no link get that of the symbol table. */

@@ -3,6 +3,7 @@
 #define WK_OBJECT_INTERNAL_H
 
 #include "object/object.h"
+#include "target/chip.h"
 
 /* ELF numbers of AMDGPU's that <elf.h> lacks. */
 enum {
@@ -39,6 +40,8 @@ static inline uint64_t object_load(const uint8_t *at, unsigned bytes) {
 }
 
 static inline void object_store(uint8_t *at, unsigned bytes, uint64_t value) { memcpy(at, &value, bytes); }
+
+static inline bool object_is_r600(const object *o) { return o->chip->architecture == CHIP_R600; }
 
 /* As in "amdgcn-amd-amdhsa--gfx900:xnack-". */
 const char *object_target_name(const object *o);
@@ -103,6 +106,10 @@ void container_read(object *o, const uint8_t *config, size_t config_size);
 void container_store_descriptors(object *o);
 /* The contents of .AMDGPU.config; empty under HSA. */
 buffer container_config(const object *o);
+
+/* One function's record in the R600 family's .AMDGPU.config (container_r600.c). Returns the bytes used. */
+size_t container_read_r600(object_function *f, const uint8_t *config, size_t size);
+void container_write_r600(const object *o, const object_function *f, buffer *config);
 
 /* Notes (read_notes.c, write_notes.c). */
 

@@ -1,7 +1,6 @@
 /* Joins relocatable objects. Sections of one kind are put end to end and relocations are kept, so the
  * result is again a relocatable object, whose addresses are settled when it is written or mapped. */
 #include "object/internal.h"
-#include "target/chip.h"
 
 typedef struct input {
   const object *o;

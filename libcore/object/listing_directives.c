@@ -1,5 +1,4 @@
 #include "object/listing.h"
-#include "target/chip.h"
 
 static void print_escaped(buffer *out, const char *text, size_t length) {
   for (size_t i = 0; i < length; i++) {

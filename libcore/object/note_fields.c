@@ -21,6 +21,7 @@ const note_field note_argument_fields[] = {
 };
 
 const note_field note_kernel_fields[] = {
+    FIELD(object_function, ".agpr_count", NUMBER, false, agprs),
     FIELD(object_function, ".group_segment_fixed_size", NUMBER, true, total.lds_bytes),
     FIELD(object_function, ".kernarg_segment_align", NUMBER, true, kernarg_align),
     FIELD(object_function, ".kernarg_segment_size", NUMBER, true, kernarg_size),

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "object/internal.h"
-#include "target/chip.h"
 
 object *object_new(job *j, const chip *target, target_os os, unsigned version) {
   object *o = arena_array(&j->arena, object, 1);
@@ -96,7 +95,8 @@ const char *object_target_name(const object *o) {
                                         [TARGET_OS_MESA3D] = "mesa-mesa3d",
                                         [TARGET_OS_AMDPAL] = "amd-amdpal",
                                         [TARGET_OS_NONE] = "unknown-unknown"};
-  return arena_format(&o->job->arena, "amdgcn-%s--%s%s%s", systems[o->os], o->chip->name,
+  return arena_format(&o->job->arena, "%s-%s--%s%s%s", object_is_r600(o) ? "r600" : "amdgcn", systems[o->os],
+                      o->chip->name,
                       setting(o->flags, ELF_FLAG_SRAMECC, ELF_FLAG_SRAMECC_OFF, ":sramecc-", ":sramecc+"),
                       setting(o->flags, ELF_FLAG_XNACK, ELF_FLAG_XNACK_OFF, ":xnack-", ":xnack+"));
 }

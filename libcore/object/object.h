@@ -120,12 +120,19 @@ typedef struct object_layout {
   regset preserved;
 } object_layout;
 
+typedef enum object_stage {
+  OBJECT_STAGE_COMPUTE,
+  OBJECT_STAGE_VERTEX,
+  OBJECT_STAGE_PIXEL,
+  OBJECT_STAGE_GEOMETRY,
+} object_stage;
+
 /* Every function symbol has one of these, and so has every declaration whose layout is known. */
 typedef struct object_function {
   const char *name;
   uint32_t symbol;
   uint32_t wave_size;
-  bool is_kernel;
+  bool is_kernel; /* or another entry */
   bool described; /* by our note, so that `own`, `callees` and `calls_indirectly` hold */
   object_layout layout;
   object_resources own;   /* without callees */
@@ -148,6 +155,12 @@ typedef struct object_function {
   const char *language; /* null if not stated */
   uint32_t language_version[2];
   const char *vector_type_hint;
+  uint32_t agprs; /* with FEATURE_UNIFIED_AGPRS, they are also among the VGPRs */
+
+  /* Entries of the R600 family, whose GPRs count as VGPRs. */
+  object_stage stage;
+  uint32_t cf_stack_entries;
+  bool kills;
 } object_function;
 
 typedef struct object {
@@ -178,7 +191,7 @@ object_function *object_add_function(object *o, uint32_t symbol);
 /* Take an entry's arguments, and its preloaded registers with their enable bits, from its layout. */
 void object_describe_arguments(object *o, object_function *f, const abi_layout *layout);
 void object_describe_inputs(object *o, object_function *f, const abi_layout *layout);
-/* Adds what LLVM leaves out of a Mesa or bare object made from c->module, which has its layouts. */
+/* Adds what LLVM leaves out of an object that it made from c->module, which has its layouts. */
 void object_describe_llvm_kernels(object *o, const compilation *c);
 /* Sums `total` over the call graph, and brings each kernel's descriptor into line with it. */
 void object_sum_resources(object *o);

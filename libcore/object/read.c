@@ -4,7 +4,6 @@
 #include <limits.h>
 
 #include "object/internal.h"
-#include "target/chip.h"
 
 typedef struct reader {
   object *o;
@@ -68,6 +67,8 @@ static void read_header(reader *r) {
   if (!target)
     job_fail(r->job, "the object is for an unsupported chip (number 0x%x)", header.e_flags & ELF_FLAG_CHIP);
   target_os os = read_os(r, &header);
+  if (target->architecture == CHIP_R600 && (os != TARGET_OS_NONE || header.e_type != ET_REL))
+    damaged(r, "an object for the R600 family is relocatable, and names no OS");
   unsigned version = os == TARGET_OS_AMDHSA ? header.e_ident[EI_ABIVERSION] + ELF_HSA_VERSION_BIAS : 0;
   if (os == TARGET_OS_AMDHSA && (version < 4 || version > 6))
     job_fail(r->job, "code object version %u is not supported, only 4 to 6", version);

@@ -80,9 +80,13 @@ static object_number number_of_type(const char *name) {
   return OBJECT_NUMBER_UNKNOWN;
 }
 
+static bool is_wave_size(const object *o, uint32_t size) {
+  return size == o->chip->default_wave_size || chip_has_wave_size(o->chip, size);
+}
+
 static void read_kernel(object *o, node map, object_function *f) {
   read_record(o, map, note_kernel_fields, f);
-  if (f->wave_size != 32 && f->wave_size != 64) damaged(o, ".wavefront_size");
+  if (!is_wave_size(o, f->wave_size)) damaged(o, ".wavefront_size");
   if (f->kernarg_size > OBJECT_MAX_SIZE) damaged(o, ".kernarg_segment_size");
   if (member(map, ".sgpr_count")) {
     uint32_t allocated = (uint32_t)number(o, member(map, ".sgpr_count"), ".sgpr_count", REG_VGPR0);
@@ -130,6 +134,8 @@ static void read_our_kernel(object *o, node map, object_function *f) {
       f->descriptor.dwords[i] = (uint32_t)number(o, &dwords.ptr[i], ".descriptor", UINT32_MAX);
     f->total.dynamic_stack = descriptor_get(&f->descriptor, KD_DYNAMIC_STACK);
   }
+  if (member(map, "stage"))
+    f->stage = (object_stage)number(o, member(map, "stage"), "stage", OBJECT_STAGE_GEOMETRY);
   msgpack_object_array numbers = list(o, map, "numbers");
   if (numbers.size > f->arguments.count) damaged(o, "numbers");
   for (uint32_t i = 0; i < numbers.size; i++)
@@ -168,7 +174,7 @@ static void read_ours(object *o, node root) {
     object_function *f = function_named(o, &symbols, &functions, string(o, member(map, "name"), "name"));
     if (!f) continue;
     read_record(o, map, note_function_fields, f);
-    if (f->wave_size != 32 && f->wave_size != 64) damaged(o, "wave");
+    if (!is_wave_size(o, f->wave_size)) damaged(o, "wave");
     if (f->own.vgprs > REG_COUNT || f->own.sgprs > REG_VGPR0) damaged(o, "vgprs");
     msgpack_object_array callees = list(o, map, "callees");
     for (uint32_t k = 0; k < callees.size; k++) {

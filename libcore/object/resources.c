@@ -1,12 +1,12 @@
 /* Registers, stack and LDS over the call graph. */
 #include "object/internal.h"
-#include "target/chip.h"
 
 bool object_may_replay(const object *o) {
   return (o->flags & ELF_FLAG_XNACK) && (o->flags & ELF_FLAG_XNACK) != ELF_FLAG_XNACK_OFF;
 }
 
 unsigned object_allocated_sgprs(const object *o, const object_resources *resources) {
+  if (object_is_r600(o)) return 0;
   return resources->sgprs +
          chip_extra_sgprs(o->chip, resources->uses_vcc, resources->uses_flat_scratch, object_may_replay(o));
 }
@@ -162,18 +162,20 @@ static void update_descriptor(const object *o, object_function *f) {
   const chip_registers *vgprs = chip_vgprs(c, f->wave_size);
   const object_resources *total = &f->total;
   descriptor *d = &f->descriptor;
-  check_limit(o, f, total->vgprs, vgprs->limit, "VGPRs");
+  check_limit(o, f, total->vgprs, vgprs->limit + (f->agprs ? vgprs->limit : 0), "VGPRs");
   check_limit(o, f, total->lds_bytes, c->lds_bytes, "bytes of LDS");
+  descriptor_set(d, KD_GROUP_SEGMENT_SIZE, total->lds_bytes);
+  descriptor_set(d, KD_PRIVATE_SEGMENT_SIZE, total->stack_bytes);
+  if (object_is_r600(o)) return;
   check_limit(o, f, total->stack_bytes, c->max_scratch / f->wave_size,
               "bytes of scratch memory per work-item");
   descriptor_set(d, KD_VGPR_BLOCKS, blocks_less_one(total->vgprs, vgprs->encoding_granule));
-  if (c->sgprs.per_simd)
-    descriptor_set(d, KD_SGPR_BLOCKS,
-                   blocks_less_one(object_allocated_sgprs(o, total), c->sgprs.encoding_granule));
-  descriptor_set(d, KD_GROUP_SEGMENT_SIZE, total->lds_bytes);
+  if (chip_has(c, FEATURE_UNIFIED_AGPRS) && !f->agprs)
+    descriptor_set(d, KD_AGPR_OFFSET, blocks_less_one(total->vgprs, 4));
+  unsigned sgprs = chip_has(c, FEATURE_SGPR_INIT_BUG) ? c->sgprs.limit : object_allocated_sgprs(o, total);
+  if (c->sgprs.per_simd) descriptor_set(d, KD_SGPR_BLOCKS, blocks_less_one(sgprs, c->sgprs.encoding_granule));
   if (o->os != TARGET_OS_AMDHSA)
     descriptor_set(d, KD_LDS_BLOCKS, (uint32_t)divide_up(total->lds_bytes, c->lds_granule));
-  descriptor_set(d, KD_PRIVATE_SEGMENT_SIZE, total->stack_bytes);
   descriptor_set(d, KD_DYNAMIC_STACK, total->dynamic_stack);
   if (total->stack_bytes || total->dynamic_stack) descriptor_set(d, KD_PRIVATE_SEGMENT, 1);
 }

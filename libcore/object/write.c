@@ -35,7 +35,7 @@ static void add_relocations(elf_file *file, uint32_t index, const elf_symbols *s
   bool in_table = file->o->os == TARGET_OS_AMDHSA;
   buffer table = {.arena = file->arena};
   vec_each(r, section->relocations) {
-    elf_put_relocation(&table, r->offset, symbols->index_of[r->symbol], r->kind,
+    elf_put_relocation(file, &table, r->offset, symbols->index_of[r->symbol], r->kind,
                        in_table ? &r->addend : NULL);
     object_store(bytes + r->offset, relocation_bytes(r->kind), in_table ? 0 : (uint64_t)r->addend);
   }
@@ -44,7 +44,7 @@ static void add_relocations(elf_file *file, uint32_t index, const elf_symbols *s
                       .sh_size = table.size,
                       .sh_info = file->index_of[index],
                       .sh_addralign = 8,
-                      .sh_entsize = in_table ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)};
+                      .sh_entsize = elf_entry_size(file, in_table ? ELF_T_RELA : ELF_T_REL)};
   elf_add_section(file, arena_format(file->arena, "%s%s", in_table ? ".rela" : ".rel", section->name), header,
                   table.bytes);
 }
@@ -62,12 +62,15 @@ static buffer write_relocatable(object *o) {
                       .sh_flags = o->os == TARGET_OS_AMDHSA ? SHF_ALLOC : 0,
                       .sh_size = note.size,
                       .sh_addralign = 4};
-  elf_add_section(&file, ".note", header, note.bytes);
+  if (!object_is_r600(o)) elf_add_section(&file, ".note", header, note.bytes);
   return elf_finish(&file, ET_REL, &symbols);
 }
 
 buffer object_write(object *o, bool loadable) {
   if (o->loadable) job_fail(o->job, "a loadable object cannot be written again");
+  if (object_is_r600(o) && o->os != TARGET_OS_NONE)
+    job_fail(o->job, "the only os of %s is 'none'", o->chip->name);
+  if (object_is_r600(o) && loadable) job_fail(o->job, "%s has only relocatable objects", o->chip->name);
   container_store_descriptors(o);
   return loadable ? object_write_loadable(o) : write_relocatable(o);
 }

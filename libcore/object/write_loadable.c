@@ -164,9 +164,9 @@ static void relocate(writer *w, const object_relocation *r, uint32_t section) {
     relocation_apply(w->o, r, field, place, address_of(w, symbol));
   } else if (r->kind == RELOC_ABS64 && !is_loaders(symbol)) {
     int64_t addend = (int64_t)(address_of(w, symbol) + (uint64_t)r->addend);
-    elf_put_relocation(&w->left, place, 0, RELOC_RELATIVE64, &addend);
+    elf_put_relocation(&w->file, &w->left, place, 0, RELOC_RELATIVE64, &addend);
   } else if (w->exported.index_of[r->symbol]) {
-    elf_put_relocation(&w->left, place, w->exported.index_of[r->symbol], r->kind, &r->addend);
+    elf_put_relocation(&w->file, &w->left, place, w->exported.index_of[r->symbol], r->kind, &r->addend);
   } else {
     job_fail(w->o->job, "a loadable object cannot hold half of the address of the local symbol '%s'",
              symbol->name);

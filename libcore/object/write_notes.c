@@ -3,7 +3,6 @@
 #include <msgpack.h>
 
 #include "object/note_fields.h"
-#include "target/chip.h"
 
 enum { MAX_MEMBERS = 24 };
 
@@ -103,6 +102,7 @@ static msgpack_object kernel_map(const object *o, const object_function *f) {
   if (f->arguments.count)
     put(&m, ".args",
         records(a, note_argument_fields, f->arguments.at, sizeof(object_argument), f->arguments.count));
+  if (chip_has(o->chip, FEATURE_AGPRS) && !f->agprs) put(&m, ".agpr_count", number(0));
   put(&m, ".name", string(f->name));
   put(&m, ".sgpr_count", number(object_allocated_sgprs(o, &f->total)));
   if (o->os != TARGET_OS_AMDHSA) {
@@ -143,6 +143,7 @@ static void put_our_kernel(const object *o, members *m, const object_function *f
     if (f->arguments.at[i].number) kinds.via.array.size = i + 1;
   }
   put(m, "numbers", kinds);
+  if (f->stage) put(m, "stage", number(f->stage));
   put(m, "inputs", records(a, note_input_fields, f->inputs.at, sizeof(object_input), f->inputs.count));
   if (o->os != TARGET_OS_AMDHSA && f->has_arguments) put(m, "kernel", kernel_map(o, f));
 }
@@ -197,12 +198,19 @@ void notes_write_standard(const object *o, buffer *out) {
   end_note(out, header, contents);
 }
 
+static bool has_more_than_metadata(const object *o, const object_function *f) {
+  if (f->inputs.count || (f->has_arguments && o->os != TARGET_OS_AMDHSA)) return true;
+  vec_each(argument, f->arguments)
+    if (argument->number && !argument->type_name) return true;
+  return false;
+}
+
 void notes_write_ours(const object *o, buffer *out) {
   arena *a = &o->job->arena;
   msgpack_object functions = array(a, o->functions.count);
   functions.via.array.size = 0;
   vec_each(f, o->functions)
-    if (f->described || f->layout.text || f->inputs.count || (f->has_arguments && o->os != TARGET_OS_AMDHSA))
+    if (f->described || f->layout.text || has_more_than_metadata(o, f))
       functions.via.array.ptr[functions.via.array.size++] = our_function(o, f);
   if (!functions.via.array.size) return;
   members m = {.count = 0};

@@ -3,7 +3,7 @@ local c = require("tablegen.c")
 
 local FIELDS = { first = true, via = true, second = true, marks = true, meets = true, registers = true,
   wait_states = true, vector_alus = true, transcendentals = true, closed_by = true, fix = true,
-  fix_after = true, wave = true }
+  fix_after = true, wave = true, feature = true, closed_by_wait = true, across_calls = true }
 
 local REGISTERS = {
   scalar = "0, REG_EXEC + 2", sgprs = "0, REG_VCC + 2", plain_sgprs = "0, REG_VCC", vcc = "REG_VCC, 2",
@@ -27,6 +27,8 @@ local function row(rule)
     registers = c.braces({ rule.marks and assert(REGISTERS[rule.registers], "unknown registers") }),
     wait_states = rule.wait_states, vector_alus = rule.vector_alus, transcendentals = rule.transcendentals,
     fix = "HAZARD_FIX_" .. rule.fix:upper(), fix_after = rule.fix_after, wave_size = rule.wave,
+    closed_by_wait = "HAZARD_FIX_" .. (rule.closed_by_wait or rule.fix):upper(),
+    feature = "FEATURE_" .. (rule.feature or "count"):upper(), across_calls = rule.across_calls,
   }
   local elements = {}
   for name, value in c.sorted_pairs(fields) do elements[#elements + 1] = (".%s = %s"):format(name, value) end

@@ -2,7 +2,8 @@
 #include "gcn/late/late.h"
 
 typedef struct branch_site {
-  uint32_t position, target;
+  uint32_t position;
+  gcn_inst *inst;
 } branch_site;
 
 /* Positions are in dwords. */
@@ -35,16 +36,33 @@ static void add_relocation(encoder *e, const gcn_inst *inst) {
            (object_relocation){4ULL * literal, addend, inst->target, inst->relocation});
 }
 
-static void encode_instruction(encoder *e, const gcn_inst *inst) {
+static void encode_instruction(encoder *e, gcn_inst *inst) {
   if (inst->word) {
     e->words[e->count++] = inst->word;
     return;
   }
-  if (inst->role == GCN_BRANCH) vec_push(&e->s->arena, e->branches, (branch_site){e->count, inst->target});
+  if (inst->role == GCN_BRANCH) vec_push(&e->s->arena, e->branches, (branch_site){e->count, inst});
   e->count += isa_encode(e->s->c->job, e->s->chip, &inst->isa, e->words + e->count);
+  if (inst->padded) e->words[e->count++] = gcn_control(e->s, ISA_S_NOP, 0)->word;
   if (inst->relocation) add_relocation(e, inst);
   if (inst->isa.op == ISA_S_GETPC_B64) e->after_getpc = e->count;
   note_registers(&e->s->resources, inst);
+}
+
+typedef enum outcome { ENCODED, PADDING_ADDED, OUT_OF_REACH } outcome;
+
+static outcome resolve_branches(const encoder *e) {
+  outcome result = ENCODED;
+  vec_each(branch, e->branches) {
+    int64_t distance = (int64_t)e->block_positions[branch->inst->target] - branch->position - 1;
+    if (distance != (int16_t)distance) return OUT_OF_REACH;
+    e->words[branch->position] |= (uint16_t)distance;
+    if (distance != 63 || !gcn_has_quirk(e->s, QUIRK_BRANCH_OVER_63)) continue;
+    job_check(e->s->c->job, !branch->inst->padded);
+    branch->inst->padded = true;
+    result = PADDING_ADDED;
+  }
+  return result;
 }
 
 /* False if a branch does not reach. */
@@ -54,15 +72,14 @@ static bool encode_stream(gcn_stream *s) {
   encoder e = {.s = s,
                .words = arena_array(&s->arena, uint32_t, instructions *ISA_MAX_WORDS),
                .block_positions = arena_array(&s->arena, uint32_t, s->blocks.count)};
-  s->code.relocations.count = 0;
-  for (uint32_t block = 0; block < s->blocks.count; block++) {
-    e.block_positions[block] = e.count;
-    vec_each(inst, s->blocks.at[block].insts) encode_instruction(&e, *inst);
-  }
-  vec_each(branch, e.branches) {
-    int64_t distance = (int64_t)e.block_positions[branch->target] - branch->position - 1;
-    if (distance != (int16_t)distance) return false;
-    e.words[branch->position] |= (uint16_t)distance;
+  for (outcome result = PADDING_ADDED; result != ENCODED;) {
+    e.count = e.branches.count = s->code.relocations.count = 0;
+    for (uint32_t block = 0; block < s->blocks.count; block++) {
+      e.block_positions[block] = e.count;
+      vec_each(inst, s->blocks.at[block].insts) encode_instruction(&e, *inst);
+    }
+    result = resolve_branches(&e);
+    if (result == OUT_OF_REACH) return false;
   }
   s->code.size = 4ULL * e.count;
   s->code.bytes = arena_copy(&s->c->job->arena, e.words, s->code.size);

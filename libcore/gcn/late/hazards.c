@@ -25,13 +25,14 @@ typedef struct checker {
 /* What an instruction needs around it. */
 typedef struct remedy {
   unsigned nops, counters_before, counters_after;
-  bool move;
+  unsigned fixes; /* a bit for each hazard_fix */
 } remedy;
 
 static bool has_all(uint32_t classes, uint32_t wanted) { return (classes & wanted) == wanted; }
 
 static unsigned counter_of(hazard_fix fix) {
   switch (fix) {
+  case HAZARD_FIX_VM_VSRC: return DEPCTR_VM_VSRC;
   case HAZARD_FIX_VA_VDST: return DEPCTR_VA_VDST;
   case HAZARD_FIX_SA_SDST: return DEPCTR_SA_SDST;
   case HAZARD_FIX_VA_SDST: return DEPCTR_VA_SDST;
@@ -71,7 +72,7 @@ static remedy remedy_for(const checker *k, const gcn_inst *inst) {
     const hazard_rule *rule = &k->rules[open->rule];
     if (!breaks(inst, rule, open)) continue;
     if (rule->fix == HAZARD_FIX_NOPS) needed.nops = MAX(needed.nops, open->wait_states);
-    needed.move |= rule->fix == HAZARD_FIX_MOVE;
+    needed.fixes |= 1U << rule->fix;
     *(rule->fix_after ? &needed.counters_after : &needed.counters_before) |= counter_of(rule->fix);
   }
   return needed;
@@ -89,7 +90,7 @@ static void let_pass(checker *k, const gcn_inst *inst) {
   uint32_t classes = inst->classes, kept = 0;
   vec_each(open, k->now) {
     const hazard_rule *rule = &k->rules[open->rule];
-    unsigned counter = counter_of(rule->fix);
+    unsigned counter = counter_of(rule->closed_by_wait);
     open->armed |= has_all(classes, rule->via);
     if (!(classes & rule->closed_by) && (!counter || (busy & counter)) &&
         count_down(&open->wait_states, wait_states) &&
@@ -119,14 +120,15 @@ static bool add_open(const checker *k, hazard_state *state, open_hazard added) {
 
 static uint8_t limit(uint8_t count) { return count ? count : UNLIMITED; }
 
+static open_hazard newly_open(const checker *k, unsigned index) {
+  const hazard_rule *rule = &k->rules[index];
+  return (open_hazard){rule->registers,          (uint8_t)index,           !rule->via,
+                       limit(rule->wait_states), limit(rule->vector_alus), limit(rule->transcendentals)};
+}
+
 static void open_rule(checker *k, unsigned index, const gcn_inst *inst) {
   const hazard_rule *rule = &k->rules[index];
-  open_hazard open = {{0, 0},
-                      (uint8_t)index,
-                      !rule->via,
-                      limit(rule->wait_states),
-                      limit(rule->vector_alus),
-                      limit(rule->transcendentals)};
+  open_hazard open = newly_open(k, index);
   if (rule->marks == HAZARD_NONE) {
     add_open(k, &k->now, open);
     return;
@@ -152,17 +154,28 @@ static void emit_counter_wait(checker *k, unsigned counters) {
   if (counters) emit(k, gcn_control(k->s, ISA_S_WAITCNT_DEPCTR, DEPCTR_NO_WAIT & ~counters));
 }
 
+static void emit_move(checker *k, isa_op op, isa_operand to, isa_operand from) {
+  gcn_inst *move = gcn_inst_new(k->s, op);
+  move->isa.defs[0] = to;
+  move->isa.srcs[0] = from;
+  gcn_summarise(k->s, move);
+  emit(k, move);
+}
+
+/* A v_nop would be dropped before it reaches the vector ALU. The move in its place reads what the
+ * instruction reads, so the instruction's other remedies cover it too. */
 static void emit_with_remedy(checker *k, gcn_inst *inst) {
   remedy needed = remedy_for(k, inst);
-  emit_counter_wait(k, needed.counters_before);
-  if (needed.move) {
-    /* A v_nop would be dropped before it reaches the vector ALU. The move may need a remedy of its own,
-     * but none that the instruction, which reads the same register, did not. */
-    gcn_inst *move = gcn_inst_new(k->s, ISA_V_MOV_B32);
-    move->isa.defs[0] = move->isa.srcs[0] = isa_register(inst->isa.srcs[0].reg, 1);
-    gcn_summarise(k->s, move);
-    emit(k, move);
+  if (!needed.fixes) {
+    emit(k, inst);
+    return;
   }
+  emit_counter_wait(k, needed.counters_before);
+  isa_operand source = isa_register(inst->isa.srcs[0].reg, 1);
+  if (needed.fixes & 1 << HAZARD_FIX_MOVE) emit_move(k, ISA_V_MOV_B32, source, source);
+  if (needed.fixes & 1 << HAZARD_FIX_SCALAR_MOVE)
+    emit_move(k, ISA_S_MOV_B32, isa_register(REG_NULL, 1), isa_constant(0));
+  if (needed.fixes & 1 << HAZARD_FIX_STORE_WAIT) emit(k, gcn_control(k->s, ISA_S_WAITCNT_VSCNT, 0));
   for (unsigned left = needed.nops; left; left -= MIN(left, MAX_NOP_STATES))
     emit(k, gcn_control(k->s, ISA_S_NOP, MIN(left, MAX_NOP_STATES) - 1));
   emit(k, inst);
@@ -179,14 +192,22 @@ static void flow_into(checker *k, uint32_t block) {
 static void close_before_leaving(checker *k) {
   unsigned counters = 0;
   vec_each(open, k->now)
-    if (open->armed && !k->rules[open->rule].fix_after) counters |= counter_of(k->rules[open->rule].fix);
+    if (open->armed) counters |= counter_of(k->rules[open->rule].closed_by_wait);
   emit_counter_wait(k, counters);
+}
+
+/* Another compiler's code does not do the same for us. */
+static void open_after_arriving(checker *k) {
+  for (uint32_t rules = k->active; rules; rules &= rules - 1)
+    if (k->rules[trailing_zeros(rules)].across_calls)
+      add_open(k, &k->now, newly_open(k, trailing_zeros(rules)));
 }
 
 static void rewrite_block(gcn_flow *flow, uint32_t block) {
   checker *k = (checker *)flow;
   k->now.count = 0;
   vec_each(open, k->entries[block]) vec_push(&k->s->arena, k->now, *open);
+  if (!block && !k->s->function->layout->entry) open_after_arriving(k);
   vec_each(it, k->s->blocks.at[block].insts) {
     gcn_inst *inst = *it;
     if (inst->role == GCN_CALL || inst->role == GCN_LEAVE) close_before_leaving(k);
@@ -194,19 +215,21 @@ static void rewrite_block(gcn_flow *flow, uint32_t block) {
       emit_with_remedy(k, inst);
     else
       emit(k, inst);
+    if (inst->role == GCN_CALL) open_after_arriving(k);
     if (inst->role == GCN_BRANCH) flow_into(k, inst->target);
   }
   if (block + 1 < k->s->blocks.count && gcn_falls_through(&k->s->blocks.at[block])) flow_into(k, block + 1);
 }
 
+static bool can_apply(const gcn_stream *s, const hazard_rule *rule) {
+  if (rule->wave_size && rule->wave_size != s->c->wave_size) return false;
+  if (rule->feature != FEATURE_COUNT && !chip_has(s->chip, rule->feature)) return false;
+  return has_all(s->classes, (rule->across_calls ? 0 : rule->first) | rule->via | rule->second);
+}
+
 static void apply_rules(gcn_stream *s) {
   checker k = {.s = s, .rules = s->hazards->rules};
-  for (unsigned i = 0; i < s->hazards->rule_count; i++) {
-    const hazard_rule *rule = &k.rules[i];
-    if (has_all(s->classes, rule->first | rule->via | rule->second) &&
-        (!rule->wave_size || rule->wave_size == s->c->wave_size))
-      k.active |= 1U << i;
-  }
+  for (unsigned i = 0; i < s->hazards->rule_count; i++) k.active |= (uint32_t)can_apply(s, &k.rules[i]) << i;
   if (!k.active) return;
   k.entries = arena_new(&s->arena, hazard_state, s->blocks.count);
   gcn_flow_run(&k.flow, s, rewrite_block);
@@ -216,6 +239,8 @@ static void run_hazards(compilation *c, ir_function *f, const int32_t *options) 
   (void)options;
   gcn_stream *s = gcn_prepared_stream(c, f);
   if (gcn_has_quirk(s, QUIRK_PARTIAL_VCC_WRITES)) gcn_refresh_vccz(s);
+  if (gcn_has_quirk(s, QUIRK_WIDE_SHIFT_READS_ON) && chip_has(c->chip, FEATURE_UNIFIED_AGPRS))
+    gcn_cover_wide_shifts(s);
   apply_rules(s);
   if (gcn_has_quirk(s, QUIRK_SOFT_CLAUSES) && chip_has(c->chip, FEATURE_XNACK)) gcn_break_soft_clauses(s);
   if (gcn_has_quirk(s, QUIRK_STALE_SGPR_READS)) gcn_wait_for_sgprs(s);

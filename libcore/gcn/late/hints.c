@@ -85,8 +85,9 @@ static void time_instruction(hinter *h, const gcn_inst *inst) {
 }
 
 /* Instructions with the same nonzero kind can share a clause. */
-static unsigned clause_kind(const gcn_inst *inst) {
+static unsigned clause_kind(const gcn_stream *s, const gcn_inst *inst) {
   if (!(inst->classes & (GCN_SMEM | GCN_VMEM))) return 0;
+  if ((inst->classes & GCN_SEPARATE_ADDRESSES) && gcn_has_quirk(s, QUIRK_NO_NSA_IN_CLAUSES)) return 0;
   const isa_info *info = isa_info_of(inst->isa.op);
   unsigned access = info->traits & (ISA_LOADS | ISA_STORES);
   if (!access || (info->traits & ISA_ATOMIC) || (info->image & ISA_IMAGE_BVH)) return 0;
@@ -95,11 +96,11 @@ static unsigned clause_kind(const gcn_inst *inst) {
   return access | (info->format == ISA_SMEM || info->format == ISA_FLAT ? info->format : ISA_GLOBAL);
 }
 
-static uint32_t clause_length(const gcn_block *block, uint32_t first, uint32_t longest) {
-  unsigned kind = clause_kind(block->insts.at[first]);
+static uint32_t clause_length(const gcn_stream *s, const gcn_block *block, uint32_t first, uint32_t longest) {
+  unsigned kind = clause_kind(s, block->insts.at[first]);
   uint32_t length = 1;
   while (kind && length < longest && first + length < block->insts.count &&
-         clause_kind(block->insts.at[first + length]) == kind)
+         clause_kind(s, block->insts.at[first + length]) == kind)
     length++;
   return length;
 }
@@ -118,7 +119,7 @@ static void run_hints(compilation *c, ir_function *f, const int32_t *options) {
     vec_reserve(&s->arena, h.out, (size_t)block->insts.count * 3 / 2);
     for (uint32_t i = 0, clause_end = 0; i < block->insts.count; i++) {
       if (i >= clause_end) {
-        clause_end = i + clause_length(block, i, longest);
+        clause_end = i + clause_length(s, block, i, longest);
         if (clause_end > i + 1) vec_push(&s->arena, h.out, gcn_control(s, ISA_S_CLAUSE, clause_end - i - 1));
       }
       if (delays) time_instruction(&h, block->insts.at[i]);

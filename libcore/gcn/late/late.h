@@ -9,9 +9,10 @@
 enum {
   DEPCTR_SA_SDST = 0x0001,
   DEPCTR_VA_VCC = 0x0002,
+  DEPCTR_VM_VSRC = 0x001c,
   DEPCTR_VA_SDST = 0x0e00,
   DEPCTR_VA_VDST = 0xf000,
-  DEPCTR_NO_WAIT = 0xff9f,
+  DEPCTR_NO_WAIT = 0xff9f, /* the other two bits are unused */
 };
 
 static inline bool gcn_has_quirk(const gcn_stream *s, enum hazard_quirk quirk) {
@@ -68,6 +69,7 @@ void gcn_flow_emit_depctr(gcn_flow *flow, unsigned fields);
 /* The parts of the hazard pass that are not driven by rules. */
 void gcn_break_soft_clauses(gcn_stream *s);
 void gcn_refresh_vccz(gcn_stream *s);
+void gcn_cover_wide_shifts(gcn_stream *s);
 void gcn_wait_for_sgprs(gcn_stream *s);
 
 /* Sends branches that cannot reach their targets through others that can. */

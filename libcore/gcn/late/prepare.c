@@ -4,7 +4,7 @@
 static uint32_t classes_of_format(isa_format format) {
   switch (format) {
   case ISA_SALU:
-  case ISA_SOPK: return GCN_SALU;
+  case ISA_SOPK: return GCN_SALU | GCN_SCALAR_WORK;
   case ISA_SOPP: return GCN_SALU | GCN_PINNED;
   case ISA_VALU:
   case ISA_VOPC:
@@ -15,6 +15,8 @@ static uint32_t classes_of_format(isa_format format) {
   case ISA_EXPORT: return GCN_EXPORT;
   case ISA_SMEM: return GCN_SMEM;
   case ISA_DS: return GCN_DS;
+  case ISA_MUBUF:
+  case ISA_MTBUF: return GCN_VMEM | GCN_BUFFER;
   default: return GCN_VMEM;
   }
 }
@@ -29,10 +31,13 @@ static uint32_t classes_of_opcode(isa_op op) {
   case ISA_V_PERMLANEX16_B32:
   case ISA_V_PERMLANE16_VAR_B32:
   case ISA_V_PERMLANEX16_VAR_B32:
+  case ISA_V_PERMLANE16_SWAP_B32:
+  case ISA_V_PERMLANE32_SWAP_B32:
   case ISA_V_PERMLANE64_B32: return GCN_PERMLANE;
   case ISA_S_SETREG_B32:
-  case ISA_S_SETREG_IMM32_B32: return GCN_SET_REGISTER;
-  case ISA_S_GETREG_B32: return GCN_GET_REGISTER;
+  case ISA_S_SETREG_IMM32_B32:
+  case ISA_S_DENORM_MODE:
+  case ISA_S_GETREG_B32: return GCN_HARDWARE_REGISTER;
   case ISA_S_MOVRELS_B32:
   case ISA_S_MOVRELS_B64:
   case ISA_S_MOVRELD_B32:
@@ -52,7 +57,11 @@ static void add_span(gcn_inst *inst, unsigned first, unsigned count) {
 static void add_written(gcn_inst *inst, const isa_operand *operand) {
   if (operand->kind != ISA_REGISTER || operand->reg == REG_NULL) return;
   add_span(inst, operand->reg, operand->dwords);
-  if (operand->reg < REG_VGPR0) inst->classes |= GCN_WRITES_SCALAR;
+  if (operand->reg >= REG_VGPR0) {
+    if (operand->select || (operand->modifiers & ISA_HIGH_HALF)) inst->classes |= GCN_WRITES_PART;
+    return;
+  }
+  inst->classes |= GCN_WRITES_SCALAR | (inst->classes & GCN_VALU ? GCN_VALU_WRITES_SGPR : 0);
   if ((operand->reg & ~1) == REG_EXEC) inst->classes |= GCN_WRITES_EXEC | GCN_PINNED;
 }
 
@@ -68,6 +77,15 @@ static void add_writes(const gcn_stream *s, gcn_inst *inst, uint32_t traits) {
   inst->write_count = inst->span_count;
 }
 
+static void add_image_addresses(gcn_inst *inst) {
+  const isa_inst *isa = &inst->isa;
+  for (unsigned i = 0; i < isa->image.address_count; i++) {
+    add_span(inst, isa->image.addresses[i], 1);
+    if (isa->image.addresses[i] != isa->image.addresses[0] + i || (isa->flags & ISA_NSA))
+      inst->classes |= GCN_SEPARATE_ADDRESSES;
+  }
+}
+
 /* Exec is listed for memory instructions only: whatever writes it is pinned. */
 static void add_implied_reads(const gcn_stream *s, gcn_inst *inst, uint32_t traits) {
   const isa_inst *isa = &inst->isa;
@@ -77,43 +95,54 @@ static void add_implied_reads(const gcn_stream *s, gcn_inst *inst, uint32_t trai
   if ((traits & ISA_KEEPS_HALF) ||
       ((inst->classes & (GCN_VMEM | GCN_DS)) && (isa->flags & (ISA_TFE | ISA_LWE | ISA_D16))))
     if (isa->defs[0].kind == ISA_REGISTER) add_span(inst, isa->defs[0].reg, isa->defs[0].dwords);
-  if (!(inst->classes & GCN_VMEM)) return;
+  if ((traits & ISA_READS_EXEC) && !(inst->classes & GCN_VALU)) inst->classes |= GCN_READS_EXEC_ELSEWHERE;
+  if ((inst->classes & GCN_SMEM) && isa->srcs[ISA_BASE].dwords > 2) inst->classes |= GCN_BUFFER;
+  if (!(inst->classes & (GCN_VMEM | GCN_DS))) return;
+  inst->classes |= GCN_READS_EXEC_ELSEWHERE;
   add_span(inst, REG_EXEC, 2);
   isa_format format = isa_info_of(isa->op)->format;
   if (format == ISA_FLAT || format == ISA_SCRATCH) add_span(inst, REG_FLAT_SCRATCH, 2);
   if (format == ISA_IMAGE)
-    for (unsigned i = 0; i < isa->image.address_count; i++) add_span(inst, isa->image.addresses[i], 1);
-  else if ((traits & ISA_STORES) && isa->srcs[ISA_DATA].dwords > 2)
+    add_image_addresses(inst);
+  else if (format != ISA_DS && (traits & ISA_STORES) && isa->srcs[ISA_DATA].dwords > 2)
     inst->classes |= GCN_WIDE_STORE;
 }
 
-static void add_reads(gcn_inst *inst, unsigned count) {
+/* Returns false for an operand whose hazards have no rules. */
+static bool add_reads(gcn_inst *inst, unsigned count) {
   unsigned vgprs = 0, scalars = 0;
   for (const isa_operand *src = inst->isa.srcs; src < inst->isa.srcs + count; src++) {
     if (src->kind != ISA_REGISTER || src->reg == REG_NULL) continue;
     add_span(inst, src->reg, src->dwords);
-    if (src->reg >= REG_VGPR0)
+    if (src->reg >= REG_VGPR0 && src->reg < REG_AGPR0)
       vgprs += src->dwords;
     else if (src->reg < REG_M0)
       scalars++;
+    else if (src->reg == REG_SCC)
+      inst->classes |= GCN_PINNED;
     else if (src->reg >= REG_VCCZ)
-      inst->classes |= GCN_PINNED | (src->reg == REG_SCC ? 0 : GCN_READS_ZERO_FLAG);
+      return false;
+    else if ((src->reg & ~1) == REG_EXEC && !(inst->classes & GCN_VALU))
+      inst->classes |= GCN_READS_EXEC_ELSEWHERE;
   }
   if (vgprs > 1) inst->classes |= GCN_READS_TWO_VGPRS;
   if (scalars && (inst->classes & GCN_VALU)) inst->classes |= GCN_VALU_READS_SGPR;
+  return true;
+}
+
+static uint32_t classes_of_traits(uint32_t traits) {
+  return (traits & ISA_TRANSCENDENTAL ? GCN_TRANSCENDENTAL : 0) |
+         (traits & ISA_CROSS_LANE ? GCN_CROSS_LANE : 0) | (traits & ISA_DOT ? GCN_DOT : 0) |
+         (traits & (ISA_JUMP | ISA_BRANCH) ? GCN_BRANCHES | GCN_PINNED : 0) |
+         (traits & (ISA_SIDE_EFFECT | ISA_WRITES_MODE) ? GCN_PINNED : 0);
 }
 
 void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
   const isa_inst *isa = &inst->isa;
   const isa_info *info = isa_info_of(isa->op);
   uint32_t traits = info->traits;
-  if (info->format == ISA_VINTERP || info->format == ISA_LDSDIR || (traits & ISA_MATRIX) ||
-      (isa->flags & (ISA_TO_LDS | ISA_GDS)))
-    job_fail(s->c->job, "the waits and hazards of %s are not supported", isa_name(isa->op));
-  inst->classes = classes_of_format(info->format) | classes_of_opcode(isa->op);
+  inst->classes = classes_of_format(info->format) | classes_of_opcode(isa->op) | classes_of_traits(traits);
   inst->span_count = 0;
-  if (traits & ISA_TRANSCENDENTAL) inst->classes |= GCN_TRANSCENDENTAL;
-  if (traits & (ISA_SIDE_EFFECT | ISA_WRITES_MODE | ISA_JUMP | ISA_BRANCH)) inst->classes |= GCN_PINNED;
   if (isa->form >= ISA_DPP && isa->form <= ISA_E64_DPP8) inst->classes |= GCN_DPP;
   if (info->srcs[2].type == ISA_MASK) inst->classes |= GCN_READS_MASK;
   add_writes(s, inst, traits);
@@ -121,8 +150,11 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
     add_span(inst, isa->defs[0].reg, isa->defs[0].dwords);
     inst->classes |= GCN_READS_TWO_VGPRS;
   }
-  add_reads(inst, isa->form == ISA_DUAL ? ISA_MAX_SRCS : info->src_count);
-  if ((traits & (ISA_READS_VCC | ISA_READS_M0 | ISA_KEEPS_HALF)) || (inst->classes & GCN_VMEM))
+  if (!add_reads(inst, isa->form == ISA_DUAL ? ISA_MAX_SRCS : info->src_count) ||
+      isa->defs[0].reg >= REG_AGPR0 || info->format == ISA_VINTERP || info->format == ISA_LDSDIR ||
+      (traits & ISA_MATRIX) || (isa->flags & (ISA_TO_LDS | ISA_GDS)))
+    job_fail(s->c->job, "the waits and hazards of this %s are not supported", isa_name(isa->op));
+  if ((traits & (ISA_READS_VCC | ISA_READS_M0 | ISA_KEEPS_HALF)) || !(inst->classes & GCN_VALU))
     add_implied_reads(s, inst, traits);
   s->classes |= inst->classes;
 }
@@ -135,6 +167,9 @@ gcn_inst *gcn_control(gcn_stream *s, isa_op op, uint32_t immediate) {
   inst->classes = GCN_SALU | GCN_PINNED;
   inst->isa.op = (uint16_t)op;
   inst->isa.imm = (int32_t)immediate;
+  if (op == ISA_S_WAITCNT_VSCNT && !immediate) inst->classes |= GCN_DRAINS_STORES;
+  if (op == ISA_S_WAITCNT && !isa_unpack_waitcnt(s->chip, (uint16_t)immediate).lgkm)
+    inst->classes |= GCN_SCALAR_WORK;
   if (isa_info_of(op)->src_count) inst->isa.srcs[0] = isa_register(REG_NULL, 1);
   isa_encode(s->c->job, s->chip, &inst->isa, words);
   inst->word = words[0];

@@ -67,6 +67,7 @@ static gcn_inst *vccz_refresher(gcn_stream *s, void *state, const gcn_inst *inst
   gcn_inst *move = NULL;
   if (first) *trusted = false;
   if (!(inst->classes & (GCN_WRITES_SCALAR | GCN_PINNED))) return NULL;
+  if (gcn_has_quirk(s, QUIRK_LOADS_SPOIL_VCCZ)) *trusted = false;
   if (!*trusted && (inst->isa.op == ISA_S_CBRANCH_VCCZ || inst->isa.op == ISA_S_CBRANCH_VCCNZ)) {
     move = gcn_inst_new(s, ISA_S_MOV_B64);
     move->isa.defs[0] = move->isa.srcs[0] = isa_register(REG_VCC, 2);
@@ -79,6 +80,18 @@ static gcn_inst *vccz_refresher(gcn_stream *s, void *state, const gcn_inst *inst
 }
 
 void gcn_refresh_vccz(gcn_stream *s) { insert_in_order(s, vccz_refresher, &(bool){false}); }
+
+void gcn_cover_wide_shifts(gcn_stream *s) {
+  vec_each(block, s->blocks) {
+    vec_each(it, block->insts) {
+      const isa_inst *isa = &(*it)->isa;
+      bool is_wide_shift =
+          isa->op == ISA_V_LSHLREV_B64 || isa->op == ISA_V_LSHRREV_B64 || isa->op == ISA_V_ASHRREV_I64;
+      if (!is_wide_shift || !gcn_is_vgpr(&isa->srcs[0])) continue;
+      s->min_vgprs = MAX(s->min_vgprs, isa->srcs[0].reg - REG_VGPR0 + 2U);
+    }
+  }
+}
 
 /* Sets of SGPRs hold a bit for each, vcc aside. */
 typedef struct sgpr_state {

@@ -38,6 +38,7 @@ typedef struct gcn_inst {
   uint8_t role;        /* gcn_role */
   uint8_t relocation;  /* the object_relocation_kind of the ISA_LITERAL operand, if it names a symbol */
   bool crossing_waits; /* of a call or a leave: the other side of it waits for what is in flight */
+  bool padded;         /* of a branch: a no-op follows it */
   uint32_t target;     /* a label, or the relocation's symbol */
   int32_t addend;
   uint32_t word; /* the encoding, of one from gcn_control; else 0 */

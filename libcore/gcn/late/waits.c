@@ -111,13 +111,16 @@ static bool is_cache_control(const gcn_inst *inst) {
   return (inst->classes & GCN_VMEM) && !inst->write_count && inst->isa.srcs[ISA_DATA].kind == ISA_ABSENT;
 }
 
+static bool has_scalar_loads(const waiter *w) {
+  return w->now.events[w->counters[COUNTER_SCALAR]] & EVENT_SMEM;
+}
+
 static void want_for_memory(waiter *w, const gcn_inst *inst) {
   const isa_info *info = isa_info_of(inst->isa.op);
   /* An invalidation must not be overtaken by the loads before it. */
   if (info->format == ISA_MUBUF && is_cache_control(inst)) want_empty(w, COUNTER_LOAD, false);
   /* Scalar loads take another path, on which a later store could overtake them. */
-  if ((info->traits & (ISA_STORES | ISA_ATOMIC)) && info->format != ISA_SCRATCH &&
-      (w->now.events[w->counters[COUNTER_SCALAR]] & EVENT_SMEM))
+  if ((info->traits & (ISA_STORES | ISA_ATOMIC)) && info->format != ISA_SCRATCH && has_scalar_loads(w))
     want_empty(w, COUNTER_SCALAR, false);
 }
 
@@ -126,7 +129,11 @@ static void want_for(waiter *w, const gcn_inst *inst) {
   if (inst->classes & GCN_VMEM) want_for_memory(w, inst);
   if (w->conservative) want_kinds(w, WAIT_FOR_RESULTS | GCN_WAIT_STORES);
   if (!(inst->classes & GCN_PINNED)) return;
-  if (inst->classes & GCN_WRITES_EXEC) want_empty(w, COUNTER_EXPORT, false);
+  if ((inst->classes & GCN_WRITES_EXEC) && (w->now.events[COUNTER_EXPORT] & EVENT_EXPORT))
+    want_empty(w, COUNTER_EXPORT, false);
+  if ((isa_info_of(inst->isa.op)->traits & ISA_READS_VCC) && gcn_has_quirk(w->s, QUIRK_LOADS_SPOIL_VCCZ) &&
+      has_scalar_loads(w))
+    want_empty(w, COUNTER_SCALAR, false);
   if ((inst->classes & GCN_INDIRECT) ||
       ((inst->role == GCN_CALL || inst->role == GCN_LEAVE) && !inst->crossing_waits))
     want_kinds(w, WAIT_FOR_RESULTS);
@@ -196,15 +203,23 @@ static bool add_pending(waiter *w, wait_state *state, pending added) {
   return true;
 }
 
+static void hold(waiter *w, const gcn_inst *inst, gcn_span span, chip_counter counter) {
+  load_path path = counter == COUNTER_EXPORT ? PATH_NONE : path_of(inst);
+  add_pending(w, &w->now, (pending){span, (uint8_t)counter, (uint8_t)path, 0});
+  w->filter[span.first >= REG_VGPR0] |= filter_bits(span);
+}
+
 static void issue(waiter *w, const gcn_inst *inst, chip_counter counter, enum event event) {
   counter = w->counters[counter];
   w->now.events[counter] |= event;
   vec_each(p, w->now.pending) p->later += p->counter == counter && p->later < w->most[counter];
-  unsigned count = counter == COUNTER_EXPORT ? inst->span_count : inst->write_count;
-  for (unsigned i = 0; i < count; i++) {
-    add_pending(w, &w->now, (pending){inst->spans[i], (uint8_t)counter, (uint8_t)path_of(inst), 0});
-    w->filter[inst->spans[i].first >= REG_VGPR0] |= filter_bits(inst->spans[i]);
+  const isa_operand *data = &inst->isa.srcs[ISA_DATA];
+  if (counter == COUNTER_EXPORT && event == EVENT_VMEM) {
+    hold(w, inst, (gcn_span){data->reg, data->dwords}, counter);
+    return;
   }
+  unsigned count = counter == COUNTER_EXPORT ? inst->span_count : inst->write_count;
+  for (unsigned i = 0; i < count; i++) hold(w, inst, inst->spans[i], counter);
 }
 
 /* Cache control and prefetches may finish at any time, so they make no earlier result older. */
@@ -222,6 +237,8 @@ static void issue_vmem(waiter *w, const gcn_inst *inst) {
   issue(w, inst, inst->write_count ? counter_of[path_of(inst)] : COUNTER_STORE,
         flat ? EVENT_FLAT : EVENT_VMEM);
   if (flat) issue(w, inst, COUNTER_DS, EVENT_FLAT);
+  if (gcn_has_quirk(w->s, QUIRK_LATE_STORE_DATA) && inst->isa.srcs[ISA_DATA].kind == ISA_REGISTER)
+    issue(w, inst, COUNTER_EXPORT, EVENT_VMEM);
 }
 
 /* Whoever was running may have left stores in flight, and results too unless it waits for them. */
