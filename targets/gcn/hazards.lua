@@ -92,7 +92,7 @@ local function overwritten_source(reader, writer)
 end
 
 local function memory_across_branch(first, second)
-  return { first = first, via = "branch", second = second, closed_by = "vmem ds drains_stores",
+  return { first = first, via = "branches", second = second, closed_by = "vmem ds drains_stores",
     fix = "store_wait" }
 end
 

@@ -180,7 +180,7 @@ static const test_case cases[] = {
     {"short forms", "gfx1100", 64, short_forms,
      "v_subrev_f32_e32 v0, s0, v1; v_sub_f32_e32 v0, v2, v0; v_fmac_f32_e32 v0, s0, v1; s_movk_i32 s0, "
      "0xfc18; "
-     "s_cmp_lt_u32 s0, 0xfffffc18; s_cmpk_eq_i32 s0, 0xfc18; "},
+     "s_cmp_lt_u32 s0, 0xfffffc18; s_cmpk_eq_i32 s0, -1000; "},
 };
 
 static void run_with_defaults(compilation *c, ir_function *f, const pass *p) {

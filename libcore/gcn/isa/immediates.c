@@ -105,6 +105,7 @@ static bool print_symbolic(buffer *out, const chip *c, const isa_info *info, uin
   case ISA_IMM_HWREG: print_hwreg(out, c, imm); return true;
   case ISA_IMM_GPR_INDEX: print_index_mode(out, imm); return true;
   case ISA_IMM_PARAMETER: buffer_puts(out, immediate_parameters[imm % 4]); return true;
+  case ISA_IMM_SIGNED:
   case ISA_IMM_TARGET: buffer_printf(out, "%d", (int16_t)imm); return true;
   case ISA_IMM_NUMBER:
   case ISA_IMM_OPTIONAL: buffer_printf(out, "%u", imm); return true;
