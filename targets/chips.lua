@@ -43,7 +43,7 @@ local KiB = 1024
 -- Generations
 
 local gfx6 = derive({}, {
-  architecture = "gcn", generation = "gfx6", isa = "gfx6",
+  architecture = "gcn", native = true, generation = "gfx6", isa = "gfx6",
   wave_sizes = { 64 }, max_waves = 10, simds = 4, max_groups = 16,
   constant_bus_limit = 1, max_user_sgprs = 16, nsa_limit = 0, sgpr_occupancy_unit = 8,
   sgprs = registers(512, 8, 8, 104), vgprs_wave64 = registers(256, 4, 4, 256),
@@ -162,7 +162,7 @@ chip("gfx803", 0x2a, gfx8, { aliases = "fiji polaris10 polaris11" })
 chip("gfx805", 0x3c, tonga, { aliases = "tongapro" })
 chip("gfx810", 0x2b, gfx8, { aliases = "stoney", features = "xnack packed_d16 16_lds_banks" })
 
-chip("gfx900", 0x2c, gfx9, { isa = "gfx900", native = true })
+chip("gfx900", 0x2c, gfx9, { isa = "gfx900" })
 chip("gfx902", 0x2d, gfx9, { isa = "gfx900" })
 chip("gfx904", 0x2e, gfx9, { isa = "gfx904" })
 chip("gfx906", 0x2f, gfx9, { isa = "gfx906", features = "sramecc" })
@@ -182,7 +182,7 @@ for stepping, elf_machine in ipairs({ 0x36, 0x37, 0x38, 0x39, 0x3e, 0x3d, 0x45 }
   chip("gfx103" .. stepping - 1, elf_machine, gfx10_3)
 end
 
-chip("gfx1100", 0x41, with_more_vgprs(gfx11), { native = true, features = "user_sgpr_init16_bug" })
+chip("gfx1100", 0x41, with_more_vgprs(gfx11), { features = "user_sgpr_init16_bug" })
 chip("gfx1101", 0x46, with_more_vgprs(gfx11))
 chip("gfx1102", 0x47, gfx11, { features = "user_sgpr_init16_bug" })
 chip("gfx1103", 0x44, gfx11)
@@ -191,7 +191,7 @@ chip("gfx1151", 0x4a, with_more_vgprs(gfx11_5))
 chip("gfx1152", 0x55, gfx11_5)
 chip("gfx1153", 0x58, gfx11_5)
 
-chip("gfx1200", 0x48, with_more_vgprs(gfx12), { native = true })
+chip("gfx1200", 0x48, with_more_vgprs(gfx12))
 chip("gfx1201", 0x4e, with_more_vgprs(gfx12))
 
 -- Generic targets, whose code runs on every chip of a family

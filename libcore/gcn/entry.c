@@ -66,6 +66,14 @@ static void set_up_flat_scratch(set_up *s, ir_operand wave_offset) {
   ir_operand high = is_preloaded ? take_input(s, arrives_in + 1) : gcn_register(REG_M0, 1);
   /* Otherwise the descriptor's base serves, without the stride that shares its second dword. */
   if (!is_preloaded) GCN_EMIT(&s->b, ISA_S_AND_B32, high, gcn_register(quad + 1, 1), gcn_const(s->f, 0xffff));
+  if (!chip_has(gcn_of(s->f)->chip, FEATURE_GLOBAL_AND_SCRATCH)) {
+    /* Here it is a size, and an offset in units of 256 bytes. */
+    ir_operand offset = gcn_register(REG_FLAT_SCRATCH + 1, 1);
+    GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(REG_FLAT_SCRATCH, 1), high);
+    GCN_EMIT(&s->b, ISA_S_ADD_I32, offset, low, wave_offset);
+    GCN_EMIT(&s->b, ISA_S_LSHR_B32, offset, offset, gcn_const(s->f, 8));
+    return;
+  }
   if (chip_has(gcn_of(s->f)->chip, FEATURE_FLAT_SCRATCH_IN_SGPRS)) {
     add_wave_offset(s, REG_FLAT_SCRATCH, low, high, wave_offset);
     return;
@@ -82,7 +90,8 @@ bool gcn_set_up_entry(compilation *c, ir_function *f, bool may_spill) {
   set_up s = {.f = f, .params = f->blocks.at[0]->first};
   bool moves_stack = m->has_calls || m->has_dynamic_stack;
   bool needs_scratch = may_spill || moves_stack || m->frame_bytes || m->has_private_access;
-  m->uses_flat_scratch = needs_scratch && (m->has_calls || m->leaks_private_address);
+  m->uses_flat_scratch =
+      needs_scratch && chip_has(c->chip, FEATURE_FLAT) && (m->has_calls || m->has_flat_access);
   abi_place_entry_inputs(c, f, s.params, needs_scratch, m->uses_flat_scratch);
   s.params = f->blocks.at[0]->first;
   s.b = ir_after(f, s.params);

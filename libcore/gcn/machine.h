@@ -15,11 +15,13 @@
 
 enum { GCN_BANKS = IR_BANK_VECTOR + 1 };
 
+typedef struct gcn_assembly gcn_assembly;
+
 /* What the passes know about a function beyond its code. It outlives the code, for callers to read. */
 typedef struct gcn_function {
   const chip *chip;
   unsigned wave_size;
-  bool has_calls, has_dynamic_stack, has_private_access, leaks_private_address, uses_flat_scratch;
+  bool has_calls, has_dynamic_stack, has_private_access, has_flat_access, uses_flat_scratch;
   /* The frame, in bytes per lane: stack arguments, locals, spills, then saved registers. */
   uint16_t frame_register;  /* REG_NONE in an entry, whose frame starts at address 0 */
   uint16_t offset_register; /* an entry's temporary for offsets past the immediate's range */
@@ -29,6 +31,7 @@ typedef struct gcn_function {
   uint32_t spill_slots[GCN_BANKS], spill_stores[GCN_BANKS];
   unsigned budget[GCN_BANKS];
   vec(uint16_t) lane_registers; /* VGPRs whose lanes hold spilled SGPRs, then saved ones */
+  vec(gcn_assembly *) assemblies;
   regset allocatable;
   regset written;  /* by the function itself */
   regset clobbers; /* what a call to it may change */
@@ -110,6 +113,14 @@ static inline unsigned gcn_tuple_size(const ir_operand *first, const ir_operand 
   unsigned size = 1;
   while (first + size < end && (first[size].flags & IR_JOINED)) size++;
   return size;
+}
+
+/* The result whose register a tied source shares: the nth tied dword goes with the nth result. */
+static inline ir_operand *gcn_tied_result(const ir_inst *inst, const ir_operand *src) {
+  ir_operand *def = ir_defs(inst);
+  for (const ir_operand *earlier = ir_srcs(inst); earlier != src; earlier++)
+    def += (earlier->flags & IR_TIED) != 0;
+  return def;
 }
 
 /* Whether it computes its one result from constants alone, and may be repeated anywhere. */

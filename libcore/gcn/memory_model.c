@@ -37,7 +37,21 @@ static uint8_t hint_and_scope(ir_memory memory, gcn_access access) {
   return hint | (is_plain(memory, IR_VOLATILE) ? ISA_SCOPE_SYSTEM : scope_bits(scope_of(memory, access)));
 }
 
+/* sc0 and sc1 spell a scope. On an atomic sc0 means that it returns a value, and it runs in L2 anyway. */
+static uint8_t scope_in_two_bits(ir_scope scope) {
+  static const uint8_t bits[] = {0, 0, ISA_GLC, ISA_SCC, ISA_GLC | ISA_SCC};
+  return bits[scope];
+}
+
+static uint8_t two_bits_and_hint(ir_memory memory, gcn_access access) {
+  ir_scope scope = is_plain(memory, IR_VOLATILE) ? IR_SCOPE_SYSTEM : scope_of(memory, access);
+  if (access >= GCN_ATOMIC) return scope == IR_SCOPE_SYSTEM ? ISA_SCC : 0;
+  return scope_in_two_bits(scope) |
+         (is_plain(memory, IR_NONTEMPORAL) && !is_plain(memory, IR_VOLATILE) ? ISA_SLC : 0);
+}
+
 uint8_t gcn_cache_bits(const chip *c, ir_memory memory, gcn_access access) {
+  if (chip_has(c, FEATURE_CACHE_SCOPE_BITS)) return two_bits_and_hint(memory, access);
   if (chip_has(c, FEATURE_CACHE_SCOPES)) return hint_and_scope(memory, access);
   uint8_t no_allocate = chip_has(c, FEATURE_DLC_MEANS_NO_ALLOCATE) ? ISA_DLC : 0;
   uint8_t miss_second_level = chip_has(c, FEATURE_DLC) && !no_allocate ? ISA_DLC : 0;
@@ -58,6 +72,19 @@ static void wait_for(gcn_stream *s, unsigned kinds) {
   if (kinds) gcn_append_wait(s, kinds);
 }
 
+/* The instruction that makes dirty lines visible to the scope, if any level within it holds some. */
+static isa_op write_back_for(const chip *c, ir_scope scope) {
+  if (scope < (chip_has(c, FEATURE_CACHE_SCOPE_BITS) ? IR_SCOPE_AGENT : IR_SCOPE_SYSTEM)) return ISA_INVALID;
+  return isa_has(c, ISA_GLOBAL_WB)     ? ISA_GLOBAL_WB
+         : isa_has(c, ISA_BUFFER_WBL2) ? ISA_BUFFER_WBL2
+                                       : ISA_INVALID;
+}
+
+static uint8_t cache_operation_scope(const chip *c, ir_scope scope) {
+  if (chip_has(c, FEATURE_CACHE_SCOPES)) return scope_bits(scope);
+  return chip_has(c, FEATURE_CACHE_SCOPE_BITS) ? scope_in_two_bits(scope) : 0;
+}
+
 void gcn_order_before(gcn_stream *s, ir_memory memory, gcn_access access) {
   ir_scope scope = scope_of(memory, access);
   bool releases = access != GCN_LOAD && memory.ordering >= IR_RELEASE;
@@ -65,10 +92,10 @@ void gcn_order_before(gcn_stream *s, ir_memory memory, gcn_access access) {
   bool is_global = orders_global(memory, access) && spans_caches(s->chip, scope);
   unsigned kinds =
       (is_global ? GCN_WAIT_LOADS | GCN_WAIT_STORES : 0) | (memory.flags & IR_ONE_SPACE ? 0 : GCN_WAIT_LDS);
-  if (releases && is_global && scope == IR_SCOPE_SYSTEM && chip_has(s->chip, FEATURE_CACHE_SCOPES)) {
-    wait_for(s, kinds);
-    gcn_append(s, ISA_GLOBAL_WB)->cache = ISA_SCOPE_SYSTEM;
-    kinds = GCN_WAIT_STORES | GCN_WAIT_ALWAYS;
+  isa_op write_back = releases && is_global ? write_back_for(s->chip, scope) : ISA_INVALID;
+  if (write_back != ISA_INVALID) {
+    gcn_append(s, write_back)->cache = cache_operation_scope(s->chip, scope);
+    wait_for(s, GCN_WAIT_STORES | GCN_WAIT_ALWAYS);
   }
   wait_for(s, kinds);
 }
@@ -76,10 +103,13 @@ void gcn_order_before(gcn_stream *s, ir_memory memory, gcn_access access) {
 static void invalidate(gcn_stream *s, ir_scope scope) {
   if (chip_has(s->chip, FEATURE_CACHE_SCOPES)) {
     gcn_append(s, ISA_GLOBAL_INV)->cache = scope_bits(scope);
+  } else if (chip_has(s->chip, FEATURE_CACHE_SCOPE_BITS)) {
+    gcn_append(s, ISA_BUFFER_INV)->cache = scope_in_two_bits(scope);
   } else if (isa_has(s->chip, ISA_BUFFER_GL0_INV)) {
     if (scope > IR_SCOPE_GROUP) gcn_append(s, ISA_BUFFER_GL1_INV);
     gcn_append(s, ISA_BUFFER_GL0_INV);
   } else {
+    if (scope == IR_SCOPE_SYSTEM && isa_has(s->chip, ISA_BUFFER_INVL2)) gcn_append(s, ISA_BUFFER_INVL2);
     bool has_volatile_lines = s->c->os == TARGET_OS_AMDHSA && isa_has(s->chip, ISA_BUFFER_WBINVL1_VOL);
     gcn_append(s, has_volatile_lines ? ISA_BUFFER_WBINVL1_VOL : ISA_BUFFER_WBINVL1);
   }

@@ -1,6 +1,6 @@
 /* Writes allocated code as the stream of instructions that the late passes take. Blocks that only jump
  * are left out, and the remaining pseudo-instructions become real ones. */
-#include "gcn/machine.h"
+#include "gcn/assembly.h"
 #include "gcn/memory_model.h"
 #include "gcn/passes.h"
 
@@ -10,6 +10,8 @@ typedef struct writer {
   gcn_stream *s;
   ir_block **destination; /* by block: where control goes on from there */
   bool keeps_denormals;   /* the mode has been switched, in a function that flushes them */
+  bool lds_is_unbounded;  /* m0 is all ones */
+  uint32_t next_label;
 } writer;
 
 static unsigned constant_bits(isa_type type) {
@@ -112,8 +114,20 @@ static bool computes_with_floats(const isa_info *info) {
   return info->srcs[0].type == ISA_F32 || info->defs[0].type == ISA_F32;
 }
 
+/* On these chips m0 is the limit of LDS addresses. */
+static void keep_lds_unbounded(writer *w, const ir_inst *inst) {
+  if (inst->def_count && ir_defs(inst)->reg == REG_M0) w->lds_is_unbounded = false;
+  bool has_own_m0 = gcn_traits(inst) & ISA_READS_M0;
+  if (gcn_info(inst)->format != ISA_DS || has_own_m0 || w->lds_is_unbounded) return;
+  isa_inst *move = gcn_append(w->s, ISA_S_MOV_B32);
+  move->defs[0] = isa_register(REG_M0, 1);
+  move->srcs[0] = isa_constant(UINT32_MAX);
+  w->lds_is_unbounded = true;
+}
+
 static void write_machine(writer *w, const ir_inst *inst) {
   const isa_info *info = gcn_info(inst);
+  if (chip_has(w->chip, FEATURE_LDS_NEEDS_M0)) keep_lds_unbounded(w, inst);
   if (w->f->flushes_f32 && computes_with_floats(info)) set_denormal_mode(w, inst->flags & IR_KEEP_DENORMALS);
   bool is_special = inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL));
   if (is_special && info->format > ISA_SMEM && info->format < ISA_IMAGE) {
@@ -170,7 +184,9 @@ static void write_return(const writer *w, const ir_inst *inst) {
 
 static void write_pseudo(writer *w, const ir_inst *inst) {
   set_denormal_mode(w, false);
+  w->lds_is_unbounded &= inst->op == IR_BARRIER || inst->op == IR_FENCE;
   switch (inst->op) {
+  case IR_INTRINSIC: gcn_write_assembly(w->s, inst, &w->next_label); break;
   case IR_SYMBOL: write_symbol(w, inst); break;
   case IR_BARRIER: write_barrier(w); break;
   case IR_TRAP: write_trap(w, inst); break;
@@ -235,7 +251,7 @@ static void describe_needs(const ir_function *f, gcn_stream *s) {
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {
   (void)options;
-  writer w = {.f = f, .chip = c->chip, .s = gcn_stream_new(c, f)};
+  writer w = {.f = f, .chip = c->chip, .s = gcn_stream_new(c, f), .next_label = f->blocks.count};
   w.destination = arena_new(ir_scratch(f), ir_block *, f->blocks.count);
   thread_jumps(&w);
   bool falls_in = false;

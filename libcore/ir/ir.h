@@ -38,7 +38,7 @@ enum { IR_MAX_BITS = UINT16_MAX, IR_MAX_OPERANDS = UINT16_MAX };
 
 enum ir_operand_flag {
   IR_FIXED = 1 << 0,  /* must be in `reg`; with no value, it is that register itself */
-  IR_TIED = 1 << 1,   /* a source that shares its register with the first result */
+  IR_TIED = 1 << 1,   /* a source that shares its register with a result */
   IR_KILL = 1 << 2,   /* the last use of a source, or a result that is never used */
   IR_JOINED = 1 << 3, /* in the register after that of the operand before */
   IR_NEG = 1 << 4,

@@ -25,12 +25,12 @@ static void note_tuple(assignment *a, const ir_operand *members, unsigned size, 
 }
 
 static void note_sources(assignment *a, const ir_inst *inst) {
-  const ir_operand *tied_result = ir_defs(inst);
+
   ir_each_src(src, inst) {
     if (src->bank != a->bank) continue;
     value_state *state = &a->values[src->value];
     state->last_used_at = MAX(state->last_used_at, inst->mark);
-    if (src->flags & IR_TIED) state->feeds = tied_result++->value;
+    if (src->flags & IR_TIED) state->feeds = gcn_tied_result(inst, src)->value;
     if (src->flags & IR_FIXED) {
       state->fixed = (uint16_t)(src->reg - a->base + 1);
     } else if (!(src->flags & IR_JOINED) && src + 1 != src_end && (src[1].flags & IR_JOINED)) {

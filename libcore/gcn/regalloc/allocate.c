@@ -1,4 +1,5 @@
 /* The register allocation pass. Scalars go first, since they spill into lanes of vector registers. */
+#include "gcn/assembly.h"
 #include "gcn/frame.h"
 #include "gcn/passes.h"
 #include "gcn/regalloc/regalloc.h"
@@ -16,6 +17,7 @@ static bool is_transfer(const ir_inst *inst) {
 /* What the function's parameters, calls and returns say about registers. */
 typedef struct transfers {
   regset fixed, clobbered;
+  regset named; /* by inline assembly, which may go past the budget */
 } transfers;
 
 static void note_transfer(const ir_function *f, const ir_inst *inst, transfers *t) {
@@ -29,12 +31,21 @@ static void note_transfer(const ir_function *f, const ir_inst *inst, transfers *
   regset_unite(&t->clobbered, &clobbers);
 }
 
+static void note_assembly(const ir_function *f, const ir_inst *inst, transfers *t) {
+  regset_unite(&t->named, &gcn_of(f)->assemblies.at[inst->imm]->clobbers);
+  for (unsigned i = 0; i < inst->def_count + inst->src_count; i++) {
+    if (inst->operands[i].flags & IR_FIXED) regset_add(&t->named, inst->operands[i].reg, 1);
+  }
+}
+
 static transfers find_transfers(const ir_function *f) {
   transfers t = {0};
   ir_each_block(block, f) {
-    bool may_have_one = gcn_of(f)->has_calls || !block->index || !block->linear.succ_count;
+    bool may_have_one =
+        gcn_of(f)->has_calls || gcn_of(f)->assemblies.count || !block->index || !block->linear.succ_count;
     for (const ir_inst *inst = may_have_one ? block->first : NULL; inst; inst = inst->next) {
       if (is_transfer(inst)) note_transfer(f, inst, &t);
+      if (inst->op == IR_INTRINSIC) note_assembly(f, inst, &t);
     }
   }
   return t;
@@ -52,7 +63,8 @@ static void refuse_fixed_past_budget(const ir_function *f, const regset *fixed, 
 /* Takes a register out of allocation: the lowest that no transfer names, and if possible none clobbers. */
 static uint16_t set_aside(ir_function *f, const transfers *t, ir_bank bank) {
   gcn_function *m = gcn_of(f);
-  bankset open = bankset_minus(bankset_of(&m->allocatable, bank), bankset_of(&t->fixed, bank));
+  bankset open = bankset_minus(bankset_of(&m->allocatable, bank),
+                               bankset_or(bankset_of(&t->fixed, bank), bankset_of(&t->named, bank)));
   bankset safe = bankset_minus(open, bankset_of(&t->clobbered, bank));
   unsigned reg = bankset_next(bankset_count(safe) ? &safe : &open, 0);
   if (reg >= m->budget[bank]) gcn_refuse_budget(f, bank, 1);
@@ -83,7 +95,7 @@ static void allocate_bank(const compilation *c, ir_function *f, liveness *live, 
 static void run(compilation *c, ir_function *f, const int32_t *options) {
   (void)options;
   gcn_function *m = gcn_of(f);
-  gcn_set_budget(c, f);
+
   liveness live = analyse(f);
   bool may_spill = f->is_entry && may_spill_vectors(f, &live);
   if (f->is_entry && gcn_set_up_entry(c, f, may_spill)) gcn_mark_kills(f, &live);
@@ -92,6 +104,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   refuse_fixed_past_budget(f, &t.fixed, IR_BANK_VECTOR);
   if (f->is_entry && (may_spill || m->has_calls)) m->offset_register = set_aside(f, &t, IR_BANK_SCALAR);
   regset_unite(&m->written, &t.clobbered);
+  regset_unite(&m->written, &t.named);
   allocate_bank(c, f, &live, IR_BANK_SCALAR);
   unsigned lanes = m->spill_slots[IR_BANK_SCALAR] + gcn_count_saved_sgprs(f);
   while (m->lane_registers.count * m->wave_size < lanes) {

@@ -30,8 +30,8 @@ static void check_shape(const checker *k, const ir_inst *inst) {
   ir_each_src(src, inst) {
     if (src->bank != k->bank) continue;
     if (src->flags & IR_JOINED) job_check(ir_job(k->f), src->reg == src[-1].reg + 1);
-    if ((src->flags & (IR_TIED | IR_JOINED)) == IR_TIED)
-      job_check(ir_job(k->f), src->reg == ir_defs(inst)->reg);
+    if (src->flags & IR_TIED) job_check(ir_job(k->f), src->reg == gcn_tied_result(inst, src)->reg);
+    if (src->flags & (IR_TIED | IR_FIXED)) continue;
     ir_each_def(def, inst)
       job_check(ir_job(k->f),
                 !(inst->flags & IR_LATE_KILL) || def->reg != src->reg || ir_is_undef(k->f, src->value));

@@ -53,7 +53,7 @@ static void claim_sources(plan *p, ir_operand *srcs, unsigned size, unsigned fir
     bankset_add(&p->sources, first + i);
     p->wanted[first + i] = srcs[i].value;
   }
-  if (srcs->flags & IR_TIED) claim_results(p, ir_defs(p->inst), size, first);
+  if (srcs->flags & IR_TIED) claim_results(p, gcn_tied_result(p->inst, srcs), size, first);
 }
 
 enum { IMPOSSIBLE = 1 << 20, MOVE = 4 };
@@ -65,7 +65,9 @@ static unsigned source_window_cost(const plan *p, const ir_operand *srcs, unsign
   for (unsigned i = 0, reg = first; i < size; i++, reg++) {
     ir_value v = srcs[i].value;
     bool is_claimed = bankset_has(&p->sources, reg);
-    if (bankset_has(&p->results, reg) && (is_tied || (p->inst->flags & IR_LATE_KILL))) return IMPOSSIBLE;
+    bool is_late = p->inst->flags & IR_LATE_KILL;
+    if ((bankset_has(&p->results, reg) && (is_tied || is_late)) || (is_claimed && is_tied && is_late))
+      return IMPOSSIBLE;
     if (is_tied && lives_through(p, reg)) cost += MOVE;
     if (is_undef(p, &srcs[i])) continue;
     if (is_claimed && p->wanted[reg] != v) return IMPOSSIBLE;

@@ -39,7 +39,7 @@ static bool win_waves(scheduler *s, unsigned enough) {
 static void run(compilation *c, ir_function *f, const int32_t *options) {
   scheduler s = {.f = f, .live = gcn_find_live_ins(f), .window = (unsigned)options[OPTION_WINDOW]};
   s.stamps = arena_new(ir_scratch(f), uint32_t, f->values.count);
-  gcn_set_budget(c, f);
+
   gcn_mark_kills(f, &s.live);
   unsigned waves =
       options[OPTION_WAVES] ? MIN((unsigned)options[OPTION_WAVES], c->chip->max_waves) : c->chip->max_waves;

@@ -10,7 +10,9 @@ access_kind vector_access_kind(const selector *s, ir_space space) {
   case IR_SPACE_PRIVATE: return chip_has(s->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH) ? BY_SCRATCH : BY_BUFFER;
   case IR_SPACE_GLOBAL:
   case IR_SPACE_CONSTANT:
-  case IR_SPACE_CONSTANT32: return chip_has(s->chip, FEATURE_GLOBAL_AND_SCRATCH) ? BY_GLOBAL : BY_FLAT;
+  case IR_SPACE_CONSTANT32:
+    if (!chip_has(s->chip, FEATURE_FLAT)) return BY_ADDRESS_IN_BUFFER;
+    return chip_has(s->chip, FEATURE_GLOBAL_AND_SCRATCH) ? BY_GLOBAL : BY_FLAT;
   default: refuse(s, arena_format(ir_scratch(s->f), "an access to address space %u", space));
   }
 }
@@ -85,6 +87,21 @@ static address global_address(selector *s, int64_t offset) {
   } else {
     a.operands[ISA_ADDRESS] = rebase(s, base, excess);
   }
+  return a;
+}
+
+/* A descriptor with no bounds, whose base is the uniform part of the address. */
+static address address_in_buffer(selector *s, int64_t offset) {
+  enum { RAW_FORMAT = 0xf000 };
+  int64_t excess = offset < 0 ? offset : excess_offset(s, ACCESS_BUFFER, offset);
+  address a = empty_address(offset - excess);
+  ir_operand whole = rebase(s, wide_address(s), excess);
+  halves base = is_vector(s, whole) ? (halves){number(s, 0), number(s, 0)} : halves_of(s, whole);
+  ir_operand size = number(s, is_vector(s, whole) ? 0 : UINT32_MAX);
+  a.operands[ISA_BASE] =
+      collect_dwords(s, GCN_LIST(base.low, base.high, size, number(s, RAW_FORMAT)), IR_BANK_SCALAR);
+  if (is_vector(s, whole)) a.operands[ISA_ADDRESS] = whole;
+  a.flags = is_vector(s, whole) ? ISA_ADDR64 : 0;
   return a;
 }
 
@@ -205,7 +222,9 @@ static address private_buffer_address(selector *s, int64_t offset) {
 address match_address(selector *s, access_kind kind, int32_t offset) {
   int64_t total = (int64_t)s->inst->offset + offset;
   gcn_of(s->f)->has_private_access |= kind == BY_SCRATCH || kind == BY_BUFFER;
+  gcn_of(s->f)->has_flat_access |= s->inst->memory.space == IR_SPACE_FLAT;
   switch (kind) {
+  case BY_ADDRESS_IN_BUFFER: return address_in_buffer(s, total);
   case BY_SCALAR_LOAD: return scalar_address(s, total);
   case BY_GLOBAL: return global_address(s, total);
   case BY_FLAT: return flat_address(s, total);

@@ -2,19 +2,19 @@
 #include "gcn/select/selector.h"
 
 typedef struct atomic_ops {
-  uint16_t global, flat, lds, lds_returning;
+  uint16_t buffer, global, flat, lds, lds_returning;
 } atomic_ops;
 
 #define ATOMIC(name, type)                                                                                   \
-  {ISA_GLOBAL_ATOMIC_##name##_##type, ISA_FLAT_ATOMIC_##name##_##type, ISA_DS_##name##_##type,               \
-   ISA_DS_##name##_RTN_##type}
+  {ISA_BUFFER_ATOMIC_##name##_##type, ISA_GLOBAL_ATOMIC_##name##_##type, ISA_FLAT_ATOMIC_##name##_##type,    \
+   ISA_DS_##name##_##type, ISA_DS_##name##_RTN_##type}
 #define BOTH_WIDTHS(name, type) {ATOMIC(name, type##32), ATOMIC(name, type##64)}
 #define SWAP(type)                                                                                           \
-  {ISA_GLOBAL_ATOMIC_SWAP_##type, ISA_FLAT_ATOMIC_SWAP_##type, ISA_DS_STOREXCHG_RTN_##type,                  \
-   ISA_DS_STOREXCHG_RTN_##type}
+  {ISA_BUFFER_ATOMIC_SWAP_##type, ISA_GLOBAL_ATOMIC_SWAP_##type, ISA_FLAT_ATOMIC_SWAP_##type,                \
+   ISA_DS_STOREXCHG_RTN_##type, ISA_DS_STOREXCHG_RTN_##type}
 #define COMPARE_SWAP(type)                                                                                   \
-  {ISA_GLOBAL_ATOMIC_CMPSWAP_##type, ISA_FLAT_ATOMIC_CMPSWAP_##type, ISA_DS_CMPSTORE_##type,                 \
-   ISA_DS_CMPSTORE_RTN_##type}
+  {ISA_BUFFER_ATOMIC_CMPSWAP_##type, ISA_GLOBAL_ATOMIC_CMPSWAP_##type, ISA_FLAT_ATOMIC_CMPSWAP_##type,       \
+   ISA_DS_CMPSTORE_##type, ISA_DS_CMPSTORE_RTN_##type}
 
 static const atomic_ops atomics[IR_ATOMIC_COUNT + 1][2] = {
     [IR_ATOMIC_XCHG] = {SWAP(B32), SWAP(B64)},
@@ -30,8 +30,8 @@ static const atomic_ops atomics[IR_ATOMIC_COUNT + 1][2] = {
     [IR_ATOMIC_INC_WRAP] = BOTH_WIDTHS(INC, U),
     [IR_ATOMIC_DEC_WRAP] = BOTH_WIDTHS(DEC, U),
     [IR_ATOMIC_USUB_COND] = {ATOMIC(COND_SUB, U32)},
-    [IR_ATOMIC_USUB_SAT] = {{ISA_GLOBAL_ATOMIC_CSUB_U32, ISA_FLAT_ATOMIC_CSUB_U32, ISA_DS_SUB_CLAMP_U32,
-                             ISA_DS_SUB_CLAMP_RTN_U32}},
+    [IR_ATOMIC_USUB_SAT] = {{ISA_BUFFER_ATOMIC_CSUB_U32, ISA_GLOBAL_ATOMIC_CSUB_U32, ISA_FLAT_ATOMIC_CSUB_U32,
+                             ISA_DS_SUB_CLAMP_U32, ISA_DS_SUB_CLAMP_RTN_U32}},
     [IR_ATOMIC_FADD] = BOTH_WIDTHS(ADD, F),
     [IR_ATOMIC_FMIN] = BOTH_WIDTHS(MIN, F),
     [IR_ATOMIC_FMAX] = BOTH_WIDTHS(MAX, F),
@@ -44,5 +44,6 @@ isa_op gcn_atomic_opcode(const chip *c, ir_space space, unsigned operation, unsi
   isa_op op = space == IR_SPACE_LOCAL ? (returns ? ops->lds_returning : ops->lds)
               : is_flat               ? ops->flat
                                       : ops->global;
+  if (space != IR_SPACE_LOCAL && !chip_has(c, FEATURE_FLAT)) op = ops->buffer;
   return op != ISA_INVALID && isa_has(c, op) ? op : ISA_INVALID;
 }

@@ -64,6 +64,20 @@ static ir_operand div_fmas(selector *s) {
       emit_alu(s, result_bits(s) == 64 ? ISA_V_DIV_FMAS_F64 : ISA_V_DIV_FMAS_F32, 0, false, 4, srcs), 0);
 }
 
+/* Some chips give nonsense for an infinity or a NaN. */
+static ir_operand frexp_of_finite(selector *s) {
+  enum { FINITE_CLASSES = 0x1f8 };
+  ir_operand x = source(s, 0);
+  ir_operand is_finite = ALU(s, source_bits(s, 0) == 64 ? ISA_V_CMP_CLASS_F64 : ISA_V_CMP_CLASS_F32, x,
+                             number(s, FINITE_CLASSES));
+  ir_operand raw = apply_rules(s);
+  if (result_bits(s) == 32)
+    return ALU(s, ISA_V_CNDMASK_B32, s->inst->op == IR_FREXP_EXP ? number(s, 0) : x, raw, is_finite);
+  ir_operand low = ALU(s, ISA_V_CNDMASK_B32, halves_of(s, x).low, halves_of(s, raw).low, is_finite);
+  return join_halves(s, low,
+                     ALU(s, ISA_V_CNDMASK_B32, halves_of(s, x).high, halves_of(s, raw).high, is_finite));
+}
+
 bool select_float(selector *s) {
   ir_value result = ir_def(s->inst, 0);
   switch (s->inst->op) {
@@ -72,6 +86,11 @@ bool select_float(selector *s) {
   case IR_COPYSIGN: define(s, result, copy_sign(s)); return true;
   case IR_DIV_SCALE: select_div_scale(s); return true;
   case IR_DIV_FMAS: define(s, result, div_fmas(s)); return true;
+  case IR_FREXP_MANT:
+  case IR_FREXP_EXP:
+    if (!chip_has(s->chip, FEATURE_FRACT_BUG)) return false;
+    define(s, result, frexp_of_finite(s));
+    return true;
   case IR_FSAT: define(s, result, source(s, 0)); return clamp_at_source(s);
   default: return false;
   }

@@ -120,7 +120,12 @@ static ir_operand shift64(selector *s) {
     ir_operand low = shift32(s, IR_SHL, p.x, count);
     return join_halves(s, low, shift32(s, p.is_signed ? IR_ASHR : IR_LSHR, p.x, number(s, 32 - known)));
   }
-  return ALU(s, ops[op - IR_SHL][1], count, source(s, 0));
+  if (has_op(s, ops[op - IR_SHL][1])) return ALU(s, ops[op - IR_SHL][1], count, source(s, 0));
+  return ALU(s,
+             op == IR_SHL    ? ISA_V_LSHL_B64
+             : op == IR_LSHR ? ISA_V_LSHR_B64
+                             : ISA_V_ASHR_I64,
+             source(s, 0), count);
 }
 
 static ir_operand truncate(selector *s) {

@@ -14,6 +14,7 @@ enum { BYTE = 5, SHORT, SIGNED_BYTE, SIGNED_SHORT, COLUMNS };
 static const uint16_t loads[ACCESS_KIND_COUNT][COLUMNS] = {
     VECTOR_LOADS(ISA_S_LOAD),       VECTOR_LOADS(ISA_GLOBAL_LOAD), VECTOR_LOADS(ISA_FLAT_LOAD),
     VECTOR_LOADS(ISA_SCRATCH_LOAD), VECTOR_LOADS(ISA_BUFFER_LOAD), VECTOR_LOADS(ISA_DS_LOAD),
+    VECTOR_LOADS(ISA_BUFFER_LOAD),
 };
 
 static const uint16_t stores[ACCESS_KIND_COUNT][COLUMNS] = {
@@ -23,6 +24,7 @@ static const uint16_t stores[ACCESS_KIND_COUNT][COLUMNS] = {
     VECTOR_STORES(ISA_SCRATCH_STORE),
     VECTOR_STORES(ISA_BUFFER_STORE),
     VECTOR_STORES(ISA_DS_STORE),
+    VECTOR_STORES(ISA_BUFFER_STORE),
 };
 
 isa_op signed_load(isa_op op) {
@@ -198,7 +200,14 @@ void select_atomic(selector *s) {
   ir_operand compared =
       inst->op == IR_CMPXCHG && kind == BY_LDS ? in_bank(s, source(s, 1), IR_BANK_VECTOR) : GCN_ABSENT;
   returns |= kind == BY_LDS && isa_info_of(op)->def_count;
-  ir_operand result = returns ? gcn_new_result(s->f, IR_BANK_VECTOR, result_bits(s) / 32) : GCN_ABSENT;
+  /* A buffer atomic returns its value over its data. */
+  bool is_tied = returns && kind == BY_ADDRESS_IN_BUFFER;
+  unsigned count = result_bits(s) / 32;
+  ir_operand result =
+      returns ? gcn_new_result(s->f, IR_BANK_VECTOR, is_tied ? dwords_of(s, data) : count) : GCN_ABSENT;
+  data.flags = is_tied ? IR_TIED : 0;
   emit_access(s, op, &a, result, data, compared);
-  define(s, ir_def(inst, 0), result);
+  ir_operand dwords[4];
+  if (is_tied) split_dwords(s, result, dwords);
+  define(s, ir_def(inst, 0), is_tied ? collect_dwords(s, count, dwords, IR_BANK_VECTOR) : result);
 }

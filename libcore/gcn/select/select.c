@@ -1,6 +1,8 @@
 /* The selection pass: blocks, phis and branches, and who selects the rest. */
 #include "gcn/passes.h"
+#include "gcn/regalloc/regalloc.h"
 #include "gcn/select/selector.h"
+#include "ir/assembly.h"
 
 void refuse(const selector *s, const char *what) {
   ir_fail(s->f, s->inst, "%s is not supported on %s", what, s->chip->name);
@@ -91,7 +93,7 @@ static bool can_be_scalar(selector *s) {
 static void select_arithmetic(selector *s) {
   const char *name = ir_generic_ops[s->inst->op].name;
   if (!s->inst->def_count) refuse(s, name);
-  if (select_boolean(s) || select_float(s) || select_integer(s)) return;
+  if (select_boolean(s) || select_float(s) || select_packed(s) || select_integer(s)) return;
   ir_operand result = apply_rules(s);
   if (!result.value) refuse(s, arena_format(ir_scratch(s->f), "'%s' of %u bits", name, result_bits(s)));
   define(s, ir_def(s->inst, 0), result);
@@ -132,7 +134,10 @@ static void select_instruction(selector *s) {
   case IR_WRITE_LANE:
   case IR_PUT_LANE:
   case IR_GET_LANE: select_wave_operation(s); break;
-  case IR_INTRINSIC: refuse(s, s->inst->name);
+  case IR_INTRINSIC:
+    if (!ir_is_assembly(s->inst)) refuse(s, s->inst->name);
+    select_assembly(s);
+    break;
   default: select_arithmetic(s);
   }
 }
@@ -156,6 +161,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   s.selected = arena_new(ir_scratch(f), ir_value, generic.values.count);
   start_machine_function(c, f);
   plan_frame(&s);
+  gcn_set_budget(c, f);
   vec(const ir_inst *) phis = {0};
   ir_each_block(block, f) {
     s.inst = block->first;

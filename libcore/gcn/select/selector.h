@@ -104,8 +104,9 @@ ir_operand apply_rules(selector *s);
 bool select_integer(selector *s);
 ir_operand add64(selector *s, ir_operand x, ir_operand y);
 
-/* floats.c: likewise. */
+/* floats.c and packed.c: likewise. */
 bool select_float(selector *s);
+bool select_packed(selector *s);
 
 /* booleans.c */
 
@@ -122,8 +123,9 @@ typedef enum access_kind {
   BY_GLOBAL,
   BY_FLAT,
   BY_SCRATCH,
-  BY_BUFFER,
+  BY_BUFFER, /* private memory, through the scratch descriptor */
   BY_LDS,
+  BY_ADDRESS_IN_BUFFER, /* global memory, on chips with no flat addresses */
   ACCESS_KIND_COUNT
 } access_kind;
 
@@ -155,6 +157,7 @@ void select_call(selector *s);
 void select_return(selector *s);
 void select_stack_operation(selector *s);
 void select_wave_operation(selector *s);
+void select_assembly(selector *s);
 
 /* A copy of s->inst's opcode and facts, with empty operands. */
 ir_inst *emit_pseudo(selector *s, ir_op op, unsigned def_count, unsigned src_count);

@@ -41,7 +41,7 @@ static ir_operand read_first_lane(selector *s) {
 
 static ir_operand aperture(selector *s) {
   bool is_private = s->inst->imm == IR_SPACE_PRIVATE;
-  gcn_of(s->f)->leaks_private_address |= is_private;
+
   if (!chip_has(s->chip, FEATURE_APERTURE_REGISTERS)) refuse(s, "a cast to a flat address");
   return halves_of(s, ALU(s, ISA_S_MOV_B64, gcn_register(is_private ? REG_PRIVATE_BASE : REG_SHARED_BASE, 2)))
       .high;

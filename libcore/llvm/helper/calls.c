@@ -110,7 +110,7 @@ static uint32_t direct_callee(importer *im, LLVMValueRef call, LLVMValueRef targ
 const imported *import_call(importer *im, LLVMValueRef call) {
   LLVMValueRef target = LLVMGetCalledValue(call);
   if (LLVMIsAFunction(target) && LLVMGetIntrinsicID(target)) return import_intrinsic(im, call, target);
-  if (LLVMIsAInlineAsm(target)) return import_by_name(im, call, "inline assembly");
+  if (LLVMIsAInlineAsm(target)) return import_assembly(im, call, target);
   ir_call *details = arena_new(&im->f->arena, ir_call, 1);
   details->signature = import_signature(im, call);
   details->callee = direct_callee(im, call, target);

@@ -131,6 +131,10 @@ const imported *import_constant(importer *im, LLVMValueRef constant);
 constant_address import_constant_address(importer *im, LLVMValueRef constant);
 void import_initialiser(importer *im, LLVMValueRef constant, ir_symbol *variable);
 
+/* assembly.c */
+
+const imported *import_assembly(importer *im, LLVMValueRef call, LLVMValueRef assembly);
+
 /* function.c */
 
 void import_body(importer *im, LLVMValueRef source, ir_function *f);
