@@ -5,14 +5,15 @@
 --
 --   first, via, second   gcn_class names, all of which the instruction must have
 --   marks, meets         the operands of the first and of the second instruction that must share a register:
---                        writes, reads, data (of a store), lane (its selector) or mask. Without `meets`,
---                        any second instruction will do; without `marks`, any first one.
+--                        writes, reads, factors (all that a matrix operation reads but its sum), data (of
+--                        a store), lane (its selector) or mask. Without `meets`, any second instruction will
+--                        do; without `marks`, any first one.
 --   registers            which registers count: scalar, sgprs (with vcc), plain_sgprs, vgprs, vcc, exec or m0
 --   wait_states          closes after so many instructions or cycles of s_nop
 --   vector_alus, transcendentals   closes after so many of those
 --   closed_by            gcn_class names, any of which closes it
---   fix                  nops; move (a VGPR to itself); scalar_move; store_wait; or the dependency counter to
---                        wait for: va_vdst, sa_sdst, va_sdst, va_vcc, vm_vsrc
+--   fix                  nops; move (a VGPR to itself); vector_nop; scalar_move; store_wait; or the
+--                        dependency counter to wait for: va_vdst, sa_sdst, va_sdst, va_vcc, vm_vsrc
 --   closed_by_wait       the dependency counter whose wait closes it; by default that of the fix
 --   across_calls         the other side of a call or a return may have opened it, and must not find it open
 --   wave, feature        it holds only for that wave size, or on chips with that feature
@@ -67,6 +68,16 @@ local dot_products = {
   after_write("dot", "vgprs", 3, "", "writes", "unified_agprs"),
 }
 
+-- Every matrix operation is given the distances of the slowest.
+local cdna_matrices = {
+  after_write("matrix", "vgprs", 20, "", "reads"),
+  after_write("matrix", "vgprs", 20, "", "writes"),
+  after_write("valu", "vgprs", 2, "matrix", "reads"),
+  after_write("valu writes_exec", "exec", 4, "matrix"),
+  wait_states(2, { first = "matrix", second = "valu" }),
+  wait_states(16, { first = "matrix", marks = "reads", registers = "vgprs", second = "", meets = "writes" }),
+}
+
 local cdna3 = {
   after_write("transcendental", "vgprs", 1, "valu", "reads"),
   after_write("writes_part", "vgprs", 1, "valu", "reads"),
@@ -118,6 +129,11 @@ local transcendental_results = {
     vector_alus = 6, transcendentals = 2, closed_by = DRAINS_VALU, fix = "va_vdst" },
 }
 
+local matrix_results = {
+  { first = "matrix", marks = "writes", registers = "vgprs", second = "matrix", meets = "factors",
+    closed_by = "valu", fix = "vector_nop" },
+}
+
 local function mask_overwritten_by(unit, registers, counter)
   return { wave = 64, first = "reads_mask", marks = "mask", registers = registers,
     second = unit .. " writes_scalar", meets = "writes", fix = counter, fix_after = true,
@@ -139,12 +155,14 @@ return {
   gfx6 = generation("partial_vcc_writes loads_spoil_vccz late_store_data", gcn, gfx6),
   gfx7 = generation("partial_vcc_writes loads_spoil_vccz", gcn, wide_stores(1)),
   gfx8 = generation("partial_vcc_writes soft_clauses", gcn, wide_stores(1)),
-  gfx9 = generation("partial_vcc_writes soft_clauses wide_shift_reads_on", gcn, wide_stores(1), dot_products),
-  gfx9_4 = generation("partial_vcc_writes soft_clauses", gcn, wide_stores(2), dot_products, cdna3),
+  gfx9 = generation("partial_vcc_writes soft_clauses wide_shift_reads_on", gcn, wide_stores(1), dot_products,
+    cdna_matrices),
+  gfx9_4 = generation("partial_vcc_writes soft_clauses", gcn, wide_stores(2), dot_products, cdna_matrices,
+    cdna3),
   gfx10 = generation("soft_clauses branch_over_63 no_nsa_in_clauses", gfx10, gfx10_1, permlane_after_cmpx),
   gfx10_3 = generation("", gfx10),
-  gfx11 = generation("", permlane_after_cmpx, transcendental_results, gfx11_wave64),
-  gfx11_5 = generation("unordered_load_writes", permlane_after_cmpx, gfx11_wave64),
+  gfx11 = generation("", permlane_after_cmpx, transcendental_results, matrix_results, gfx11_wave64),
+  gfx11_5 = generation("unordered_load_writes", permlane_after_cmpx, matrix_results, gfx11_wave64),
   gfx12 = generation("stale_sgpr_reads pc_not_extended unordered_load_writes dual_moves_share_banks",
-    permlane_after_cmpx),
+    permlane_after_cmpx, matrix_results),
 }

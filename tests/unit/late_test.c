@@ -117,6 +117,25 @@ static void mask_overwritten(gcn_stream *s) {
   alu(s, ISA_S_MOV_B64, pair(2), isa_constant(1), none);
 }
 
+static void matrix_results(gcn_stream *s) {
+  for (unsigned i = 0; i < 3; i++)
+    alu(s, ISA_V_WMMA_F32_16X16X16_F16, vgprs(i < 2 ? 16 : 24, 8), vgprs(i < 2 ? 0 : 16, 8), vgprs(8, 8))
+        ->srcs[2] = vgprs(16, 8);
+}
+
+static void store_data_overwritten(gcn_stream *s) {
+  alu(s, ISA_BUFFER_STORE_B32, none, none, isa_register(0, 4))->srcs[ISA_DATA] = vgpr(1);
+  alu(s, ISA_V_NOT_B32, vgpr(2), vgpr(1), none);
+  use(s, 1);
+}
+
+static void scalar_sources_overwritten(gcn_stream *s) {
+  alu(s, ISA_S_LOAD_B32, sgpr(4), none, pair(0));
+  alu(s, ISA_V_READFIRSTLANE_B32, sgpr(0), vgpr(0), none);
+  alu(s, ISA_GLOBAL_LOAD_B32, vgpr(1), vgpr(0), pair(2));
+  alu(s, ISA_S_MOV_B32, sgpr(3), isa_constant(0), none);
+}
+
 static void sgpr_read_again(gcn_stream *s) {
   alu(s, ISA_V_NOT_B32, vgpr(0), sgpr(2), none);
   alu(s, ISA_S_MOV_B32, sgpr(3), isa_constant(1), none);
@@ -173,13 +192,22 @@ static const test_case cases[] = {
      USE(0) "s_mov_b64 exec, 1; " USE(1) "s_waitcnt_depctr depctr_va_vdst(0); v_swap_b32 v0, v1; "},
     {"an overwritten mask", "gfx1100", 64, mask_overwritten,
      "v_cndmask_b32_e64 v0, v1, v2, s[2:3]; s_mov_b64 s[2:3], 1; s_waitcnt_depctr depctr_sa_sdst(0); "},
+    {"matrix results", "gfx1100", 32, matrix_results,
+     "v_wmma_f32_16x16x16_f16 v[16:23], v[0:7], v[8:15], v[16:23]; "
+     "v_wmma_f32_16x16x16_f16 v[16:23], v[0:7], v[8:15], v[16:23]; v_nop; "
+     "v_wmma_f32_16x16x16_f16 v[24:31], v[16:23], v[8:15], v[16:23]; "},
+    {"a store's data", "gfx600", 64, store_data_overwritten,
+     "buffer_store_dword v1, off, s[0:3], 0; v_not_b32_e32 v2, v1; s_waitcnt expcnt(0); " USE(1)},
+    {"overwritten scalar sources", "gfx1010", 32, scalar_sources_overwritten,
+     "s_load_dword s4, s[0:1], 0x0; s_mov_b32 null, 0; v_readfirstlane_b32 s0, v0; "
+     "global_load_dword v1, v0, s[2:3]; s_waitcnt_depctr depctr_vm_vsrc(0); s_mov_b32 s3, 0; "},
     {"an SGPR pair read again", "gfx1200", 32, sgpr_read_again,
      "v_not_b32_e32 v0, s2; s_mov_b32 s3, 1; s_wait_alu depctr_sa_sdst(0); v_not_b32_e32 v1, s3; "},
     {"dual issue", "gfx1100", 32, pairs,
      USE(8) "v_dual_mul_f32 v0, s0, v4 :: v_dual_add_f32 v3, v8, v6; v_add_f32_e32 v1, v0, v5; "},
     {"short forms", "gfx1100", 64, short_forms,
      "v_subrev_f32_e32 v0, s0, v1; v_sub_f32_e32 v0, v2, v0; v_fmac_f32_e32 v0, s0, v1; s_movk_i32 s0, "
-     "0xfc18; "
+     "-1000; "
      "s_cmp_lt_u32 s0, 0xfffffc18; s_cmpk_eq_i32 s0, -1000; "},
 };
 

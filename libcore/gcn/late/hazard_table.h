@@ -28,8 +28,8 @@ enum gcn_class {
   GCN_VALU_READS_SGPR = 1 << 18, /* or vcc */
   GCN_READS_TWO_VGPRS = 1 << 19,
   GCN_VALU_WRITES_SGPR = 1 << 20,
-  GCN_INDIRECT = 1 << 21, /* reaches registers that it does not name, or lets others do so */
-  GCN_PINNED = 1 << 22,   /* nothing may be moved past it */
+  GCN_MATRIX = 1 << 21,
+  GCN_PINNED = 1 << 22, /* nothing may be moved past it */
   GCN_DOT = 1 << 23,
   GCN_WRITES_PART = 1 << 24, /* of a VGPR, by a selector */
   GCN_BRANCHES = 1 << 25,
@@ -77,6 +77,7 @@ typedef enum hazard_operands {
   HAZARD_NONE,
   HAZARD_WRITES,
   HAZARD_READS,
+  HAZARD_FACTORS,
   HAZARD_DATA,
   HAZARD_LANE,
   HAZARD_MASK,
@@ -85,6 +86,7 @@ typedef enum hazard_operands {
 typedef enum hazard_fix {
   HAZARD_FIX_NOPS,
   HAZARD_FIX_MOVE,
+  HAZARD_FIX_VECTOR_NOP,
   HAZARD_FIX_SCALAR_MOVE,
   HAZARD_FIX_STORE_WAIT,
   HAZARD_FIX_VM_VSRC,

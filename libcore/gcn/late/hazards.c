@@ -44,9 +44,13 @@ static unsigned counter_of(hazard_fix fix) {
 /* Returns how many spans there are at `*spans`, which may come to point at `single`. */
 static unsigned operands_of(const gcn_inst *inst, hazard_operands which, const gcn_span **spans,
                             gcn_span *single) {
-  *spans = inst->spans + (which == HAZARD_READS ? inst->write_count : 0);
+  *spans = inst->spans + (which != HAZARD_WRITES ? inst->write_count : 0);
   if (which == HAZARD_WRITES) return inst->write_count;
   if (which == HAZARD_READS) return inst->span_count - inst->write_count;
+  if (which == HAZARD_FACTORS) {
+    const isa_operand *sum = &inst->isa.srcs[isa_info_of(inst->isa.op)->src_count - 1];
+    return inst->span_count - inst->write_count - (sum->kind == ISA_REGISTER);
+  }
   const isa_operand *operand = &inst->isa.srcs[which == HAZARD_DATA   ? ISA_DATA
                                                : which == HAZARD_LANE ? 1
                                                                       : 2];
@@ -175,6 +179,7 @@ static void emit_with_remedy(checker *k, gcn_inst *inst) {
   if (needed.fixes & 1 << HAZARD_FIX_MOVE) emit_move(k, ISA_V_MOV_B32, source, source);
   if (needed.fixes & 1 << HAZARD_FIX_SCALAR_MOVE)
     emit_move(k, ISA_S_MOV_B32, isa_register(REG_NULL, 1), isa_constant(0));
+  if (needed.fixes & 1 << HAZARD_FIX_VECTOR_NOP) emit_move(k, ISA_V_NOP, (isa_operand){0}, (isa_operand){0});
   if (needed.fixes & 1 << HAZARD_FIX_STORE_WAIT) emit(k, gcn_control(k->s, ISA_S_WAITCNT_VSCNT, 0));
   for (unsigned left = needed.nops; left; left -= MIN(left, MAX_NOP_STATES))
     emit(k, gcn_control(k->s, ISA_S_NOP, MIN(left, MAX_NOP_STATES) - 1));

@@ -27,6 +27,13 @@ static inline bool gcn_is_vgpr(const isa_operand *operand) {
   return operand->kind == ISA_REGISTER && operand->reg >= REG_VGPR0;
 }
 
+/* It reaches registers that it does not name, or lets others do so. */
+static inline bool gcn_is_indirect(isa_op op) {
+  return op == ISA_S_MOVRELS_B32 || op == ISA_S_MOVRELS_B64 || op == ISA_S_MOVRELD_B32 ||
+         op == ISA_S_MOVRELD_B64 || op == ISA_V_MOVRELS_B32 || op == ISA_V_MOVRELD_B32 ||
+         op == ISA_V_MOVRELSD_B32 || op == ISA_S_SET_GPR_IDX_ON;
+}
+
 static inline bool gcn_falls_through(const gcn_block *block) {
   return !block->insts.count || !(isa_info_of(vec_last(block->insts)->isa.op)->traits & ISA_NO_FALL_THROUGH);
 }

@@ -38,15 +38,7 @@ static uint32_t classes_of_opcode(isa_op op) {
   case ISA_S_SETREG_IMM32_B32:
   case ISA_S_DENORM_MODE:
   case ISA_S_GETREG_B32: return GCN_HARDWARE_REGISTER;
-  case ISA_S_MOVRELS_B32:
-  case ISA_S_MOVRELS_B64:
-  case ISA_S_MOVRELD_B32:
-  case ISA_S_MOVRELD_B64:
-  case ISA_V_MOVRELS_B32:
-  case ISA_V_MOVRELD_B32:
-  case ISA_V_MOVRELSD_B32:
-  case ISA_S_SET_GPR_IDX_ON: return GCN_INDIRECT | GCN_PINNED;
-  default: return 0;
+  default: return gcn_is_indirect(op) ? GCN_PINNED : 0;
   }
 }
 
@@ -89,6 +81,7 @@ static void add_image_addresses(gcn_inst *inst) {
 /* Exec is listed for memory instructions only: whatever writes it is pinned. */
 static void add_implied_reads(const gcn_stream *s, gcn_inst *inst, uint32_t traits) {
   const isa_inst *isa = &inst->isa;
+  if (isa->flags & (ISA_TO_LDS | ISA_GDS)) traits |= ISA_READS_M0;
   if (traits & ISA_READS_VCC) add_span(inst, REG_VCC, s->c->wave_size / 32);
   if (traits & ISA_READS_M0) add_span(inst, REG_M0, 1);
   if (traits & ISA_READS_M0) inst->classes |= GCN_READS_M0_EARLY;
@@ -133,6 +126,7 @@ static bool add_reads(gcn_inst *inst, unsigned count) {
 static uint32_t classes_of_traits(uint32_t traits) {
   return (traits & ISA_TRANSCENDENTAL ? GCN_TRANSCENDENTAL : 0) |
          (traits & ISA_CROSS_LANE ? GCN_CROSS_LANE : 0) | (traits & ISA_DOT ? GCN_DOT : 0) |
+         (traits & ISA_MATRIX ? GCN_MATRIX : 0) |
          (traits & (ISA_JUMP | ISA_BRANCH) ? GCN_BRANCHES | GCN_PINNED : 0) |
          (traits & (ISA_SIDE_EFFECT | ISA_WRITES_MODE) ? GCN_PINNED : 0);
 }
@@ -143,6 +137,7 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
   uint32_t traits = info->traits;
   inst->classes = classes_of_format(info->format) | classes_of_opcode(isa->op) | classes_of_traits(traits);
   inst->span_count = 0;
+  if (traits & ISA_SIDE_EFFECT) inst->classes &= ~(uint32_t)GCN_SCALAR_WORK;
   if (isa->form >= ISA_DPP && isa->form <= ISA_E64_DPP8) inst->classes |= GCN_DPP;
   if (info->srcs[2].type == ISA_MASK) inst->classes |= GCN_READS_MASK;
   add_writes(s, inst, traits);
@@ -151,8 +146,7 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
     inst->classes |= GCN_READS_TWO_VGPRS;
   }
   if (!add_reads(inst, isa->form == ISA_DUAL ? ISA_MAX_SRCS : info->src_count) ||
-      isa->defs[0].reg >= REG_AGPR0 || info->format == ISA_VINTERP || info->format == ISA_LDSDIR ||
-      (traits & ISA_MATRIX) || (isa->flags & (ISA_TO_LDS | ISA_GDS)))
+      isa->defs[0].reg >= REG_AGPR0 || info->format == ISA_VINTERP || info->format == ISA_LDSDIR)
     job_fail(s->c->job, "the waits and hazards of this %s are not supported", isa_name(isa->op));
   if ((traits & (ISA_READS_VCC | ISA_READS_M0 | ISA_KEEPS_HALF)) || !(inst->classes & GCN_VALU))
     add_implied_reads(s, inst, traits);

@@ -134,7 +134,7 @@ static void want_for(waiter *w, const gcn_inst *inst) {
   if ((isa_info_of(inst->isa.op)->traits & ISA_READS_VCC) && gcn_has_quirk(w->s, QUIRK_LOADS_SPOIL_VCCZ) &&
       has_scalar_loads(w))
     want_empty(w, COUNTER_SCALAR, false);
-  if ((inst->classes & GCN_INDIRECT) ||
+  if (gcn_is_indirect(inst->isa.op) ||
       ((inst->role == GCN_CALL || inst->role == GCN_LEAVE) && !inst->crossing_waits))
     want_kinds(w, WAIT_FOR_RESULTS);
   if (inst->isa.op == ISA_S_BARRIER && !chip_has(w->s->chip, FEATURE_BACK_OFF_BARRIER))
@@ -255,6 +255,9 @@ static void record(waiter *w, const gcn_inst *inst) {
   if (inst->classes & GCN_EXPORT) issue(w, inst, COUNTER_EXPORT, EVENT_EXPORT);
   if (isa_info_of(inst->isa.op)->immediate == ISA_IMM_MESSAGE) issue(w, inst, COUNTER_SCALAR, EVENT_MESSAGE);
   if (inst->isa.op == ISA_S_GET_BARRIER_STATE) issue(w, inst, COUNTER_SCALAR, EVENT_SMEM);
+  /* What these write is memory, where no later reader would be noticed. */
+  if (inst->isa.flags & ISA_GDS) want_kinds(w, GCN_WAIT_LDS | GCN_WAIT_EXPORTS | GCN_WAIT_ALWAYS);
+  if (inst->isa.flags & ISA_TO_LDS) want_kinds(w, GCN_WAIT_LOADS | GCN_WAIT_ALWAYS);
   if (inst->role == GCN_CALL) take_over(w, !inst->crossing_waits);
 }
 
