@@ -194,13 +194,13 @@ static const test_case cases[] = {
      "v_cndmask_b32_e64 v0, v1, v2, s[2:3]; s_mov_b64 s[2:3], 1; s_waitcnt_depctr depctr_sa_sdst(0); "},
     {"matrix results", "gfx1100", 32, matrix_results,
      "v_wmma_f32_16x16x16_f16 v[16:23], v[0:7], v[8:15], v[16:23]; "
-     "v_wmma_f32_16x16x16_f16 v[16:23], v[0:7], v[8:15], v[16:23]; v_nop; "
+     "v_wmma_f32_16x16x16_f16 v[16:23], v[0:7], v[8:15], v[16:23]; v_nop_e32; "
      "v_wmma_f32_16x16x16_f16 v[24:31], v[16:23], v[8:15], v[16:23]; "},
     {"a store's data", "gfx600", 64, store_data_overwritten,
      "buffer_store_dword v1, off, s[0:3], 0; v_not_b32_e32 v2, v1; s_waitcnt expcnt(0); " USE(1)},
     {"overwritten scalar sources", "gfx1010", 32, scalar_sources_overwritten,
      "s_load_dword s4, s[0:1], 0x0; s_mov_b32 null, 0; v_readfirstlane_b32 s0, v0; "
-     "global_load_dword v1, v0, s[2:3]; s_waitcnt_depctr depctr_vm_vsrc(0); s_mov_b32 s3, 0; "},
+     "global_load_dword v1, v0, s[2:3]; s_waitcnt_depctr 0xff83; s_mov_b32 s3, 0; "},
     {"an SGPR pair read again", "gfx1200", 32, sgpr_read_again,
      "v_not_b32_e32 v0, s2; s_mov_b32 s3, 1; s_wait_alu depctr_sa_sdst(0); v_not_b32_e32 v1, s3; "},
     {"dual issue", "gfx1100", 32, pairs,
