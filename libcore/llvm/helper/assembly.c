@@ -61,6 +61,15 @@ static void emit_assembly(importer *im, const char *name, const value_vec *srcs,
     next = read_output(im, inst, next, outputs[i], leaves);
 }
 
+/* LLVM passes over spaces, line ends and dollar signs in a constraint. */
+static const char *without_padding(importer *im, const char *constraints, size_t length) {
+  char *kept = arena_new(&im->job->scratch, char, length + 1);
+  for (size_t i = 0, count = 0; i < length; i++) {
+    if (!strchr(" \t\r\n$", constraints[i])) kept[count++] = constraints[i];
+  }
+  return kept;
+}
+
 const imported *import_assembly(importer *im, LLVMValueRef call, LLVMValueRef assembly) {
   imported *result = import_new_result(im, call);
   const ir_type *returned = result->type;
@@ -69,7 +78,7 @@ const imported *import_assembly(importer *im, LLVMValueRef call, LLVMValueRef as
   value_vec srcs = {0};
   size_t length = 0;
   const char *constraints = LLVMGetInlineAsmConstraintString(assembly, &length);
-  constraints = arena_string(&im->job->scratch, constraints, length);
+  constraints = without_padding(im, constraints, length);
   buffer_puts(&name, IR_ASSEMBLY_PREFIX);
   for (unsigned argument = 0; *constraints; constraints += length + (constraints[length] == ',')) {
     const ir_type *type = NULL;
