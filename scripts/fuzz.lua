@@ -20,6 +20,7 @@ parser:option("--save", "The folder for failing cases.", "build/fuzz")
 parser:option("--shrink-seconds", "The most time to spend on shrinking one case.", "60"):convert(tonumber)
 parser:option("--kinds", "Stop after this many kinds of failure.", "5"):convert(math.tointeger)
 parser:option("--replay", "Run saved cases again, in this process."):args("+")
+parser:flag("--pipelines", "Draw a random valid pipeline for each program.")
 parser:flag("--print", "Print the programs instead of running them.")
 local given = parser:parse()
 
@@ -48,10 +49,10 @@ local function options_for(seed, program)
   local list = {}
   for _, target in ipairs(trial.targets) do
     if (given.chip or target.chip) == target.chip and (given.wave or target.wave) == target.wave then
-      list[#list + 1] = with_settings(trial.options(seed, program, target))
+      list[#list + 1] = with_settings(trial.options(seed, program, target, given.pipelines))
     end
   end
-  list[1] = list[1] or with_settings(trial.options(seed, program, given))
+  list[1] = list[1] or with_settings(trial.options(seed, program, given, given.pipelines))
   return list
 end
 
@@ -65,7 +66,7 @@ end
 local function case_file(path, case, options, problem)
   return table.concat({
     "; " .. problem:gsub("\n", "\n; "),
-    ("; wavekiln compile %s -S %s"):format(path, sorted_pairs_text(options, "--set %s=%s", " ")),
+    ("; wavekiln compile %s -S %s"):format(path, sorted_pairs_text(options, "--set '%s=%s'", " ")),
     ("; case { seed = %d, slots = %d, group = %d, groups = %d, sizes = { %s }, options = { %s } }"):format(
       case.seed, case.slots, case.group, case.groups, table.concat(case.sizes, ", "),
       sorted_pairs_text(options, "[%q] = %q", ", ")),

@@ -22,11 +22,12 @@ end
 local function read_status(_, status) return status == 0 and 1 or 0, 0 end
 
 local function all_suites()
+  local fuzz = { program, "scripts/fuzz.lua", "--shrink-seconds=10", "--save", build .. "/fuzz" }
   local suites = {
     { name = "piglit", read = read_summary, command = { program, "scripts/piglit.lua", "--quick" } },
-    { name = "random", read = read_summary,
-      command =
-        { program, "scripts/fuzz.lua", "--count=150", "--shrink-seconds=10", "--save", build .. "/fuzz" } },
+    { name = "random_programs", read = read_summary, command = { fuzz, "--count=150" } },
+    { name = "random_pipelines", read = read_summary,
+      command = { fuzz, "--count=60", "--seed=1001", "--pipelines" } },
   }
   for _, mode in ipairs { "custom", "ours_call_llc", "llc_calls_ours" } do
     local count = mode == "custom" and "150" or "30"

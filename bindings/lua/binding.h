@@ -22,7 +22,18 @@ wk_context *wk_lua_context(lua_State *L);
 int wk_lua_failure(lua_State *L, wk_status status);
 /* The live handle that the userdata at `index` holds. */
 void *wk_lua_handle(lua_State *L, int index, const char *type);
-/* Sets a field of the table on top for each figure. */
+/* Pushes a userdata, and returns the place for its handle. Made first, it lets no Lua error leak the handle.
+ */
+void *wk_lua_push_empty_handle(lua_State *L, const char *type);
+/* Empties the userdata that is the first argument, and returns what it held. */
+void *wk_lua_take_handle(lua_State *L, const char *type);
+/* Makes options of the arguments from the second on. They last until the running function returns. */
+wk_status wk_lua_push_options(lua_State *L, wk_options ***options);
+void wk_lua_push_names(lua_State *L, wk_names names);
+/* These set fields of the table on top. */
+void wk_lua_set_string(lua_State *L, const char *key, const char *value);
+void wk_lua_set_boolean(lua_State *L, const char *key, bool value);
+void wk_lua_set_integer(lua_State *L, const char *key, int64_t value);
 void wk_lua_set_figures(lua_State *L, wk_figures figures);
 /* Makes the metatable `type`, and sets the field `name` of the table on top to its table of methods. */
 void wk_lua_new_class(lua_State *L, const char *type, const char *name, const luaL_Reg *metamethods);
@@ -30,6 +41,8 @@ void wk_lua_new_class(lua_State *L, const char *type, const char *name, const lu
 /* Each adds its functions to the table on top. */
 void wk_lua_open_compile(lua_State *L);
 void wk_lua_open_launch(lua_State *L);
+void wk_lua_open_options(lua_State *L);
+void wk_lua_open_pipelines(lua_State *L);
 void wk_lua_open_abi(lua_State *L);
 
 /* Pushes a table that keeps converted values alive, and returns its index. It must stay there, in the

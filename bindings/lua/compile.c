@@ -1,35 +1,13 @@
-/* Modules, options and programs. */
+/* Modules and programs. */
 #include "binding.h"
 
-#define OPTIONS "wavekiln.Options"
-
-/* The userdata comes first, so that a Lua error cannot leak the handle. */
-static void *push_empty_handle(lua_State *L, const char *type) {
-  void **slot = lua_newuserdatauv(L, sizeof *slot, 0);
-  *slot = NULL;
-  luaL_setmetatable(L, type);
-  return (void *)slot;
-}
-
-static void *take_handle(lua_State *L, const char *type) {
-  void **slot = luaL_checkudata(L, 1, type);
-  void *handle = *slot;
-  *slot = NULL;
-  return handle;
-}
-
 static int free_module(lua_State *L) {
-  wk_module_free(take_handle(L, WK_LUA_MODULE));
+  wk_module_free(wk_lua_take_handle(L, WK_LUA_MODULE));
   return 0;
 }
 
 static int free_program(lua_State *L) {
-  wk_program_free(take_handle(L, WK_LUA_PROGRAM));
-  return 0;
-}
-
-static int free_options(lua_State *L) {
-  wk_options_free(take_handle(L, OPTIONS));
+  wk_program_free(wk_lua_take_handle(L, WK_LUA_PROGRAM));
   return 0;
 }
 
@@ -60,7 +38,8 @@ static wk_bytes check_bytes(lua_State *L, int index) {
 static int parse(lua_State *L) {
   wk_bytes input = check_bytes(L, 1);
   const char *name = luaL_optstring(L, 2, NULL);
-  wk_status status = wk_module_parse(wk_lua_context(L), input, name, push_empty_handle(L, WK_LUA_MODULE));
+  wk_status status =
+      wk_module_parse(wk_lua_context(L), input, name, wk_lua_push_empty_handle(L, WK_LUA_MODULE));
   if (status) return wk_lua_failure(L, status);
   tell_collector(L, input.size);
   return 1;
@@ -71,64 +50,12 @@ static int module_ir(lua_State *L) {
   return return_bytes(L, wk_module_ir(wk_lua_context(L), wk_lua_handle(L, 1, WK_LUA_MODULE), &text), &text);
 }
 
-/* The arguments of compile. SETTINGS is a list of names and values in turn. */
-enum { MODULE = 1, SETTINGS, OBSERVER, CONVENTION, ENVIRONMENT };
-
-static int call_observer(lua_State *L) {
-  const wk_pass_event *event = lua_touserdata(L, 2);
-  lua_settop(L, 1);
-  lua_pushstring(L, event->pass);
-  lua_pushstring(L, event->function);
-  lua_pushnumber(L, (lua_Number)event->nanoseconds / 1e9);
-  lua_pushstring(L, event->ir);
-  lua_call(L, 4, 1);
-  return 1;
-}
-
-/* No Lua error may unwind through the library. The Lua half catches and keeps the script's own. */
-static bool observe(void *user, const wk_pass_event *event) {
-  lua_State *L = user;
-  if (!lua_checkstack(L, 3)) return false;
-  lua_pushcfunction(L, call_observer);
-  lua_pushvalue(L, OBSERVER);
-  lua_pushlightuserdata(L, (void *)event);
-  bool goes_on = lua_pcall(L, 2, 1, 0) == LUA_OK && lua_toboolean(L, -1);
-  lua_pop(L, 1);
-  return goes_on;
-}
-
-static wk_status set_options(lua_State *L, wk_context *context, wk_options *options) {
-  wk_status status = WK_OK;
-  for (lua_Integer i = 1; !status && i < luaL_len(L, SETTINGS); i += 2) {
-    lua_rawgeti(L, SETTINGS, i);
-    lua_rawgeti(L, SETTINGS, i + 1);
-    status = wk_options_set(context, options, luaL_checkstring(L, -2), luaL_checkstring(L, -1));
-    lua_pop(L, 2);
-  }
-  if (!lua_isnil(L, OBSERVER)) wk_options_observe(options, observe, L);
-  if (status || (lua_isnil(L, CONVENTION) && lua_isnil(L, ENVIRONMENT))) return status;
-  int anchor = wk_lua_new_anchor(L);
-  wk_options_set_field(context, options, "convention", wk_lua_to_field(L, CONVENTION, anchor));
-  return wk_options_set_field(context, options, "environment", wk_lua_to_field(L, ENVIRONMENT, anchor));
-}
-
-/* The options last until the running function returns. */
-static wk_status push_options(lua_State *L, wk_options ***options) {
-  wk_context *context = wk_lua_context(L);
-  luaL_checktype(L, SETTINGS, LUA_TTABLE);
-  lua_settop(L, ENVIRONMENT);
-  *options = push_empty_handle(L, OPTIONS);
-  lua_toclose(L, -1);
-  wk_status status = wk_options_new(context, *options);
-  return status ? status : set_options(L, context, **options);
-}
-
 /* Takes the arguments of compile, with a signature for the module. */
 static int layout(lua_State *L) {
-  const char *signature = luaL_checkstring(L, MODULE);
+  const char *signature = luaL_checkstring(L, 1);
   const wk_field *result;
   wk_options **options;
-  wk_status status = push_options(L, &options);
+  wk_status status = wk_lua_push_options(L, &options);
   if (!status) status = wk_abi_layout(wk_lua_context(L), *options, signature, &result);
   if (status) return wk_lua_failure(L, status);
   wk_lua_push_field(L, result, 0);
@@ -137,19 +64,29 @@ static int layout(lua_State *L) {
 
 static int compile(lua_State *L) {
   wk_context *context = wk_lua_context(L);
-  const wk_module *module = wk_lua_handle(L, MODULE, WK_LUA_MODULE);
+  const wk_module *module = wk_lua_handle(L, 1, WK_LUA_MODULE);
   wk_options **options;
-  wk_status status = push_options(L, &options);
+  wk_status status = wk_lua_push_options(L, &options);
   if (status) return wk_lua_failure(L, status);
-  wk_program **program = push_empty_handle(L, WK_LUA_PROGRAM);
+  wk_program **program = wk_lua_push_empty_handle(L, WK_LUA_PROGRAM);
   return return_program(L, wk_compile(context, module, *options, program), program);
+}
+
+static int transform(lua_State *L) {
+  const wk_module *module = wk_lua_handle(L, 1, WK_LUA_MODULE);
+  wk_options **options;
+  wk_status status = wk_lua_push_options(L, &options);
+  if (status) return wk_lua_failure(L, status);
+  status =
+      wk_module_transform(wk_lua_context(L), module, *options, wk_lua_push_empty_handle(L, WK_LUA_MODULE));
+  return status ? wk_lua_failure(L, status) : 1;
 }
 
 /* load(bytes, name) */
 static int load(lua_State *L) {
   wk_bytes object = check_bytes(L, 1);
   const char *name = luaL_optstring(L, 2, NULL);
-  wk_program **program = push_empty_handle(L, WK_LUA_PROGRAM);
+  wk_program **program = wk_lua_push_empty_handle(L, WK_LUA_PROGRAM);
   return return_program(L, wk_program_load(wk_lua_context(L), object, name, program), program);
 }
 
@@ -163,7 +100,7 @@ static int link_objects(lua_State *L) {
     objects[i] = check_bytes(L, -1);
     lua_pop(L, 1);
   }
-  wk_program **program = push_empty_handle(L, WK_LUA_PROGRAM);
+  wk_program **program = wk_lua_push_empty_handle(L, WK_LUA_PROGRAM);
   return return_program(L, wk_link(wk_lua_context(L), objects, count, program), program);
 }
 
@@ -181,13 +118,9 @@ static int program_asm(lua_State *L) {
 static int program_kernels(lua_State *L) {
   const wk_program *program = wk_lua_handle(L, 1, WK_LUA_PROGRAM);
   wk_names kernels;
-  lua_newtable(L);
   wk_status status = wk_program_kernels(wk_lua_context(L), program, &kernels);
   if (status) return wk_lua_failure(L, status);
-  for (size_t i = 0; i < kernels.count; i++) {
-    lua_pushstring(L, kernels.at[i]);
-    lua_rawseti(L, -2, (lua_Integer)i + 1);
-  }
+  wk_lua_push_names(L, kernels);
   return 1;
 }
 
@@ -209,6 +142,7 @@ void wk_lua_open_compile(lua_State *L) {
       {"module_ir", module_ir},
       {"compile", compile},
       {"layout", layout},
+      {"transform", transform},
       {"load", load},
       {"link", link_objects},
       {"program_bytes", program_bytes},
@@ -219,9 +153,7 @@ void wk_lua_open_compile(lua_State *L) {
   };
   static const luaL_Reg module[] = {{"__gc", free_module}, {NULL, NULL}};
   static const luaL_Reg program[] = {{"__gc", free_program}, {NULL, NULL}};
-  static const luaL_Reg options[] = {{"__gc", free_options}, {"__close", free_options}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   wk_lua_new_class(L, WK_LUA_MODULE, "Module", module);
   wk_lua_new_class(L, WK_LUA_PROGRAM, "Program", program);
-  wk_lua_new_class(L, OPTIONS, "Options", options);
 }

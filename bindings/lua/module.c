@@ -25,11 +25,36 @@ void *wk_lua_handle(lua_State *L, int index, const char *type) {
   return handle;
 }
 
-void wk_lua_set_figures(lua_State *L, wk_figures figures) {
-  for (size_t i = 0; i < figures.count; i++) {
-    lua_pushinteger(L, (lua_Integer)figures.at[i].value);
-    lua_setfield(L, -2, figures.at[i].name);
+void *wk_lua_push_empty_handle(lua_State *L, const char *type) {
+  void **slot = lua_newuserdatauv(L, sizeof *slot, 0);
+  *slot = NULL;
+  luaL_setmetatable(L, type);
+  return (void *)slot;
+}
+
+void *wk_lua_take_handle(lua_State *L, const char *type) {
+  void **slot = luaL_checkudata(L, 1, type);
+  void *handle = *slot;
+  *slot = NULL;
+  return handle;
+}
+
+void wk_lua_push_names(lua_State *L, wk_names names) {
+  lua_createtable(L, (int)names.count, 0);
+  for (size_t i = 0; i < names.count; i++) {
+    lua_pushstring(L, names.at[i]);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
+}
+
+void wk_lua_set_integer(lua_State *L, const char *key, int64_t value) {
+  lua_pushinteger(L, value);
+  lua_setfield(L, -2, key);
+}
+
+void wk_lua_set_figures(lua_State *L, wk_figures figures) {
+  for (size_t i = 0; i < figures.count; i++)
+    wk_lua_set_integer(L, figures.at[i].name, (int64_t)figures.at[i].value);
 }
 
 void wk_lua_new_class(lua_State *L, const char *type, const char *name, const luaL_Reg *metamethods) {
@@ -66,12 +91,12 @@ static void make_context(lua_State *L) {
   lua_setfield(L, LUA_REGISTRYINDEX, CONTEXT_KEY);
 }
 
-static void set_string(lua_State *L, const char *key, const char *value) {
+void wk_lua_set_string(lua_State *L, const char *key, const char *value) {
   lua_pushstring(L, value);
   lua_setfield(L, -2, key);
 }
 
-static void set_boolean(lua_State *L, const char *key, bool value) {
+void wk_lua_set_boolean(lua_State *L, const char *key, bool value) {
   lua_pushboolean(L, value);
   lua_setfield(L, -2, key);
 }
@@ -81,11 +106,11 @@ static int chips(lua_State *L) {
   lua_newtable(L);
   for (size_t i = 0; wk_chip_at(i, &chip); i++) {
     lua_newtable(L);
-    set_string(L, "name", chip.name);
-    set_string(L, "generation", chip.generation);
-    set_boolean(L, "wave32", chip.wave32);
-    set_boolean(L, "wave64", chip.wave64);
-    set_boolean(L, "native", chip.native);
+    wk_lua_set_string(L, "name", chip.name);
+    wk_lua_set_string(L, "generation", chip.generation);
+    wk_lua_set_boolean(L, "wave32", chip.wave32);
+    wk_lua_set_boolean(L, "wave64", chip.wave64);
+    wk_lua_set_boolean(L, "native", chip.native);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
   return 1;
@@ -105,9 +130,11 @@ static int open_core(lua_State *L) {
   make_context(L);
   lua_newtable(L);
   luaL_setfuncs(L, functions, 0);
-  set_string(L, "version", wk_version());
+  wk_lua_set_string(L, "version", wk_version());
   wk_lua_open_compile(L);
   wk_lua_open_launch(L);
+  wk_lua_open_options(L);
+  wk_lua_open_pipelines(L);
   wk_lua_open_abi(L);
   return 1;
 }

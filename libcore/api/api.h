@@ -45,6 +45,10 @@ typedef struct api_pass_setting {
   const char *pass, *option, *value;
 } api_pass_setting;
 
+typedef struct api_function_pipeline {
+  const char *function, *text;
+} api_function_pipeline;
+
 /* Zero or null is "not given", unless a comment says otherwise. */
 struct wk_options {
   api_handle handle;
@@ -58,6 +62,7 @@ struct wk_options {
   bool verify;
   const char *pipeline, *llvm_passes, *print_after;
   vec(api_pass_setting) pass_settings;
+  vec(api_function_pipeline) function_pipelines;
   const wk_field *convention, *environment; /* the host's */
   wk_pass_observer *observer;
   void *observer_user;
@@ -74,6 +79,8 @@ struct wk_module {
   wk_bytes flat;
 };
 
+/* A handle for generic code. */
+wk_module *api_module_new(api_call *call, const char *name, const ir_module *code);
 /* A private copy in the call's arena. Failures name the module from here on. */
 ir_module *api_module_copy(api_call *call, const wk_module *module);
 

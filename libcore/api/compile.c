@@ -1,15 +1,16 @@
-/* wk_compile: settles the options against the module, and runs the engine. */
+/* wk_compile and wk_module_transform: they settle the options against the module, and run the engine. */
 #include "abi/passes.h"
-#include "api/api.h"
-#include "api/back_end.h"
+#include "api/pipelines.h"
 #include "ir/flat.h"
 #include "object/object.h"
+#include "support/choice.h"
 #include "target/chip.h"
 
 typedef struct compile_request {
   const wk_module *module;
   const wk_options *options;
   wk_program **program;
+  wk_module **transformed;
   api_call *call;
   compilation c;
   back_end back_end;
@@ -132,7 +133,8 @@ static buffer compile_with_llvm(compile_request *r) {
   const wk_options *o = r->options;
   if (o->convention || o->environment)
     job_fail(j, "the llvm engine cannot use a custom %s", o->convention ? "convention" : "environment");
-  if ((o->pipeline && strcmp(o->pipeline, "default")) || o->pass_settings.count || o->print_after)
+  if ((o->pipeline && strcmp(o->pipeline, "default")) || o->pass_settings.count ||
+      o->function_pipelines.count || o->print_after)
     job_fail(j, "the llvm engine has none of Wavekiln's passes; its pipeline is set with 'llvm_passes'");
   llvm_request request = request_for_llvm(r, "the llvm engine");
   buffer file = llvm_compile(&r->call->context->llvm, j, &request);
@@ -145,28 +147,30 @@ static buffer compile_with_llvm(compile_request *r) {
   return object_write(compiled, is_loadable(r));
 }
 
-static void apply_pass_setting(const compile_request *r, const pipeline *steps, const api_pass_setting *s) {
-  job *j = r->c.job;
-  const pass *p = pass_named(j, &r->back_end.passes, s->pass);
-  unsigned option = pass_option_named(j, p, s->option);
-  int32_t value = pass_option_parse(j, p, option, s->value);
-  vec_each(step, *steps) {
-    if (step->pass == p) step->options[option] = value;
+static void check_function_exists(const compile_request *r, const char *name) {
+  nearest_name nearest = {.wanted = name};
+  vec_each(symbol, r->c.module->symbols) {
+    if (!symbol->function || !symbol->defined) continue;
+    if (!strcmp(symbol->name, name)) return;
+    nearest_consider(&nearest, symbol->name);
   }
+  nearest_fail(r->c.job, &nearest, "function");
 }
 
-static pipeline settle_pipeline(compile_request *r) {
+/* `goal` is the properties that the pipelines must end with, and `beyond` those that they must not. */
+static pipeline_plan settle_pipelines(compile_request *r, uint32_t goal, uint32_t beyond) {
   job *j = r->c.job;
   const wk_options *o = r->options;
+  r->back_end = api_back_end(j, r->c.chip, o);
   blame_options(r);
-  pipeline steps = pipeline_parse(j, &r->back_end.passes, o->pipeline ? o->pipeline : "default");
-  vec_each(setting, o->pass_settings) apply_pass_setting(r, &steps, setting);
+  pipeline_plan plan = api_plan(j, &r->back_end.passes, o);
   r->prints_all = o->print_after && !strcmp(o->print_after, "all");
   if (o->print_after && !r->prints_all) r->print_after = pass_named(j, &r->back_end.passes, o->print_after);
-  /* A pipeline that stops short of an object is still worth running for an observer. */
-  pipeline_check(j, &steps, IR_HAS_SSA, o->observer ? 0 : IR_HAS_OBJECT);
+  uint32_t unwanted = pipeline_check(j, &plan, goal) & beyond;
+  if (unwanted) job_fail(j, "a module cannot hold code with the property %s", pass_property_name(unwanted));
   blame_input(r);
-  return steps;
+  vec_each(exception, plan.exceptions) check_function_exists(r, exception->function);
+  return plan;
 }
 
 static void tell_observer(void *user, const pass *p, const ir_function *f, uint64_t nanoseconds) {
@@ -180,26 +184,32 @@ static void tell_observer(void *user, const pass *p, const ir_function *f, uint6
     job_fail(r->c.job, "the compile was stopped after the pass '%s'", p->name);
 }
 
-static buffer compile_natively(compile_request *r) {
+static void run_passes(compile_request *r, const pipeline_plan *plan) {
   compilation *c = &r->c;
   const wk_options *o = r->options;
-  if (!c->chip->native)
-    job_fail(c->job, "the native engine does not support %s; the llvm engine does", c->chip->name);
-  r->back_end = back_end_for(c->chip);
-  pipeline steps = settle_pipeline(r);
   if (o->llvm_passes || needs_r600_import(r))
     import_again(r, request_for_llvm(r, "the option 'llvm_passes'"));
   abi_configure(c, o->convention, o->environment);
-  pipeline_run(c, &steps, &(pipeline_observer){&r->back_end.dialect, o->observer ? tell_observer : NULL, r});
-  pipeline_check(c->job, &steps, IR_HAS_SSA, IR_HAS_OBJECT);
-  return object_write(r->back_end.result(c), is_loadable(r));
+  pipeline_run(c, plan, &(pipeline_observer){&r->back_end.dialect, o->observer ? tell_observer : NULL, r});
+}
+
+/* A pipeline that stops short of an object is still worth running for an observer. */
+static buffer compile_natively(compile_request *r) {
+  pipeline_plan plan = settle_pipelines(r, r->options->observer ? 0 : IR_HAS_OBJECT, 0);
+  run_passes(r, &plan);
+  pipeline_check(r->c.job, &plan, IR_HAS_OBJECT);
+  return object_write(r->back_end.result(&r->c), is_loadable(r));
+}
+
+static void begin(api_call *call, compile_request *r) {
+  r->call = call;
+  r->c = (compilation){.job = &call->job, .module = api_module_copy(call, r->module)};
+  settle_target(r);
 }
 
 static void compile(api_call *call, void *data) {
   compile_request *r = data;
-  r->call = call;
-  r->c = (compilation){.job = &call->job, .module = api_module_copy(call, r->module)};
-  settle_target(r);
+  begin(call, r);
   buffer file = r->options->engine == API_ENGINE_LLVM ? compile_with_llvm(r) : compile_natively(r);
   *r->program = api_program_new(call, r->module->name, file.bytes, file.size);
 }
@@ -209,4 +219,19 @@ wk_status wk_compile(wk_context *context, const wk_module *module, const wk_opti
   *program = NULL;
   return api_run(context, compile,
                  &(compile_request){.module = module, .options = options, .program = program});
+}
+
+static void transform(api_call *call, void *data) {
+  compile_request *r = data;
+  begin(call, r);
+  pipeline_plan plan = settle_pipelines(r, 0, IR_HAS_ABI | IR_HAS_MACHINE_OPS);
+  run_passes(r, &plan);
+  *r->transformed = api_module_new(call, r->module->name, r->c.module);
+}
+
+wk_status wk_module_transform(wk_context *context, const wk_module *module, const wk_options *options,
+                              wk_module **result) {
+  *result = NULL;
+  return api_run(context, transform,
+                 &(compile_request){.module = module, .options = options, .transformed = result});
 }

@@ -20,6 +20,12 @@ static wk_module *module_new(api_call *call, const char *name, wk_bytes source, 
   return module;
 }
 
+wk_module *api_module_new(api_call *call, const char *name, const ir_module *code) {
+  buffer flat = {.arena = &call->job.arena};
+  ir_flat_write(&flat, code);
+  return module_new(call, name, (wk_bytes){0}, &flat);
+}
+
 typedef struct parse_request {
   wk_bytes input;
   const char *name;
@@ -37,9 +43,7 @@ static void parse(api_call *call, void *data) {
   if (starts_with(r->input, "\177ELF")) job_fail(j, "this is an object file, not IR");
   if (starts_with(r->input, "\x03\x02\x23\x07")) job_fail(j, "SPIR-V input is not supported");
   if (ir_is_text(r->input.data, r->input.size)) {
-    buffer flat = {.arena = &j->arena};
-    ir_flat_write(&flat, ir_parse(j, r->name, r->input.data, r->input.size, NULL));
-    *r->module = module_new(call, r->name, (wk_bytes){0}, &flat);
+    *r->module = api_module_new(call, r->name, ir_parse(j, r->name, r->input.data, r->input.size, NULL));
     return;
   }
   llvm_request request = {.name = r->name, .bytes = r->input.data, .size = r->input.size};

@@ -10,6 +10,8 @@
   X(wave)                                                                                                    \
   X(max_vgprs) X(max_sgprs) X(pipeline) X(llvm_passes) X(verify) X(print_after) X(convention) X(environment)
 
+#define FUNCTION_PIPELINE "pipeline@"
+
 #define ENUMERATOR(name) OPTION_##name,
 #define SPELLING(name) #name,
 typedef enum option { OPTIONS(ENUMERATOR) } option;
@@ -79,6 +81,11 @@ static void set_text(job *j, void *data) {
   setting *s = data;
   wk_options *o = s->options;
   const char *name = s->name, *value = s->value;
+  if (!strncmp(name, FUNCTION_PIPELINE, strlen(FUNCTION_PIPELINE))) {
+    api_function_pipeline own = {keep(s, name + strlen(FUNCTION_PIPELINE)), keep(s, value)};
+    vec_push(&j->arena, o->function_pipelines, own);
+    return;
+  }
   if (strchr(name, '.')) {
     set_pass_option(s);
     return;

@@ -1,31 +1,14 @@
 /* Making pipelines and checking their order. */
 #include "ir/pipeline.h"
 
+#include "ir/spelling.h"
 #include "support/choice.h"
 
 static const char *const level_names[PIPELINE_LEVEL_COUNT] = {"minimal", "default", "thorough"};
 
-static const char *property_name(uint32_t properties) {
-  switch ((enum ir_property)(properties & -properties)) {
-  case IR_HAS_SSA: return "ssa";
-  case IR_HAS_ABI: return "abi";
-  case IR_HAS_LEGAL_OPS: return "legal-ops";
-  case IR_HAS_CANONICAL_CFG: return "canonical-cfg";
-  case IR_HAS_UNIFORMITY: return "uniformity";
-  case IR_HAS_MACHINE_OPS: return "machine-ops";
-  case IR_HAS_EXEC_MASKS: return "exec-masks";
-  case IR_HAS_DWORD_VALUES: return "dword-values";
-  case IR_HAS_SCALAR_OPERANDS: return "scalar-operands";
-  case IR_HAS_FRAME: return "frame";
-  case IR_HAS_REGISTERS: return "registers";
-  case IR_HAS_CODE: return "code";
-  case IR_HAS_WAITS: return "waits";
-  case IR_HAS_HAZARD_FIXES: return "hazard-fixes";
-  case IR_HAS_HINTS: return "hints";
-  case IR_HAS_BYTES: return "bytes";
-  case IR_HAS_OBJECT: return "object";
-  }
-  return "unnamed";
+const char *pass_property_name(uint32_t properties) {
+  unsigned bit = trailing_zeros(properties);
+  return bit < ir_words.properties.count ? ir_words.properties.at[bit] : "unnamed";
 }
 
 static const pass *find_pass(const pass_registry *registry, const char *name) {
@@ -118,6 +101,24 @@ pipeline pipeline_parse(job *j, const pass_registry *registry, const char *text)
   return steps;
 }
 
+const char *pipeline_step_text(arena *a, const pipeline_step *step) {
+  buffer text = {.arena = a};
+  const char *separator = "(";
+  buffer_puts(&text, step->pass->name);
+  for (unsigned i = 0; i < step->pass->option_count; i++) {
+    const pass_option *o = &step->pass->options[i];
+    int32_t value = step->options[i];
+    if (value == o->initial) continue;
+    buffer_printf(&text, "%s%s=", separator, o->name);
+    if (o->type == PASS_BOOLEAN) buffer_puts(&text, value ? "true" : "false");
+    if (o->type == PASS_INTEGER) buffer_printf(&text, "%d", value);
+    if (o->type == PASS_CHOICE) buffer_puts(&text, o->choices[value]);
+    separator = " ";
+  }
+  if (*separator == ' ') buffer_puts(&text, ")");
+  return text.bytes;
+}
+
 /* The last pass before step `end` to give or break the lowest of `properties`, or null. */
 static const pass *last_to_change(const pipeline *steps, uint32_t end, uint32_t properties) {
   while (end--) {
@@ -132,21 +133,50 @@ static _Noreturn void refuse_step(job *j, const pipeline *steps, uint32_t index,
   uint32_t missing = p->needs & ~held, unwanted = p->refuses & held;
   const pass *cause = last_to_change(steps, index, missing ? missing : unwanted);
   if (missing && cause)
-    job_fail(j, "pass '%s' needs the property %s, which '%s' breaks", p->name, property_name(missing),
+    job_fail(j, "pass '%s' needs the property %s, which '%s' breaks", p->name, pass_property_name(missing),
              cause->name);
   if (missing)
     job_fail(j, "pass '%s' needs the property %s, which no earlier pass gives", p->name,
-             property_name(missing));
-  job_fail(j, "pass '%s' cannot run with the property %s, which '%s' gives", p->name, property_name(unwanted),
-           cause ? cause->name : "import");
+             pass_property_name(missing));
+  job_fail(j, "pass '%s' cannot run with the property %s, which '%s' gives", p->name,
+           pass_property_name(unwanted), cause ? cause->name : "import");
 }
 
-void pipeline_check(job *j, const pipeline *steps, uint32_t start, uint32_t goal) {
-  uint32_t held = start;
+static uint32_t check_order(job *j, const pipeline *steps, uint32_t goal) {
+  uint32_t held = IR_HAS_SSA;
   for (uint32_t i = 0; i < steps->count; i++) {
     const pass *p = steps->at[i].pass;
     if ((p->needs & ~held) || (p->refuses & held)) refuse_step(j, steps, i, held);
     held = (held & ~p->breaks) | p->gives;
   }
-  if (goal & ~held) job_fail(j, "the pipeline ends without the property %s", property_name(goal & ~held));
+  if (goal & ~held)
+    job_fail(j, "the pipeline ends without the property %s", pass_property_name(goal & ~held));
+  return held;
+}
+
+static const pipeline_step *next_module_step(const pipeline *steps, uint32_t *index) {
+  while (*index < steps->count)
+    if (steps->at[(*index)++].pass->run_on_module) return &steps->at[*index - 1];
+  return NULL;
+}
+
+static void check_module_steps_agree(job *j, const pipeline *common, const pipeline *own) {
+  for (uint32_t common_index = 0, own_index = 0;;) {
+    const pipeline_step *a = next_module_step(common, &common_index), *b = next_module_step(own, &own_index);
+    if (!a && !b) return;
+    if (!a || !b || a->pass != b->pass || memcmp(a->options, b->options, sizeof a->options))
+      job_fail(j, "the passes over the whole module differ from the other functions', at '%s'",
+               (a ? a : b)->pass->name);
+  }
+}
+
+uint32_t pipeline_check(job *j, const pipeline_plan *plan, uint32_t goal) {
+  uint32_t held = check_order(j, &plan->steps, goal);
+  vec_each(exception, plan->exceptions) {
+    j->function = exception->function;
+    check_module_steps_agree(j, &plan->steps, &exception->steps);
+    held |= check_order(j, &exception->steps, goal);
+  }
+  j->function = NULL;
+  return held;
 }

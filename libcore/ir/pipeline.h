@@ -42,8 +42,25 @@ int32_t pass_option_parse(job *j, const pass *p, unsigned option, const char *te
 
 /* `text` is a built-in pipeline's name, or passes in order: "inline, simplify(rounds=2 sink=true), ...". */
 pipeline pipeline_parse(job *j, const pass_registry *registry, const char *text);
-/* Fails, naming the pass and the property, unless the steps lead from `start` to `goal` (ir_property). */
-void pipeline_check(job *j, const pipeline *steps, uint32_t start, uint32_t goal);
+/* As pipeline_parse reads it, with the options that differ from their initial values. */
+const char *pipeline_step_text(arena *a, const pipeline_step *step);
+
+typedef struct pipeline_exception {
+  const char *function;
+  pipeline steps;
+} pipeline_exception;
+
+/* A module's pipeline, and the functions that have their own. All have the same module passes. */
+typedef struct pipeline_plan {
+  pipeline steps;
+  vec(pipeline_exception) exceptions;
+} pipeline_plan;
+
+/* Of the lowest bit in a set of ir_property. */
+const char *pass_property_name(uint32_t properties);
+/* Fails, naming the pass and the property, unless each pipeline leads from imported code to the properties
+ * in `goal`. Returns those that any of them ends with. */
+uint32_t pipeline_check(job *j, const pipeline_plan *plan, uint32_t goal);
 
 typedef struct pipeline_observer {
   const ir_dialect *dialect; /* for the verifier's messages */
@@ -54,6 +71,6 @@ typedef struct pipeline_observer {
 
 /* Consecutive function passes run function by function, callees before callers. When they leave a function
  * with IR_HAS_CODE, its arena is released: blocks, values and slots are gone, and the rest stays. */
-void pipeline_run(compilation *c, const pipeline *steps, const pipeline_observer *observer);
+void pipeline_run(compilation *c, const pipeline_plan *plan, const pipeline_observer *observer);
 
 #endif

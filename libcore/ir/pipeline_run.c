@@ -7,6 +7,7 @@
 
 typedef struct runner {
   compilation *c;
+  const pipeline_plan *plan;
   const pipeline_observer *observer;
   u32_vec order; /* symbols, callees first */
 } runner;
@@ -117,12 +118,32 @@ static void release_body(ir_function *f) {
   memset(&f->constants, 0, sizeof f->constants);
 }
 
+/* The function passes that follow a number of module passes. */
+typedef struct stretch {
+  uint32_t first, end;
+} stretch;
+
+static stretch stretch_after(const pipeline *steps, unsigned module_passes) {
+  stretch s = {0};
+  for (; module_passes; s.first++) module_passes -= steps->at[s.first].pass->run_on_module != NULL;
+  for (s.end = s.first; s.end < steps->count && !steps->at[s.end].pass->run_on_module;) s.end++;
+  return s;
+}
+
+/* The last exception wins. */
+static const pipeline *pipeline_of(const pipeline_plan *plan, const char *function) {
+  for (uint32_t i = plan->exceptions.count; i--;)
+    if (!strcmp(plan->exceptions.at[i].function, function)) return &plan->exceptions.at[i].steps;
+  return &plan->steps;
+}
+
 /* A pass may put a fresh function in the symbol's place, so each step looks it up again. */
-static void run_function_passes(runner *r, uint32_t symbol, const pipeline_step *step,
-                                const pipeline_step *end) {
+static void run_function_passes(runner *r, uint32_t symbol, unsigned module_passes) {
   compilation *c = r->c;
+  const pipeline *steps = pipeline_of(r->plan, c->module->symbols.at[symbol].name);
   ir_function *f = function_with_body(c->module, symbol);
-  for (; f && step != end; step++) {
+  for (stretch s = stretch_after(steps, module_passes); f && s.first < s.end; s.first++) {
+    const pipeline_step *step = &steps->at[s.first];
     uint64_t started = clock_if_observed(r);
     c->job->function = f->name;
     step->pass->run_on_function(c, f, step->options);
@@ -136,16 +157,15 @@ static void run_function_passes(runner *r, uint32_t symbol, const pipeline_step 
   if (f && (f->properties & IR_HAS_CODE)) release_body(f);
 }
 
-void pipeline_run(compilation *c, const pipeline *steps, const pipeline_observer *observer) {
-  runner r = {.c = c, .observer = observer};
-  for (uint32_t first = 0, end; first < steps->count; first = end) {
-    end = first + 1;
-    if (steps->at[first].pass->run_on_module) {
-      run_module_pass(&r, &steps->at[first]);
-      continue;
+void pipeline_run(compilation *c, const pipeline_plan *plan, const pipeline_observer *observer) {
+  runner r = {.c = c, .plan = plan, .observer = observer};
+  for (unsigned module_passes = 0;; module_passes++) {
+    stretch common = stretch_after(&plan->steps, module_passes);
+    if (common.first < common.end || plan->exceptions.count) {
+      order_functions(&r);
+      vec_each(symbol, r.order) run_function_passes(&r, *symbol, module_passes);
     }
-    while (end < steps->count && !steps->at[end].pass->run_on_module) end++;
-    order_functions(&r);
-    vec_each(symbol, r.order) run_function_passes(&r, *symbol, &steps->at[first], steps->at + end);
+    if (common.end == plan->steps.count) return;
+    run_module_pass(&r, &plan->steps.at[common.end]);
   }
 }

@@ -1,4 +1,5 @@
 -- Makes a random program smaller while it still fails. Every edit keeps it well defined.
+local pipelines = require "tests.random.pipelines"
 local ssa = require "tests.random.ssa"
 local types = require "tests.random.types"
 
@@ -98,6 +99,15 @@ function Shrinker:shrink_function(f)
   end
 end
 
+function Shrinker:shorten_pipeline(options)
+  local index = 1
+  while options.engine ~= "llvm" do
+    local shorter = pipelines.without_step(options.pipeline or "default", options.chip, index)
+    if shorter == false then return end
+    if not shorter or not self:try({ options }, "pipeline", shorter) then index = index + 1 end
+  end
+end
+
 function Shrinker:shrink_launch(program, options)
   for _, name in ipairs { "max_vgprs", "max_sgprs", "pipeline" } do
     if options[name] then self:try({ options }, name, nil) end
@@ -117,4 +127,5 @@ return function(program, options, still_fails)
     shrinker:shrink_function(program.kernel)
     for i = #program.functions, 1, -1 do shrinker:shrink_function(program.functions[i]) end
   until not shrinker.progressed
+  shrinker:shorten_pipeline(options)
 end

@@ -1,6 +1,7 @@
 -- One trial of a random program: its IR on the interpreter against its machine code on the simulator.
 local Random = require "tests.random.random"
 local host = require "wavekiln.host"
+local pipelines = require "tests.random.pipelines"
 local write = require "tests.random.write"
 local wk = require "wavekiln"
 
@@ -17,9 +18,9 @@ trial.targets = {
 local SECONDS_ALLOWED = 10
 
 --- The compile options for a seed. Calls pass values in fixed registers, so they get looser budgets.
-function trial.options(seed, program, target)
+function trial.options(seed, program, target, draws_pipeline)
   local random, has_calls = Random.new(~seed), program.functions[1] ~= nil
-  return {
+  local options = {
     chip = target.chip,
     wave = target.wave,
     verify = true,
@@ -27,6 +28,8 @@ function trial.options(seed, program, target)
     max_vgprs = random:chance(50) and random:pick(has_calls and { 48, 64 } or { 12, 16, 24, 32, 48 }) or nil,
     max_sgprs = random:chance(40) and random:pick(has_calls and { 56, 72 } or { 24, 32, 48 }) or nil,
   }
+  if draws_pipeline then options.pipeline = pipelines.draw(random, target.chip) end
+  return options
 end
 
 --- All that a trial needs besides the options, as plain data.

@@ -218,7 +218,7 @@ describe("misuse", function()
     ["unknown pass 'uniformty'; did you mean 'uniformity'?"] = { pipeline = { "uniformty" } },
     ["unknown pass 'simplfy'; did you mean 'simplify'?"] = { ["simplfy.rounds"] = 1 },
     ["unknown uniformity option 'depth'"] = { ["uniformity.depth"] = 1 },
-    ["pass 'uniformity' needs the property canonical-cfg"] = { pipeline = { "uniformity" } },
+    ["pass 'uniformity' needs the property canonical_cfg"] = { pipeline = { "uniformity" } },
     ["the pipeline ends without the property object"] = { pipeline = { "simplify" } },
     ["wave must be 32 or 64, not 60; did you mean 64?"] = { wave = 60 },
     ["gfx900 has no wave size 32; did you mean 64?"] = { wave = 32 },

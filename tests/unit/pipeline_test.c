@@ -75,9 +75,10 @@ static void run_example(job *j, void *data) {
   add_function(logged.c.module, "declared", 0);
   add_function(logged.c.module, "middle", 4);
   add_function(logged.c.module, "recursive", 4);
-  pipeline parsed = pipeline_parse(j, &(pass_registry){steps, COUNT_OF(steps)}, e->pipeline);
-  pipeline_check(j, &parsed, IR_HAS_SSA, IR_HAS_CODE);
-  pipeline_run(&logged.c, &parsed, &(pipeline_observer){0});
+  pass_registry registry = {steps, COUNT_OF(steps)};
+  pipeline_plan plan = {.steps = pipeline_parse(j, &registry, e->pipeline)};
+  pipeline_check(j, &plan, IR_HAS_CODE);
+  pipeline_run(&logged.c, &plan, &(pipeline_observer){0});
   vec_each(symbol, logged.c.module->symbols) job_check(j, !symbol->function->blocks.count);
   job_fail(j, "%s", logged.log.bytes);
 }

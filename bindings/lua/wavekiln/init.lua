@@ -59,13 +59,7 @@ end
 ---@return wavekiln.Program? program
 ---@return string? error
 function wk.compile(module, given)
-  check_module(module)
-  given = check.type(given == nil and {} or given, "table", "the options")
-  local raised = {}
-  local program, message, is_misuse = core.compile(module, options.settings(given),
-    options.observer(given, raised), given.convention, given.environment)
-  if raised[1] then error(raised[1], 0) end
-  return check.result(program, message, is_misuse)
+  return options.call(core.compile, check_module(module), given)
 end
 
 ---Makes a program of a code object from any compiler.
@@ -103,11 +97,54 @@ function wk.chips()
   return core.chips()
 end
 
+---Makes a pipeline value, whose methods give changed copies.
+---@param source "minimal"|"default"|"thorough"|string|wavekiln.Step[] a built-in, or steps in order
+---@param chip? string one of the back end that it is for; by default a GCN chip
+---@return wavekiln.Pipeline
+function wk.pipeline(source, chip)
+  return require "wavekiln.pipeline".new(source, chip)
+end
+
+---@class wavekiln.PassOption
+---@field name string
+---@field description string
+---@field type "boolean"|"integer"|"choice"
+---@field default boolean|integer|string
+---@field min? integer
+---@field max? integer
+---@field choices? string[]
+
+---@class wavekiln.PassDescription
+---@field name string
+---@field description string
+---@field whole_module boolean
+---@field needs string[]
+---@field refuses string[]
+---@field gives string[]
+---@field breaks string[]
+---@field options wavekiln.PassOption[]
+
+---Lists the passes of a chip's back end, in the order in which the built-in pipelines first run them.
+---@param chip? string by default a GCN chip
+---@return wavekiln.PassDescription[]? passes
+---@return string? error
+function wk.passes(chip)
+  return options.call(core.passes, nil, { chip = chip })
+end
+
 ---The module in Wavekiln's IR text, which `wk.parse` reads back.
 ---@return string? text
 ---@return string? error
 function Module:ir()
   return check.result(core.module_ir(check_module(self)))
+end
+
+---A new module: this one after the options' pipeline, which must leave generic code with no ABI.
+---@param given wavekiln.Options
+---@return wavekiln.Module? module
+---@return string? error
+function Module:transform(given)
+  return options.call(core.transform, check_module(self), given)
 end
 
 ---Runs a kernel's IR on the interpreter.

@@ -18,7 +18,7 @@ local options = {}
 ---@field wave? 32|64
 ---@field max_vgprs? integer
 ---@field max_sgprs? integer
----@field pipeline? "minimal"|"default"|"thorough"|string[] a built-in, or passes in order
+---@field pipeline? "minimal"|"default"|"thorough"|wavekiln.Pipeline|wavekiln.Step[]
 ---@field llvm_passes? string an LLVM pass pipeline to run first, such as "default<O2>"
 ---@field convention? wavekiln.Convention|fun(f: wavekiln.FunctionDescription): wavekiln.Convention?
 ---@field environment? wavekiln.Environment
@@ -26,11 +26,7 @@ local options = {}
 ---@field print_after? string a pass, or "all"
 ---@field after_pass? fun(event: wavekiln.PassEvent)
 
-local function spelling(name, value)
-  if name == "pipeline" and type(value) == "table" then
-    for i, step in ipairs(value) do check.type(step, "string", ("step %d of the pipeline"):format(i)) end
-    return table.concat(value, ",") .. ","
-  end
+local function spelling(value)
   if type(value) == "number" then return tostring(math.tointeger(value) or value) end
   if type(value) == "string" then return (value:gsub("%z", "\\0")) end
   return type(value) == "boolean" and tostring(value) or "a " .. check.type_of(value)
@@ -38,13 +34,23 @@ end
 
 local passed_as_values = { after_pass = true, convention = true, environment = true }
 
+-- A pipeline that is not text becomes the options that stand for it. Those that are given win.
+local function with_plain_pipeline(given)
+  if type(given.pipeline) ~= "table" then return given end
+  local plain = require "wavekiln.pipeline".new(given.pipeline, given.chip):options()
+  for name, value in pairs(given) do
+    if name ~= "pipeline" then plain[name] = value end
+  end
+  return plain
+end
+
 --- The names and values, in turn, of the options that the core takes as text.
 function options.settings(given)
   local settings = {}
   for _, name in ipairs(check.sorted_keys(given, "the options")) do
     if not passed_as_values[name] then
       settings[#settings + 1] = name
-      settings[#settings + 1] = spelling(name, given[name])
+      settings[#settings + 1] = spelling(given[name])
     end
   end
   return settings
@@ -55,8 +61,8 @@ local function print_event(event)
   io.stderr:write("; after ", event.pass, "\n", event.ir, "\n")
 end
 
---- The core's observer, or nil. An error that `after_pass` raises stops the compile and is put in `raised`.
-function options.observer(given, raised)
+-- The core's observer, or nil. An error that `after_pass` raises stops the compile and is put in `raised`.
+local function observer(given, raised)
   local listener = given.after_pass or given.print_after and print_event
   if not listener then return nil end
   check.type(listener, "function", "after_pass")
@@ -65,6 +71,16 @@ function options.observer(given, raised)
     if not ok then raised[1] = problem or "after_pass raised an error" end
     return ok
   end
+end
+
+--- Calls a function of the core with `subject` and a script's options, and passes on its results.
+function options.call(core_function, subject, given)
+  given = with_plain_pipeline(check.type(given == nil and {} or given, "table", "the options"))
+  local raised = {}
+  local result, message, is_misuse = core_function(subject, options.settings(given), observer(given, raised),
+    given.convention, given.environment)
+  if raised[1] then error(raised[1], 0) end
+  return check.result(result, message, is_misuse)
 end
 
 return options

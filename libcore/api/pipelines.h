@@ -1,0 +1,13 @@
+/* From options to the passes that a compile runs. */
+#ifndef WK_API_PIPELINES_H
+#define WK_API_PIPELINES_H
+
+#include "api/api.h"
+#include "api/back_end.h"
+
+/* The chip's back end, with the host's passes beside its own. Fails if the chip has none. */
+back_end api_back_end(job *j, const chip *target, const wk_options *options);
+/* The order of the steps is not checked. */
+pipeline_plan api_plan(job *j, const pass_registry *registry, const wk_options *options);
+
+#endif
