@@ -204,4 +204,41 @@ chip("gfx11-generic", 0x54, gfx11,
   { version = { 11, 0, 3 }, generic_version = 1, features = "user_sgpr_init16_bug" })
 chip("gfx12-generic", 0x59, with_more_vgprs(gfx12), { version = { 12, 0, 0 }, generic_version = 1 })
 
+-- The R600 family. Its registers have four channels each, and `r600` names a set in r600/opcodes.lua.
+
+local r600 = derive({}, {
+  architecture = "r600", generation = "r600", r600 = "r600", version = { 0, 0, 0 },
+  wave_sizes = { 64 }, stack_entry_size = 4, max_fetches = 8, max_waves = 32, simds = 1, max_groups = 8,
+  vgprs_wave32 = registers(256, 1, 1, 128), vgprs_wave64 = registers(256, 1, 1, 128),
+  sgpr_occupancy_unit = 1, lds_granule = 4, scratch_granule = 256, features = "vertex_cache mad32",
+})
+local r700 = derive(r600, { generation = "r700", r600 = "r700", max_fetches = 16, features = "half_turn_trig" })
+local evergreen = derive(r700, {
+  generation = "evergreen", r600 = "evergreen", lds_bytes = 32 * KiB, lds_pool_bytes = 32 * KiB,
+  features = "compute",
+})
+local northern_islands = derive(evergreen, { generation = "northern_islands" })
+
+local function with_waves_of(wave_size, parent)
+  return derive(parent, { wave_sizes = { wave_size }, stack_entry_size = 8 })
+end
+
+chip("r600", 0x01, r600)
+chip("r630", 0x02, with_waves_of(32, r600))
+chip("rs880", 0x03, with_waves_of(16, r600), { features = "-vertex_cache" })
+chip("rv670", 0x04, r600)
+chip("rv710", 0x05, with_waves_of(32, r700))
+chip("rv730", 0x06, with_waves_of(32, r700))
+chip("rv770", 0x07, r700)
+chip("cedar", 0x08, with_waves_of(32, evergreen), { features = "cf_alu_bug" })
+chip("cypress", 0x09, evergreen, { features = "fast_fma32" })
+chip("juniper", 0x0a, evergreen)
+chip("redwood", 0x0b, evergreen, { features = "cf_alu_bug" })
+chip("sumo", 0x0c, evergreen, { features = "cf_alu_bug -vertex_cache" })
+chip("barts", 0x0d, northern_islands, { features = "cf_alu_bug" })
+chip("caicos", 0x0e, northern_islands, { features = "cf_alu_bug -vertex_cache" })
+chip("cayman", 0x0f, northern_islands,
+  { generation = "cayman", r600 = "cayman", features = "vliw4 fast_fma32 -vertex_cache" })
+chip("turks", 0x10, northern_islands, { features = "cf_alu_bug" })
+
 return chips

@@ -7,6 +7,7 @@
 
 typedef struct chip chip;
 typedef struct isa_set isa_set;
+typedef struct r600_set r600_set;
 
 /* Facts that isa_has cannot answer. targets/chips.lua spells them in lower case, without the prefix. */
 typedef enum chip_feature {
@@ -108,6 +109,13 @@ typedef enum chip_feature {
   FEATURE_SPLIT_BARRIERS,
   FEATURE_BACK_OFF_BARRIER, /* a barrier does not need the counters to be zero */
   FEATURE_DELAY_ALU,
+
+  /* The R600 family. */
+  FEATURE_VLIW4, /* no trans slot, and programs end with CF_END */
+  FEATURE_VERTEX_CACHE,
+  FEATURE_CF_ALU_BUG,     /* a clause that also pushes or pops may corrupt the stack at an entry's boundary */
+  FEATURE_HALF_TURN_TRIG, /* SIN and COS take -0.5 to 0.5 turns, not -pi to pi */
+  FEATURE_COMPUTE,        /* RAT writes, LDS and barriers */
   FEATURE_COUNT
 } chip_feature;
 
@@ -152,19 +160,22 @@ struct chip {
   const char *name;
   const char *const *aliases; /* ends with a null */
   const char *generation;     /* "gfx9", "gfx10_3": to show and to key tables, never to compare */
-  const isa_set *isa;
-  uint8_t architecture;    /* chip_architecture */
-  uint8_t version[3];      /* major, minor and stepping, for notes in objects */
-  uint8_t elf_machine;     /* the low byte of e_flags */
-  uint8_t generic_version; /* 0 unless this is a generic target */
-  bool native;             /* our own back end supports it */
+  const isa_set *isa;         /* null on the R600 family */
+  const r600_set *r600;       /* null on the others */
+  uint8_t architecture;       /* chip_architecture */
+  uint8_t version[3];         /* major, minor and stepping, for notes in objects */
+  uint8_t elf_machine;        /* the low byte of e_flags */
+  uint8_t generic_version;    /* 0 unless this is a generic target */
+  bool native;                /* our own back end supports it */
   uint8_t default_wave_size;
-  uint8_t wave_sizes; /* 32, 64, or both or-ed */
+  uint8_t wave_sizes; /* 16, 32 or 64, or several or-ed */
   uint8_t max_waves;  /* per SIMD */
   uint8_t simds;      /* that the waves of one work-group are spread over */
   uint8_t max_groups; /* of more than one wave, on those SIMDs */
   uint8_t constant_bus_limit;
   uint8_t max_user_sgprs;
+  uint8_t max_fetches;                 /* in a clause of the R600 family */
+  uint8_t stack_entry_size;            /* pushes in an entry of its control-flow stack */
   uint8_t sgpr_occupancy_unit;         /* what LLVM's occupancy figures round an SGPR count up to */
   uint8_t nsa_limit;                   /* separate address operands of an image sample; 0 if none */
   uint8_t counter_bits[COUNTER_COUNT]; /* 0 for a counter that the chip lacks */
@@ -190,7 +201,7 @@ static inline bool chip_has(const chip *c, chip_feature feature) { return c->fea
 const char *chip_feature_name(chip_feature feature);
 
 static inline bool chip_has_wave_size(const chip *c, unsigned wave_size) {
-  return (wave_size == 32 || wave_size == 64) && (c->wave_sizes & wave_size);
+  return !(wave_size & (wave_size - 1)) && (c->wave_sizes & wave_size);
 }
 
 static inline const chip_registers *chip_vgprs(const chip *c, unsigned wave_size) {

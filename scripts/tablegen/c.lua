@@ -27,6 +27,18 @@ function c.map(list, transform)
   return results
 end
 
+--- The names that a pattern stands for, where `brackets` (such as "{}") enclose choices separated by commas.
+function c.expand(pattern, brackets)
+  local before, choices, after = pattern:match("^(.-)(%b" .. brackets .. ")(.*)$")
+  if not before then return { pattern } end
+  local names = {}
+  for choice in (choices:sub(2, -2) .. ","):gmatch("(.-),") do
+    local rest = c.expand(before .. choice .. after, brackets)
+    table.move(rest, 1, #rest, #names + 1, names)
+  end
+  return names
+end
+
 function c.string(text)
   return '"' .. text:gsub('[\\"]', "\\%0"):gsub("\n", "\\n") .. '"'
 end

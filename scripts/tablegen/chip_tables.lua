@@ -3,7 +3,7 @@ local c = require("tablegen.c")
 
 local NUMBERS = c.words([[elf_machine generic_version max_waves simds max_groups constant_bus_limit
   max_user_sgprs nsa_limit lds_bytes lds_pool_bytes lds_granule scratch_granule max_scratch
-  sgpr_occupancy_unit
+  sgpr_occupancy_unit max_fetches stack_entry_size
   scratch_descriptor_word]])
 
 local function designated(prefix, map, spell)
@@ -23,6 +23,7 @@ local function row(chip)
   field("aliases", "(const char *const[])" .. c.braces(aliases))
   field("generation", c.string(chip.generation))
   if chip.isa then field("isa", "&isa_set_" .. chip.isa) end
+  if chip.r600 then field("r600", "&r600_set_" .. chip.r600) end
   field("architecture", "CHIP_" .. chip.architecture:upper())
   field("version", c.braces(chip.version))
   field("native", chip.native or false)
@@ -34,7 +35,7 @@ local function row(chip)
     if file then field(name, c.braces({ file.per_simd, file.granule, file.encoding_granule, file.limit })) end
   end
   field("counter_bits", designated("COUNTER_", chip.counter_bits, tostring))
-  field("offsets", designated("ACCESS_", chip.offsets, c.braces))
+  if next(chip.offsets) then field("offsets", designated("ACCESS_", chip.offsets, c.braces)) end
   field("features", designated("FEATURE_", chip.features, tostring))
   return "{" .. table.concat(fields, ",\n   ") .. "}"
 end
@@ -45,10 +46,11 @@ return {
     local file = c.source("target/chip_rows.h")
     local sets, features = {}, {}
     for _, chip in ipairs(chips) do
-      if chip.isa then sets[chip.isa] = true end
+      if chip.isa then sets["isa_set isa_set_" .. chip.isa] = true end
+      if chip.r600 then sets["r600_set r600_set_" .. chip.r600] = true end
       for feature in pairs(chip.features) do features[feature] = feature end
     end
-    for set in c.sorted_pairs(sets) do file:line("extern const isa_set isa_set_%s;", set) end
+    for set in c.sorted_pairs(sets) do file:line("extern const %s;", set) end
     file:array("const chip chip_rows[]", c.map(chips, row))
     file:line("const unsigned chip_row_count = %d;", #chips)
     file:line("const char *const chip_feature_names[FEATURE_COUNT] = %s;",

@@ -16,17 +16,6 @@ for index, row in ipairs(require("targets.gcn.opcodes.sets")) do
   opcodes.sets[index], opcodes.sets[set.name] = set, set
 end
 
-local function expand(pattern, brackets)
-  local before, choices, after = pattern:match("^(.-)(%b" .. brackets .. ")(.*)$")
-  if not before then return { pattern } end
-  local names = {}
-  for choice in (choices:sub(2, -2) .. ","):gmatch("(.-),") do
-    local rest = expand(before .. choice .. after, brackets)
-    table.move(rest, 1, #rest, #names + 1, names)
-  end
-  return names
-end
-
 local spelled = {}
 
 --- The name of an opcode in the assembly language of a set.
@@ -75,8 +64,8 @@ local data = require("targets.gcn.opcodes.init")
 for _, group in ipairs(data.groups) do
   for _, row in ipairs(group) do
     for key in pairs(row) do assert(key == 1 or opcodes.sets[key], row[1] .. ": unknown set " .. key) end
-    for _, run in ipairs(expand(row[1], "[]")) do
-      for position, name in ipairs(expand(run, "{}")) do add_opcode(name, group, row, position - 1) end
+    for _, run in ipairs(c.expand(row[1], "[]")) do
+      for position, name in ipairs(c.expand(run, "{}")) do add_opcode(name, group, row, position - 1) end
     end
   end
 end

@@ -1,6 +1,6 @@
 /* Checks each GCN chip's row against llc: the ELF machine number of every name, and the occupancy of kernels
  * that use given amounts of registers and LDS. */
-#define _POSIX_C_SOURCE 200809L
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

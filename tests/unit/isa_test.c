@@ -3,7 +3,7 @@
  *   - their text parses to the same bytes;
  *   - llvm-mc assembles their text to the same bytes.
  * Arguments: the chips to check, if not the default ones. ISA_TEST_VARIANTS sets the draws for each form. */
-#define _POSIX_C_SOURCE 200809L
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

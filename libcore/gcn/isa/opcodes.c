@@ -73,7 +73,7 @@ unsigned isa_def_dwords(const chip *c, unsigned wave_size, const isa_inst *inst,
   if (inst->flags & ISA_TO_LDS) return 0;
   unsigned dwords = data_dwords(c, inst, def);
   if (info->format == ISA_IMAGE && (info->traits & ISA_COMPARE_SWAP)) dwords /= 2;
-  return dwords + (inst->flags & ISA_TFE ? 1 : 0);
+  return dwords + ((inst->flags & ISA_TFE) && !(info->image & ISA_IMAGE_BVH));
 }
 
 unsigned isa_src_dwords(const chip *c, unsigned wave_size, const isa_inst *inst, unsigned index) {
