@@ -59,7 +59,7 @@ void container_write_r600(const object *o, const object_function *f, buffer *con
     job_fail(o->job,
              "'%s' needs %u GPRs and %u entries of the control-flow stack; neither can be more than %d",
              f->name, f->total.vgprs, f->cf_stack_entries, RESOURCES_FIELD);
-  const uint32_t record[][2] = {{resource_registers[chip_has(o->chip, FEATURE_COMPUTE_STAGE)][f->stage],
+  const uint32_t record[][2] = {{resource_registers[chip_has(o->chip, FEATURE_COMPUTE)][f->stage],
                                  MAX(f->total.vgprs, 1) | f->cf_stack_entries << RESOURCES_STACK_SHIFT},
                                 {REGISTER_PIXEL_CONTROL, f->kills ? PIXEL_CONTROL_KILLS : 0},
                                 {REGISTER_LDS_DWORDS, (uint32_t)divide_up(f->total.lds_bytes, 4)}};

@@ -120,8 +120,9 @@ void notes_write_standard(const object *o, buffer *out);
 void notes_write_ours(const object *o, buffer *out);
 void notes_print_hsa(const object *o, buffer *out);
 
-/* Code (statistics.c). */
+/* Code (statistics.c, statistics_r600.c). */
 
+void object_count_r600(const object *o, const uint8_t *code, uint64_t size, object_statistics *stats);
 /* What a function that we did not compile needs, as far as its instructions tell. */
 object_resources object_scan_resources(const object *o, const object_function *f, bool *calls);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "gcn/isa/isa.h"
+#include "r600/isa/isa.h"
 
 typedef struct placed_symbol {
   uint64_t place; /* the section, then the offset */
@@ -252,6 +253,25 @@ static bool is_padding(const lister *l, uint64_t at, uint64_t end) {
   return true;
 }
 
+/* A program of the R600 family can only be read from its start. */
+static void list_r600_program(lister *l, uint64_t at, uint64_t end) {
+  for (const object_relocation *r = relocation_from(l, at); r && r->offset < end;
+       r = relocation_from(l, r->offset + 1))
+    buffer_printf(&l->out, "\t.reloc .+%llu, R_AMDGPU_ABS32, %s\n", (unsigned long long)(r->offset - at),
+                  expression(l, r));
+  r600_disassemble(&l->out, l->o->chip, l->section->bytes + at, end - at);
+}
+
+static void list_piece(lister *l, const cursor *c, uint64_t end) {
+  bool may_be_code = l->section->kind == OBJECT_CODE && c->at >= c->data_end;
+  if (object_is_r600(l->o))
+    (may_be_code && c->function && c->function->value == c->at ? list_r600_program : list_data)(l, c->at,
+                                                                                                end);
+  else
+    (may_be_code && (c->function || !is_padding(l, c->at, end)) ? list_instructions : list_data)(l, c->at,
+                                                                                                 end);
+}
+
 static void walk_section(lister *l) {
   uint32_t next = first_symbol_from(l, place_of(l->index, 0)),
            last = first_symbol_from(l, place_of(l->index + 1, 0));
@@ -262,9 +282,7 @@ static void walk_section(lister *l) {
     if (c.function) end = MIN(end, c.function->value + c.function->size);
     if (c.at < c.data_end) end = MIN(end, c.data_end);
     if (c.at < end) {
-      bool is_code =
-          l->section->kind == OBJECT_CODE && c.at >= c.data_end && (c.function || !is_padding(l, c.at, end));
-      (is_code ? list_instructions : list_data)(l, c.at, end);
+      list_piece(l, &c, end);
       c.at = end;
     } else if (c.function && c.at >= c.function->value + c.function->size) {
       print_size(l, c.function);
@@ -286,7 +304,7 @@ static void list_section(lister *l, uint32_t index) {
   listing_name(&l->out, section->name);
   buffer_printf(&l->out, ",%s\n\t.p2align %u\n.Lsection%u:\n", flags[section->kind],
                 floor_log2(section->align), index);
-  l->marking = section->kind == OBJECT_CODE;
+  l->marking = section->kind == OBJECT_CODE && !object_is_r600(l->o);
   if (l->marking) {
     l->marks = arena_new(&l->o->job->arena, uint8_t, section->size / 4);
     unsigned wave_size = l->wave_size;
@@ -328,13 +346,12 @@ static void list_metadata(const object *o, buffer *out) {
   buffer_puts(out, "\n");
   if (o->os == TARGET_OS_AMDHSA)
     notes_print_hsa(o, out);
-  else
+  else if (!object_is_r600(o))
     buffer_printf(out, "\t.amd_amdgpu_isa \"%s\"\n", object_target_name(o));
 }
 
 buffer object_listing(const object *o) {
   arena *a = &o->job->arena;
-  if (o->chip->architecture != CHIP_GCN) job_fail(o->job, "the code of %s cannot be decoded", o->chip->name);
   lister l = {.o = o,
               .out.arena = a,
               .operand.arena = a,

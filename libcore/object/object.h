@@ -266,7 +266,11 @@ static inline uint64_t object_entry_address(const object *o, const object_image 
   X(branches)                                                                                                \
   X(dual_issues)                                                                                             \
   X(waits)                                                                                                   \
-  X(nops)
+  X(nops)                                                                                                    \
+  X(alu_groups) /* these four are the R600 family's */                                                       \
+  X(slot_use)   /* in percent */                                                                             \
+  X(clauses)                                                                                                 \
+  X(cf_stack_entries)
 
 typedef struct object_statistics {
 #define X(name) uint32_t name;

@@ -211,7 +211,8 @@ static object_section *section_at(const reader *r, uint64_t address) {
 static void add_relocation(const reader *r, const GElf_Shdr *header, const GElf_Rela *entry) {
   unsigned kind = (unsigned)GELF_R_TYPE(entry->r_info), bytes = relocation_bytes(kind);
   if (kind == RELOC_NONE) return;
-  if (!bytes) job_fail(r->job, "the object has a relocation of the unknown type %u", kind);
+  if (!bytes || (object_is_r600(r->o) && kind != RELOC_ABS32))
+    job_fail(r->job, "the object has a relocation of the unknown type %u", kind);
   object_section *section =
       r->o->loadable ? section_at(r, entry->r_offset) : &r->o->sections.at[r->sections[header->sh_info]];
   object_relocation relocation = {entry->r_offset - section->address, entry->r_addend, OBJECT_NO_SYMBOL,

@@ -11,7 +11,6 @@ typedef struct code_walk {
 
 static code_walk walk_code(const object *o, const object_function *f) {
   const uint8_t *code = o->sections.at[o->symbols.at[f->symbol].section].bytes + object_code_offset(o, f);
-  if (o->chip->architecture != CHIP_GCN) job_fail(o->job, "the code of %s cannot be decoded", o->chip->name);
   return (code_walk){.o = o, .f = f, .at = code, .end = code + object_code_size(o, f)};
 }
 
@@ -41,6 +40,8 @@ static void note_operands(object_resources *used, const isa_operand *operands, u
 /* The size of a frame cannot be told from the code, only that there may be one. */
 object_resources object_scan_resources(const object *o, const object_function *f, bool *calls) {
   object_resources used = {0};
+  *calls = false;
+  if (object_is_r600(o)) return f->total;
   unsigned jumps = 0;
   bool takes_addresses = false;
   for (code_walk walk = walk_code(o, f); next_instruction(&walk);) {
@@ -109,12 +110,16 @@ object_statistics object_measure(const object *o, const object_function *f) {
                              .lds_bytes = total.lds_bytes,
                              .wave_size = f->wave_size,
                              .vgpr_spills = f->vgpr_spills,
-                             .sgpr_spills = f->sgpr_spills};
+                             .sgpr_spills = f->sgpr_spills,
+                             .cf_stack_entries = f->cf_stack_entries};
   stats.waves = MIN(chip_waves_with_vgprs(o->chip, f->wave_size, stats.vgprs),
                     chip_waves_with_sgprs(o->chip, stats.sgprs));
   if (f->max_group_size && stats.lds_bytes)
     stats.waves =
         MIN(stats.waves, chip_waves_with_lds(o->chip, f->wave_size, stats.lds_bytes, f->max_group_size));
-  count_instructions(o, f, &stats);
+  if (object_is_r600(o))
+    object_count_r600(o, walk_code(o, f).at, object_code_size(o, f), &stats);
+  else
+    count_instructions(o, f, &stats);
   return stats;
 }

@@ -64,7 +64,6 @@ typedef enum chip_feature {
   FEATURE_USER_SGPR_INIT16_BUG, /* a wave32 kernel must have 16 SGPRs preloaded */
   FEATURE_INSTRUCTION_PREFETCH, /* code must be followed by padding that may be fetched */
   FEATURE_LAUNCH_PREFETCH,      /* a descriptor says how much code to fetch before a wave starts */
-  FEATURE_COMPUTE_STAGE,        /* R600 family, from Evergreen on: each stage has its own resource register */
 
   /* Memory. */
   FEATURE_FLAT,

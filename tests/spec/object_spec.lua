@@ -139,6 +139,33 @@ describe("an object", function()
     end)
   end
 
+  for chip, slots in pairs { cypress = 5, cayman = 4 } do
+    it(("from LLVM for %s keeps its code and configuration, and can be measured"):format(chip), function()
+      local source = [[
+@table = addrspace(4) constant [4 x i32] [i32 1, i32 2, i32 3, i32 4]
+define amdgpu_kernel void @kernel(ptr addrspace(1) %out, i32 %i) {
+  %at = getelementptr i32, ptr addrspace(4) @table, i32 %i
+  %entry = load i32, ptr addrspace(4) %at
+  store i32 %entry, ptr addrspace(1) %out
+  ret void
+}
+define amdgpu_ps void @pixel() { ret void }
+define amdgpu_vs void @vertex() { ret void }
+]]
+      local llc = { "llc-22", "-mtriple=r600--", "-mcpu=" .. chip, saved("r600.ll", source), "-o", "-" }
+      local program = compile(source, { chip = chip, engine = "llvm" })
+      local function sections(bytes)
+        return system.output { "llvm-readelf-22", "-x.text", "-x.AMDGPU.config", saved("r600.o", bytes) }
+      end
+      assert.equal(sections(system.output { llc, "-filetype=obj" }), sections(program:bytes()))
+      assert.matches("R_AMDGPU_ABS32, table", program:asm())
+      local stats = program:stats("kernel")
+      assert.equal(select(2, system.output(llc):gsub(" %* T", "")), stats.alu_groups)
+      assert.equal(100 * stats.vector_alu // (slots * stats.alu_groups), stats.slot_use)
+      assert.equal(2, stats.vector_memory)
+    end)
+  end
+
   it("counts a callee's registers and stack in its kernel's", function()
     local program = compile(WHOLE, { chip = "gfx1100" })
     local kernel, callee = program:stats("kernel"), program:stats("scale")
