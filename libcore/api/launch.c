@@ -124,6 +124,9 @@ static void simulate(api_call *call, void *data) {
       {"local_memory", n.lds},
       {"branches", n.branches},
       {"other", n.other},
+      {"cycles", n.cycles},
+      {"wave_cycles", n.wave_cycles},
+      {"resident_waves", n.resident_waves},
   };
   *r->counters = (wk_figures){arena_copy(&call->job.arena, figures, sizeof figures), COUNT_OF(figures)};
   call->lends_results = true;

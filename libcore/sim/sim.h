@@ -100,6 +100,9 @@ typedef struct sim_launch {
 typedef struct sim_counters {
   uint64_t groups, waves, instructions;
   uint64_t scalar_alu, vector_alu, scalar_memory, vector_memory, lds, branches, other;
+  /* Estimates, from sim/cost.h: of the launch on one compute unit, and of its longest wave alone. */
+  uint64_t cycles, wave_cycles;
+  uint64_t resident_waves; /* per SIMD, with this launch's groups and work-group memory */
 } sim_counters;
 
 /* Fails the job on a launch that does not suit the kernel, and on any fault of the running code; buffers

@@ -52,6 +52,7 @@ describe("a grid", function()
   it("is counted by kind of instruction", function()
     local counters = assembly.kernels({ "s_mov_b32 s4, 0; s_branch 0; ds_read_b32 v6, v0" }, "gfx900")
       :run("k1", { grid = { 128 }, group = { 128 }, args = { wk.buffer(2048) } })
+    counters.cycles, counters.wave_cycles, counters.resident_waves = nil, nil, nil
     assert.same({ groups = 1, waves = 2, instructions = 24, scalar_alu = 2, vector_alu = 2, scalar_memory = 2,
       vector_memory = 4, local_memory = 2, branches = 2, other = 10 }, counters)
   end)

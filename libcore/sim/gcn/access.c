@@ -84,10 +84,18 @@ static void check_published(const machine *m, const wave *w, const access_place 
 
 /* ---- Transfers ---- */
 
+static void note_cost(machine *m, const access_place *place, uint64_t address, unsigned size) {
+  if (place->in_lds)
+    cost_touch_lds(m->cost, (uint32_t)address, size);
+  else
+    cost_touch_memory(m->cost, address, size, m->step->unit == UNIT_SCALAR_MEMORY);
+}
+
 static void read_piece(machine *m, wave *w, const access_place *place, uint64_t address, unsigned size,
                        uint8_t *value, uint8_t *poison) {
   sim_region *region = region_at(m, w, place, address);
   if (!region) out_of_range(m, w, place, address, size, "loads");
+  note_cost(m, place, address, size);
   uint64_t offset = address - region->base;
   bool scalar = m->step->unit == UNIT_SCALAR_MEMORY;
   if (offset + size > region->size) {
@@ -118,6 +126,7 @@ static void write_piece(machine *m, wave *w, const access_place *place, uint64_t
     out_of_range(m, w, place, address, size, "stores");
   if (!region->writable)
     machine_fault(m, "%s stores to %s, which is constant", actor(m, place), region->name);
+  note_cost(m, place, address, size);
   uint64_t offset = address - region->base;
   if (size == 4)
     sim_region_write(region, offset, 4, value, poison);

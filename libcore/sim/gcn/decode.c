@@ -104,6 +104,7 @@ bool machine_bind(machine *m, step *s) {
   s->traits = info->traits;
   s->unit = unit_of(info);
   hazards_classify(m, s);
+  timing_classify(s);
   switch (s->unit) {
   case UNIT_VECTOR: return bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s);
   case UNIT_SCALAR: return bind_alu(m, s) || bind_control(s);

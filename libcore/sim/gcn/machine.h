@@ -14,6 +14,7 @@
 #include "sim/gcn/counters.h"
 #include "sim/gcn/hazards.h"
 #include "sim/gcn/model.h"
+#include "sim/gcn/timing.h"
 
 #define SHARED_APERTURE 0x1000000000000ULL
 #define PRIVATE_APERTURE 0x2000000000000ULL
@@ -48,6 +49,7 @@ struct wave {
   call_frame *calls;
   wave_counters counters;
   wave_hazards hazards;
+  wave_timing timing;
 };
 
 typedef enum step_unit {
@@ -76,6 +78,7 @@ struct step {
   uint8_t unit; /* step_unit */
   uint8_t size;
   uint8_t plan_count;
+  uint8_t cost_class;
   uint16_t variant; /* tells apart the opcodes that share `execute` */
   uint32_t traits;  /* isa_trait */
   uint32_t roles;   /* hazard_role */
@@ -122,6 +125,8 @@ struct machine {
   const step *step;
 
   uint64_t executed[UNIT_COUNT];
+  cost_model *cost;
+  uint64_t barrier_clocks[2]; /* when the last wave reached the even and the odd barriers */
   alu_workspace workspace;
 };
 

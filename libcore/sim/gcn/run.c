@@ -40,6 +40,7 @@ static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
     hazards_pass(m, w, s);
     if (s->roles & ROLE_ZERO_FLAGS) refresh_zero_flags(m, w);
     s->execute(m, w, s);
+    timing_advance(m, w, s);
   }
   return taken;
 }
@@ -80,12 +81,14 @@ static void run_group(machine *m) {
     size[axis] = MIN(d->group[axis], d->grid[axis] - m->group_id[axis] * d->group[axis]);
   m->wave_count = (unsigned)divide_up(size[0] * size[1] * size[2], m->wave_size);
   m->barriers_passed = m->barrier_arrivals = 0;
+  m->barrier_clocks[0] = m->barrier_clocks[1] = 0;
   m->lds.ready = 0;
   m->step = NULL;
   d->counters.groups++;
   for (unsigned i = 0; i < m->wave_count; i++) {
     m->waves[i].serial = (uint32_t)(++d->counters.waves % STAMP_WRITERS + 1);
     wave_start(m, &m->waves[i], size);
+    memset(&m->waves[i].timing, 0, sizeof(wave_timing));
   }
   run_waves(m);
 }
@@ -170,6 +173,7 @@ static machine *make_machine(dispatch *d) {
       chip_has(o->chip, FEATURE_WGP) && descriptor_get(&d->kernel->descriptor, KD_WGP_MODE);
   m->bindings = arena_new(m->arena, operation_binding, ISA_OP_COUNT);
   m->lds = sim_undefined_region(m->arena, "work-group memory", 0, d->lds_bytes);
+  m->cost = cost_model_new(m->arena, m->chip);
   count_registers(m);
   make_waves(m);
   load_code(m);
@@ -188,6 +192,7 @@ static void run(dispatch *d) {
   uint64_t *by_unit[UNIT_COUNT] = {&c->scalar_alu, &c->vector_alu, &c->scalar_memory, &c->vector_memory,
                                    &c->lds,        &c->branches,   &c->other};
   for (unsigned unit = 0; unit < UNIT_COUNT; unit++) c->instructions += *by_unit[unit] = m->executed[unit];
+  timing_finish(m);
 }
 
 const sim_core sim_gcn_core = {1ULL << 32,     SHARED_APERTURE,  PRIVATE_APERTURE,

@@ -1,0 +1,118 @@
+#include "sim/cost.h"
+
+#include <math.h>
+
+#include "support/bits.h"
+
+static cost_cache new_cache(arena *a, uint32_t lines) {
+  return (cost_cache){arena_new(a, uint64_t, lines), lines - 1};
+}
+
+cost_model *cost_model_new(arena *a, const chip *c) {
+  const cost_timing *t = cost_timings;
+  while (t->chip && strcmp(t->chip, c->name)) t++;
+  if (!t->chip) job_fail(a->job, "there is no cost model for %s", c->name);
+  cost_model *model = arena_new(a, cost_model, 1);
+  model->timing = t;
+  model->line_shift = floor_log2(t->line_bytes);
+  model->scalar_cache = new_cache(a, t->scalar_cache_bytes / t->line_bytes);
+  model->near_cache = new_cache(a, t->near_cache_bytes / t->line_bytes);
+  model->far_cache = new_cache(a, t->far_cache_bytes / t->line_bytes);
+  return model;
+}
+
+/* The set is a hash, since buffers start at equal offsets in ranges of their own. Fills the line if absent.
+ */
+static bool hits(cost_cache *cache, uint64_t tag) {
+  uint64_t *entry = &cache->tags[(tag + ((tag >> 16) * 0x9e3779b97f4a7c15ULL >> 40)) & cache->mask];
+  bool is_there = *entry == tag;
+  *entry = tag;
+  return is_there;
+}
+
+void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool is_scalar) {
+  cost_footprint *f = &model->footprint;
+  uint64_t last = ((address + size - 1) >> model->line_shift) + 1;
+  for (uint64_t tag = (address >> model->line_shift) + 1; tag <= last; tag++) {
+    uint64_t *recent = &f->recent[tag % COST_RECENT_LINES];
+    if (*recent == tag) continue;
+    *recent = tag;
+    f->lines++;
+    if (hits(is_scalar ? &model->scalar_cache : &model->near_cache, tag)) continue;
+    f->far_lines++;
+    f->memory_lines += !hits(&model->far_cache, tag);
+  }
+}
+
+/* Neighbours that want the same word of a bank get it at once. */
+void cost_touch_lds(cost_model *model, uint32_t address, unsigned size) {
+  cost_footprint *f = &model->footprint;
+  for (uint32_t word = address / 4; word <= (address + size - 1) / 4; word++) {
+    unsigned bank = word & (model->timing->lds_banks - 1U);
+    if (f->bank_word[bank] == word + 1) continue;
+    f->bank_word[bank] = word + 1;
+    f->bank_cycles[bank]++;
+    f->lds_cycles = MAX(f->lds_cycles, f->bank_cycles[bank]);
+  }
+}
+
+/* The latency is that of the farthest line, and then of the others behind it. */
+static unsigned fetch_lines(cost_model *model, unsigned hit_latency) {
+  const cost_timing *t = model->timing;
+  cost_footprint *f = &model->footprint;
+  model->busy[RESOURCE_LDS] += f->lds_cycles;
+  model->busy[RESOURCE_FAR_CACHE] += (double)f->far_lines * t->line_bytes / t->far_bytes_per_cycle;
+  model->busy[RESOURCE_MEMORY] += (double)f->memory_lines * t->line_bytes / t->memory_bytes_per_cycle;
+  unsigned latency = f->memory_lines ? t->memory_latency : f->far_lines ? t->far_latency : hit_latency;
+  latency += f->lines + f->lds_cycles;
+  memset(f, 0, sizeof *f);
+  return latency;
+}
+
+unsigned cost_scalar_access(cost_model *model) { return fetch_lines(model, model->timing->scalar_latency); }
+
+unsigned cost_vector_access(cost_model *model, unsigned wave_size) {
+  const cost_timing *t = model->timing;
+  unsigned cycles = MAX(model->footprint.lines, wave_size / t->address_lanes);
+  model->busy[RESOURCE_MEMORY_PATH] += (double)cycles / t->memory_paths;
+  return fetch_lines(model, t->near_latency);
+}
+
+/* An instruction takes its turn even if all lanes want one word. */
+unsigned cost_lds_access(cost_model *model, unsigned wave_size) {
+  model->footprint.lds_cycles = MAX(model->footprint.lds_cycles, wave_size / 32);
+  return fetch_lines(model, model->timing->lds_latency);
+}
+
+unsigned cost_image_access(cost_model *model, unsigned wave_size) {
+  const cost_timing *t = model->timing;
+  model->busy[RESOURCE_MEMORY_PATH] += (double)wave_size / t->sample_lanes / t->memory_paths;
+  memset(&model->footprint, 0, sizeof model->footprint);
+  return t->sample_latency;
+}
+
+void cost_end_wave(cost_model *model, uint64_t cycles) {
+  model->waves++;
+  model->wave_cycles += cycles;
+  model->longest_wave = MAX(model->longest_wave, cycles);
+}
+
+/* Mean value analysis of one SIMD's waves. Each resource is a queue, and the rest of a lone wave's time is
+ * a delay that overlaps freely. A shared resource gives this SIMD only its share. */
+uint64_t cost_launch_cycles(const cost_model *model, unsigned simds, unsigned resident) {
+  if (!model->waves) return 0;
+  double waves = (double)model->waves, alone = (double)model->wave_cycles / waves;
+  double demand[RESOURCE_COUNT], queue[RESOURCE_COUNT] = {0}, busiest = 0;
+  for (unsigned r = 0; r < RESOURCE_COUNT; r++) {
+    demand[r] = model->busy[r] / waves * (r >= RESOURCE_LDS ? simds : 1);
+    busiest = MAX(busiest, demand[r]);
+  }
+  double per_wave = alone;
+  for (unsigned n = 1; n <= resident; n++) {
+    double waiting = 0;
+    for (unsigned r = 0; r < RESOURCE_COUNT; r++) waiting += demand[r] * queue[r];
+    per_wave = (MAX(alone, busiest) + waiting) / n;
+    for (unsigned r = 0; r < RESOURCE_COUNT; r++) queue[r] = demand[r] * (1 + queue[r]) / per_wave;
+  }
+  return (uint64_t)ceil(MAX(per_wave, busiest) * waves / simds);
+}
