@@ -208,14 +208,16 @@ chip("gfx12-generic", 0x59, with_more_vgprs(gfx12), { version = { 12, 0, 0 }, ge
 
 local r600 = derive({}, {
   architecture = "r600", generation = "r600", r600 = "r600", version = { 0, 0, 0 },
-  wave_sizes = { 64 }, stack_entry_size = 4, max_fetches = 8, max_waves = 32, simds = 1, max_groups = 8,
+  wave_sizes = { 64 }, stack_entry_size = 4, stack_reserve = 2, max_fetches = 8,
+  max_waves = 32, simds = 1, max_groups = 8,
   vgprs_wave32 = registers(256, 1, 1, 128), vgprs_wave64 = registers(256, 1, 1, 128),
   sgpr_occupancy_unit = 1, lds_granule = 4, scratch_granule = 256, features = "vertex_cache mad32",
 })
-local r700 = derive(r600, { generation = "r700", r600 = "r700", max_fetches = 16, features = "half_turn_trig" })
+local r700 = derive(r600,
+  { generation = "r700", r600 = "r700", max_fetches = 16, features = "half_turn_trig" })
 local evergreen = derive(r700, {
   generation = "evergreen", r600 = "evergreen", lds_bytes = 32 * KiB, lds_pool_bytes = 32 * KiB,
-  features = "compute",
+  stack_reserve = 1, features = "compute",
 })
 local northern_islands = derive(evergreen, { generation = "northern_islands" })
 
@@ -238,7 +240,7 @@ chip("sumo", 0x0c, evergreen, { features = "cf_alu_bug -vertex_cache" })
 chip("barts", 0x0d, northern_islands, { features = "cf_alu_bug" })
 chip("caicos", 0x0e, northern_islands, { features = "cf_alu_bug -vertex_cache" })
 chip("cayman", 0x0f, northern_islands,
-  { generation = "cayman", r600 = "cayman", features = "vliw4 fast_fma32 -vertex_cache" })
+  { generation = "cayman", r600 = "cayman", stack_reserve = 3, features = "vliw4 fast_fma32 -vertex_cache" })
 chip("turks", 0x10, northern_islands, { features = "cf_alu_bug" })
 
 return chips

@@ -114,7 +114,7 @@ typedef enum chip_feature {
   FEATURE_VERTEX_CACHE,
   FEATURE_CF_ALU_BUG,     /* a clause that also pushes or pops may corrupt the stack at an entry's boundary */
   FEATURE_HALF_TURN_TRIG, /* SIN and COS take -0.5 to 0.5 turns, not -pi to pi */
-  FEATURE_COMPUTE,        /* RAT writes, LDS and barriers */
+  FEATURE_COMPUTE,        /* a compute stage, with RAT writes, LDS and barriers */
   FEATURE_COUNT
 } chip_feature;
 
@@ -175,6 +175,7 @@ struct chip {
   uint8_t max_user_sgprs;
   uint8_t max_fetches;                 /* in a clause of the R600 family */
   uint8_t stack_entry_size;            /* pushes in an entry of its control-flow stack */
+  uint8_t stack_reserve;               /* the most extra room, in pushes, that the hardware takes there */
   uint8_t sgpr_occupancy_unit;         /* what LLVM's occupancy figures round an SGPR count up to */
   uint8_t nsa_limit;                   /* separate address operands of an image sample; 0 if none */
   uint8_t counter_bits[COUNTER_COUNT]; /* 0 for a counter that the chip lacks */

@@ -3,7 +3,7 @@ local c = require("tablegen.c")
 
 local NUMBERS = c.words([[elf_machine generic_version max_waves simds max_groups constant_bus_limit
   max_user_sgprs nsa_limit lds_bytes lds_pool_bytes lds_granule scratch_granule max_scratch
-  sgpr_occupancy_unit max_fetches stack_entry_size
+  sgpr_occupancy_unit max_fetches stack_entry_size stack_reserve
   scratch_descriptor_word]])
 
 local function designated(prefix, map, spell)

@@ -180,6 +180,9 @@ local function sets_source()
   end
   name_index("invalid")
   for _, op in ipairs(opcodes.list) do name_index(op.name, op) end
+  for alias, name in c.sorted_pairs(require("targets.gcn.opcodes.init").aliases) do
+    name_index(alias, opcodes.by_name[name])
+  end
   local define = constant_pool(file)
   for _, set in ipairs(opcodes.sets) do write_set(file, set, define, name_index) end
   file:array("const char *const isa_names[]", names)

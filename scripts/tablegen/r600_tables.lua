@@ -1,7 +1,8 @@
 -- The opcode enum of the R600 family, and each of its sets' numbers and encodings.
 local c = require("tablegen.c")
+local r600 = require("tablegen.r600_opcodes")
 
-local SETS = { "r600", "r700", "evergreen", "cayman" }
+local SETS = r600.sets
 
 local STRUCT_OF_FORMAT = { op2 = "alu", op3 = "alu", lds = "alu", vertex = "fetch", texture = "fetch",
   memory_read = "fetch" }
@@ -10,34 +11,10 @@ local STRUCT_OF_FORMAT = { op2 = "alu", op3 = "alu", lds = "alu", vertex = "fetc
 local SLOTS = { any = { "31, 1", "15, 1" }, vector = { "15, 1" }, trans = { "16, 1", "15, 3" },
   pair = { "15, 2" }, all = { "15, 4" } }
 
-local function numbers_on_each_set(row, slots, position)
-  local on, current = {}, nil
-  for _, set in ipairs(SETS) do
-    local entry = row[set]
-    if type(entry) == "table" then entry, slots = entry[1], entry[2] end
-    if entry ~= nil then current = entry and { number = entry + position, slots = slots } end
-    on[set] = current
-  end
-  return on
-end
-
-local function load_opcodes()
-  local list = {}
-  for _, group in ipairs(require("targets.r600.opcodes")) do
-    for _, row in ipairs(group) do
-      for position, name in ipairs(c.expand((group.prefix or "") .. row[1], "{}")) do
-        list[#list + 1] = { name = name:upper(), enum = "R600_" .. name:upper(), group = group,
-          on = numbers_on_each_set(row, group.slots, position - 1) }
-      end
-    end
-  end
-  return list
-end
-
 local function enum_header()
   local file = c.header("r600/isa/opcodes.h")
   file:line("typedef enum r600_op {\n  R600_INVALID,")
-  for _, op in ipairs(load_opcodes()) do file:line("  %s,", op.enum) end
+  for _, op in ipairs(r600.list) do file:line("  %s,", op.enum) end
   file:line("  R600_OP_COUNT\n} r600_op;")
   return file:text()
 end
@@ -109,14 +86,16 @@ local function write_set(file, set, opcodes, members)
     local on, format = op.on[set], op.group.format
     if on then
       local slots = SLOTS[on.slots] or { "0, 0" }
-      rows[#rows + 1] = ("[%s] = {true, %d, %s}"):format(op.enum, on.number, slots[set == "cayman" and #slots or 1])
+      slots = slots[set == "cayman" and #slots or 1]
+      rows[#rows + 1] = ("[%s] = {true, %d, %s}"):format(op.enum, on.number, slots)
       numbered[format] = numbered[format] or {}
       assert(not numbered[format][on.number], op.name .. " shares its number on " .. set)
       numbered[format][on.number] = ("[%d] = %s"):format(on.number, op.enum)
     end
   end
   for format, fields in c.sorted_pairs(encodings_of(set)) do
-    layouts[#layouts + 1] = ("[R600_FORMAT_%s] = %s"):format(format:upper(), layout(fields, members[struct_of(format)]))
+    local text = layout(fields, members[struct_of(format)])
+    layouts[#layouts + 1] = ("[R600_FORMAT_%s] = %s"):format(format:upper(), text)
   end
   for format, ops in c.sorted_pairs(numbered) do
     local entries = {}
@@ -128,7 +107,7 @@ end
 
 local function tables_source()
   local file = c.source("r600/isa/tables.h")
-  local opcodes, members = load_opcodes(), members_of_structs()
+  local opcodes, members = r600.list, members_of_structs()
   file:array("const r600_info r600_infos[R600_OP_COUNT]", { '{"INVALID", 0, R600_FORMAT_RAT_OP, 0}',
     table.unpack(c.map(opcodes, info_row)) })
   for struct, names in c.sorted_pairs(members) do

@@ -81,7 +81,8 @@ local evergreen_output = { burst = { 51, 48 }, valid_pixel = 52, op = { 61, 54 }
   mark = 62 }
 
 encodings.evergreen = {
-  lds = with(op3, { fixed = { 49, 45, 17 }, op = { 58, 53 }, lds_offset = { 59, 44, 60, 63, 12, 25, bits = true },
+  lds = with(op3, { fixed = { 49, 45, 17 }, op = { 58, 53 },
+    lds_offset = { 59, 44, 60, 63, 12, 25, bits = true },
     ["srcs.0.negate"] = false, ["srcs.1.negate"] = false, ["srcs.2.negate"] = false, dst_gpr = false,
     dst_relative = false, clamp = false }),
   vertex = { resource_index_mode = { 86, 85 } },

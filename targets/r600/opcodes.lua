@@ -57,7 +57,10 @@ return {
     { "pred_set_pop", r600 = 37 },
     { "pred_set{e,gt,ge,ne}_push", r600 = 40 },
   }),
-  op2(1, FLOAT .. " sets_predicate", "any", { { "pred_set_inv", r600 = 36 }, { "pred_set_restore", r600 = 39 } }),
+  op2(1, FLOAT .. " sets_predicate", "any", {
+    { "pred_set_inv", r600 = 36 },
+    { "pred_set_restore", r600 = 39 },
+  }),
   op2(0, "sets_predicate", "any", { { "pred_set_clr", r600 = 38 } }),
   op2(2, "sets_predicate", "any", {
     { "pred_set{gt,ge}_uint", r600 = 30 },
@@ -65,7 +68,10 @@ return {
     { "pred_set{e,gt,ge,ne,lt,le}_push_int", r600 = 74 },
   }),
   op2(2, FLOAT .. " kills side_effect", "any", { { "kill{e,gt,ge,ne}", r600 = 44 } }),
-  op2(2, "kills side_effect", "any", { { "kill{gt,ge}_uint", r600 = 64 }, { "kill{e,gt,ge,ne}_int", r600 = 70 } }),
+  op2(2, "kills side_effect", "any", {
+    { "kill{gt,ge}_uint", r600 = 64 },
+    { "kill{e,gt,ge,ne}_int", r600 = 70 },
+  }),
 
   op2(1, "float_sources sets_index", "vector", { { "mova{,_floor}", r600 = 21, evergreen = false } }),
   op2(1, "sets_index", "vector", {
@@ -142,7 +148,9 @@ return {
     { "{sete,setne,setgt,setge,min,max}_64", evergreen = 184 },
     { "{recip,recip_clamped,recipsqrt,recipsqrt_clamped,sqrt}_64", evergreen = { 149, "trans" } },
   }),
-  op2(2, FLOAT .. " double sets_predicate", "pair", { { "pred_set{gt,e,ge}_64", r600 = 124, evergreen = 199 } }),
+  op2(2, FLOAT .. " double sets_predicate", "pair", {
+    { "pred_set{gt,e,ge}_64", r600 = 124, evergreen = 199 },
+  }),
   op2(1, FLOAT .. " double", "pair", {
     { "frexp_64", r600 = { 7, "all" }, evergreen = 196 },
     { "fract_64", r600 = 123, evergreen = 198 },
@@ -176,7 +184,10 @@ return {
     { "write", evergreen = 13 },
     { "{byte,short}_write", evergreen = 18 },
   }),
-  lds(3, "", { { "mskor", evergreen = 12 }, { "{write_rel,write2,cmp_store,cmp_store_spf}", evergreen = 14 } }),
+  lds(3, "", {
+    { "mskor", evergreen = 12 },
+    { "{write_rel,write2,cmp_store,cmp_store_spf}", evergreen = 14 },
+  }),
   lds(2, "returns", {
     { "{add,sub,rsub,inc,dec,min_int,max_int,min_uint,max_uint,and,or,xor}_ret", evergreen = 32 },
     { "xchg_ret", evergreen = 45 },
@@ -187,7 +198,10 @@ return {
     { "readwrite_ret", evergreen = 53 },
   }),
   lds(3, "returns returns_two", { { "xchg{_rel,2}_ret", evergreen = 46 } }),
-  lds(1, "returns", { { "read_ret", evergreen = 50 }, { "{byte,ubyte,short,ushort}_read_ret", evergreen = 54 } }),
+  lds(1, "returns", {
+    { "read_ret", evergreen = 50 },
+    { "{byte,ubyte,short,ushort}_read_ret", evergreen = 54 },
+  }),
   lds(1, "returns returns_two", { { "read_rel_ret", evergreen = 51 } }),
   lds(2, "returns returns_two", { { "read2_ret", evergreen = 52 } }),
 

@@ -200,9 +200,11 @@ static uint8_t draw_cache(tester *t, const isa_info *info) {
   if (!(info->traits & (ISA_LOADS | ISA_STORES)) || info->format == ISA_DS || t->plain) return 0;
   bool atomic = info->traits & ISA_ATOMIC;
   /* LLVM refuses a returning non-temporal atomic of system scope. */
-  if (chip_has(t->chip, FEATURE_CACHE_SCOPES))
-    return (uint8_t)(atomic && draw(t, 2) ? ISA_HINT_ATOMIC_NT
-                                          : (atomic ? 0 : draw(t, 7)) | draw(t, 4) * ISA_SCOPE_SE);
+  if (chip_has(t->chip, FEATURE_CACHE_SCOPES)) {
+    if (atomic && draw(t, 2)) return ISA_HINT_ATOMIC_NT;
+    unsigned hint = atomic ? 0 : draw(t, 7);
+    return (uint8_t)(hint | draw(t, 4) * ISA_SCOPE_SE);
+  }
   /* It also drops dlc and scc from some atomics. */
   return (uint8_t)some_bits(t, atomic ? ISA_SLC : ISA_GLC | ISA_SLC | ISA_DLC | ISA_SCC, 3);
 }
@@ -241,8 +243,9 @@ static void draw_memory(tester *t, isa_inst *inst) {
   inst->defs[0] = draw_operand(t, &info->defs[0], isa_def_dwords(t->chip, t->wave_size, inst, 0));
   if (!(info->traits & ISA_ATOMIC) || info->format == ISA_DS) return;
   if (info->format == ISA_SMEM || info->format >= ISA_MUBUF) inst->defs[0].reg = inst->srcs[ISA_DATA].reg;
-  /* LLVM cannot return this one in an AGPR. */
-  if (draw(t, 2) || (inst->op == ISA_GLOBAL_ATOMIC_PK_ADD_F16 && inst->defs[0].reg >= REG_AGPR0))
+  /* LLVM cannot return these in an AGPR. */
+  if (draw(t, 2) || ((inst->op == ISA_GLOBAL_ATOMIC_PK_ADD_F16 || inst->op == ISA_GLOBAL_ATOMIC_ADD_F32) &&
+                     inst->defs[0].reg >= REG_AGPR0))
     inst->defs[0] = (isa_operand){0};
 }
 

@@ -2,7 +2,7 @@
  * each reading is tried in turn. If all fail, the one that got furthest is reported. */
 #include "gcn/isa/parse.h"
 
-#include "gcn/isa/scanner.h"
+#include "gcn/isa/parser.h"
 
 enum { MAX_MNEMONIC = 64, MAX_QUOTED = 200 };
 
@@ -267,6 +267,7 @@ static void parse_statement(parser *p) {
   }
   start.inst.form = (uint8_t)drop_form_suffix(&word);
   candidates found = opcodes_named(p->chip, "", word, ISA_PLAIN);
+
   scan_peek(&p->s);
   scan_fail(&p->s, found.known ? "the chip lacks this instruction" : "there is no such instruction");
   for (unsigned i = 0; i < 2 * found.count && p->s.problem; i++) {
@@ -280,15 +281,11 @@ static void parse_statement(parser *p) {
   }
 }
 
-static const char *end_before_comment(const char *text, size_t length) {
-  const char *at = text, *end = text + length;
-  while (at < end && *at != ';' && !(*at == '/' && at + 1 < end && at[1] == '/')) at++;
-  return at;
-}
-
 bool isa_try_parse(const chip *c, unsigned wave_size, const char *text, size_t length,
                    isa_statement *statement) {
-  parser p = {.s = {.at = text, .end = end_before_comment(text, length)}, .chip = c, .wave_size = wave_size};
+  const char *rest = text;
+  parser p = {.s = scan_line(&rest, text + length), .chip = c, .wave_size = wave_size};
+  if (rest != text + length) scan_fail(&p.s, "there is more than one line");
   if (memchr(text, 0, length)) scan_fail(&p.s, "the text holds a null character");
   if (!c->isa || !chip_has_wave_size(c, wave_size)) scan_fail(&p.s, "the chip lacks this wave size");
   if (!p.s.problem) parse_statement(&p);

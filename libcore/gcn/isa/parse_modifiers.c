@@ -1,5 +1,5 @@
 /* What follows the operands of a statement: `name` or `name:value`, in any order. */
-#include "gcn/isa/scanner.h"
+#include "gcn/isa/parser.h"
 
 typedef struct modifier_parser {
   scanner *s;

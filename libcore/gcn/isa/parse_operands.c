@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "gcn/isa/immediates.h"
-#include "gcn/isa/scanner.h"
+#include "gcn/isa/parser.h"
 
 /* ---- Registers ---- */
 

@@ -60,9 +60,15 @@ static bool names_place(const r600_cf *cf) {
  * returns. */
 static void mark_program(lister *l) {
   size_t furthest = 0;
+  bool ended = false;
   r600_cf cf;
   for (size_t index = 0; index < l->count && l->places[index].content == DATA; index++) {
-    if (!r600_decode_cf(l->chip, bytes_at(l, index), 8, &cf)) continue;
+    if (!r600_decode_cf(l->chip, bytes_at(l, index), 8, &cf)) {
+      if (ended) return;
+      continue;
+    }
+    /* llc may follow the end with a second one. */
+    if (ended && cf.op != R600_CF_END && !(cf.op == R600_CF_NOP && cf.end_of_program)) return;
     const r600_info *info = r600_info_of(cf.op);
     bool fetches = info->format == R600_FORMAT_FETCH_CLAUSE;
     if (fetches && (cf.address % 2 || cf.count > l->chip->max_fetches)) continue;
@@ -71,7 +77,7 @@ static void mark_program(lister *l) {
     if (names_place(&cf) && cf.address < l->count) l->places[cf.address].labelled = true;
     if (info->traits & R600_HAS_TARGET) furthest = MAX(furthest, cf.address);
     bool ends = chip_has(l->chip, FEATURE_VLIW4) ? cf.op == R600_CF_END : cf.end_of_program;
-    if ((ends || cf.op == R600_CF_RETURN) && index >= furthest) return;
+    ended = (ends || cf.op == R600_CF_RETURN) && index >= furthest;
   }
 }
 

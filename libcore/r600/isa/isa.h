@@ -128,6 +128,15 @@ typedef struct r600_group {
 /* False if the instructions do not fit the slots. */
 bool r600_group_slots(const chip *c, const r600_group *group, uint8_t slots[R600_MAX_SLOTS]);
 
+enum { R600_VECTOR_SWIZZLES = 6, R600_TRANS_SWIZZLES = 4 };
+
+/* The cycle, 0 to 2, in which a source is read under a bank swizzle. */
+static inline unsigned r600_read_cycle(bool trans, unsigned bank_swizzle, unsigned source) {
+  static const uint8_t cycles[2][8][3] = {{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}, {1, 0, 2}, {2, 0, 1}, {2, 1, 0}},
+                                          {{2, 1, 0}, {1, 2, 2}, {2, 1, 2}, {2, 2, 1}}};
+  return cycles[trans][bank_swizzle % 8][source];
+}
+
 /* In the pairs of words that clauses count. */
 static inline unsigned r600_group_size(const r600_group *group) {
   return group->count + (group->literal_count + 1U) / 2;

@@ -8,12 +8,13 @@
 typedef struct r600_member {
   const char *name;
   uint8_t offset, size;
-  bool is_signed; /* only bytes are */
+  bool is_signed, is_bool; /* only bytes are either */
 } r600_member;
 
 #define R600_MEMBER(type, member, name)                                                                      \
   {name, offsetof(type, member), sizeof(((type *)0)->member),                                                \
-   _Generic(((type *)0)->member, int8_t: true, default: false)}
+   _Generic(((type *)0)->member, int8_t: true, default: false),                                              \
+   _Generic(((type *)0)->member, bool: true, default: false)}
 
 typedef struct r600_kind {
   const r600_member *members;

@@ -33,4 +33,7 @@ local dual = { v_fmac_f32 = 0, v_fmaak_f32 = 1, v_fmamk_f32 = 2, v_mul_f32 = 3, 
   v_subrev_f32 = 6, v_mul_dx9_zero_f32 = 7, v_mov_b32 = 8, v_cndmask_b32 = 9, v_max_f32 = 10, v_min_f32 = 11,
   v_dot2acc_f32_f16 = 12, v_dot2acc_f32_bf16 = 13, v_add_nc_u32 = 16, v_lshlrev_b32 = 17, v_and_b32 = 18 }
 
-return { groups = groups, dual = dual }
+-- Names that the assembler takes, and that are no chip's mnemonic.
+local aliases = { v_accvgpr_read = "v_accvgpr_read_b32", v_accvgpr_write = "v_accvgpr_write_b32" }
+
+return { groups = groups, dual = dual, aliases = aliases }

@@ -1,9 +1,11 @@
 /* Tokens and constant expressions of an assembly statement. After the first problem nothing more matches,
  * so callers go on without checking and look once at the end. */
-#ifndef WK_GCN_ISA_SCANNER_H
-#define WK_GCN_ISA_SCANNER_H
+#ifndef WK_TARGET_SCANNER_H
+#define WK_TARGET_SCANNER_H
 
-#include "gcn/isa/syntax.h"
+#include <string.h>
+
+#include "support/job.h"
 
 typedef struct scanner {
   const char *at, *end;
@@ -24,8 +26,9 @@ bool word_drop_prefix(scan_word *word, const char *prefix);
 bool word_drop_suffix(scan_word *word, const char *suffix);
 /* False unless the word is a few decimal digits. */
 bool word_number(scan_word word, unsigned *number);
-const syntax_name *word_find(scan_word word, const syntax_name *names);
 
+/* Takes the next line from a text, without any comment (from ; or // on, outside quotes). */
+scanner scan_line(const char **text, const char *end);
 /* Returns 0, for the caller to return in turn. */
 unsigned scan_fail(scanner *s, const char *problem);
 /* The next character after any blanks; 0 at the end. */
@@ -52,14 +55,5 @@ bool scan_accept_float(scanner *s, double *value);
 bool scan_accept_symbolic(scanner *s, scan_word *expression);
 /* [a,b,...] of up to `most` numbers, packed `width` bits apart. */
 uint32_t scan_list(scanner *s, unsigned width, unsigned most, unsigned *count);
-
-/* The rest of the parser. */
-isa_operand scan_register(scanner *s);
-void scan_operand(scanner *s, const chip *c, const isa_operand_info *info, isa_operand *operand,
-                  scan_word *symbol);
-int32_t scan_immediate(scanner *s, const chip *c, isa_immediate kind);
-int32_t scan_swizzle(scanner *s);
-/* What follows the operands. Returns the form that they call for, or ISA_PLAIN. */
-isa_form scan_modifiers(scanner *s, const chip *c, isa_inst *inst);
 
 #endif

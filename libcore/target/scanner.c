@@ -1,7 +1,9 @@
-#include "gcn/isa/scanner.h"
+#include "target/scanner.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+#include "support/bits.h"
 
 enum { MAX_NESTING = 64, MAX_FLOAT_DIGITS = 64 };
 
@@ -33,9 +35,16 @@ bool word_number(scan_word word, unsigned *number) {
   return word.length;
 }
 
-const syntax_name *word_find(scan_word word, const syntax_name *names) {
-  while (names->name && !word_is(word, names->name)) names++;
-  return names->name ? names : NULL;
+scanner scan_line(const char **text, const char *end) {
+  const char *start = *text, *newline = memchr(start, '\n', (size_t)(end - start)), *at = start;
+  *text = newline ? newline + 1 : end;
+  if (newline) end = newline;
+  for (bool quoted = false; at < end; at++) {
+    if (!quoted && (*at == ';' || (*at == '/' && at + 1 < end && at[1] == '/'))) break;
+    quoted ^= *at == '"';
+    at += quoted && *at == '\\' && at + 1 < end;
+  }
+  return (scanner){.at = start, .end = at};
 }
 
 unsigned scan_fail(scanner *s, const char *problem) {
