@@ -7,7 +7,8 @@ static const ir_symbol *symbol_of(const abi_graph *g, const abi_node *node) {
 
 /* Every call of it is in sight, so its layout is ours to choose. */
 static bool is_closed(const abi_graph *g, const abi_node *node) {
-  return abi_has_body(node) && symbol_of(g, node)->linkage == IR_LINK_INTERNAL && !node->address_taken;
+  return abi_has_body(node) && symbol_of(g, node)->linkage == IR_LINK_INTERNAL && !node->address_taken &&
+         !node->is_entry;
 }
 
 /* The body that we see is the one that will run. */
@@ -16,7 +17,7 @@ static bool is_final(const abi_graph *g, const abi_node *node) {
 }
 
 static bool is_callable(const abi_node *node) {
-  return node->f && !node->is_kernel && (abi_has_body(node) || node->callers.count);
+  return node->f && !node->is_entry && (abi_has_body(node) || node->callers.count);
 }
 
 /* Conventions. */
@@ -153,6 +154,23 @@ static void lay_out_kernel(abi_graph *g, abi_node *node) {
   for (unsigned axis = 0; axis < 3; axis++)
     if (f->required_group_size[axis] == 1) facts.inputs &= ~ABI_INPUT_BIT(ABI_INPUT_LOCAL_ID_X + axis);
   node->layout = abi_kernel_layout(g->m, f->signature, &facts);
+}
+
+static void lay_out_stage(abi_graph *g, abi_node *node) {
+  const ir_function *f = node->f;
+  const ir_inst *params = f->blocks.at[0]->first;
+  bool *is_used = arena_new(g->scratch, bool, f->signature->param_count + 1);
+  for (uint32_t i = 0, next = 0; params->op == IR_PARAMS && i < f->signature->param_count; i++)
+    for (uint32_t leaf = 0; leaf < f->signature->params[i].type->leaves; leaf++)
+      is_used[i] |= ir_info(f, ir_def(params, next++))->uses != 0;
+  if (!node->convention->stage)
+    field_fail(&node->convention->reader, "stage", "is missing, but this is a shader stage");
+  node->layout =
+      abi_stage_layout(g->m, node->convention, f->signature, &(abi_stage_facts){&f->attributes, is_used});
+}
+
+static void lay_out_entry(abi_graph *g, abi_node *node) {
+  (node->is_stage ? lay_out_stage : lay_out_kernel)(g, node);
   node->layout->entry->lds_bytes = node->lds_bytes;
   node->layout->entry->gds_bytes = node->gds_bytes;
 }
@@ -203,6 +221,8 @@ static void adopt_frame(abi_graph *g, abi_node *kernel) {
     own->stack_pointer = model->stack_pointer;
     own->frame_pointer = model->frame_pointer;
     own->scratch_descriptor = model->scratch_descriptor;
+  } else if (kernel->is_stage) {
+    abi_choose_stage_frame(g->m, own);
   } else {
     const abi_convention *model = abi_default_convention(g->m, "ccc");
     own->stack_pointer = model->stack_pointer;
@@ -281,7 +301,7 @@ static void fit_frame_to_calls(const abi_graph *g, abi_node *node) {
 void abi_assign_layouts(abi_graph *g) {
   job *j = g->m->job;
   abi_each_node(node, g) {
-    if (!is_callable(node)) continue;
+    if (!is_callable(node) && !(node->is_stage && abi_has_body(node))) continue;
     j->function = node->f->name;
     node->convention = choose_convention(g, node, node->f->signature);
   }
@@ -294,14 +314,14 @@ void abi_assign_layouts(abi_graph *g) {
   abi_each_node(node, g) {
     if (!is_callable(node) && !abi_has_body(node)) continue;
     j->function = node->f->name;
-    (node->is_kernel ? lay_out_kernel : lay_out_callable)(g, node);
+    (node->is_entry ? lay_out_entry : lay_out_callable)(g, node);
     node->f->layout = node->layout;
   }
   abi_each_node(node, g) {
     if (!abi_has_body(node)) continue;
     j->function = node->f->name;
     vec_each(site, node->sites) lay_out_site(g, node, site);
-    if (node->is_kernel && abi_has_calls(g->m)) adopt_frame(g, node);
+    if (node->is_entry && abi_has_calls(g->m)) adopt_frame(g, node);
     if (node->sites.count) fit_frame_to_calls(g, node);
   }
   j->function = NULL;

@@ -100,6 +100,7 @@ static void read_frame(abi_convention *cc) {
   cc->stack_align = field_integer(r, "stack_align", 4, 4096, 16);
   if (!is_power_of_two(cc->stack_align)) field_fail(r, "stack_align", "must be a power of two");
   cc->waiter = field_choice(r, "waits", abi_waiter_names, ABI_CALLEE_WAITS);
+  cc->stage = field_choice(r, "stage", abi_stage_names, ABI_STAGE_KERNEL);
   cc->exit = field_choice(r, "exit", abi_exit_names, ABI_EXIT_RETURN);
 }
 
@@ -125,6 +126,7 @@ static abi_convention *read_resolved(job *j, const wk_field *table) {
                                        "scratch_descriptor",
                                        "stack_align",
                                        "waits",
+                                       "stage",
                                        "exit",
                                        NULL};
   abi_convention *cc = arena_new(&j->arena, abi_convention, 1);
@@ -252,7 +254,7 @@ static void check_room(const abi_convention *cc, const claim_vec *claims, const 
 }
 
 static void require(const abi_convention *cc, const char *field, unsigned reg, bool needed, const char *why) {
-  if (needed && reg == REG_NONE) field_fail(&cc->reader, field, "is missing, but %s", why);
+  if (needed && reg == REG_NONE && !cc->stage) field_fail(&cc->reader, field, "is missing, but %s", why);
 }
 
 static void resolve_inputs(const abi_module *m, abi_convention *cc) {
@@ -286,7 +288,9 @@ static void fit_to_chip(const abi_module *m, abi_convention *cc) {
   /* llc keeps no AGPR across a call on the chip where they are a file of their own. */
   if (!chip_has(m->chip, FEATURE_UNIFIED_AGPRS)) regset_remove(&cc->preserved, REG_AGPR0, 256);
   bool needs_descriptor = !chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH);
-  if (!needs_descriptor) cc->scratch_descriptor = REG_NONE;
+  if (!needs_descriptor || cc->stage) cc->scratch_descriptor = REG_NONE;
+  if (cc->stage && cc->exit == ABI_EXIT_RETURN)
+    field_fail(&cc->reader, "exit", "is 'return', but a shader stage has no caller");
   require(cc, "scratch_descriptor", cc->scratch_descriptor, needs_descriptor,
           "this chip reaches the stack through one");
   require(cc, "stack_pointer", cc->stack_pointer, true, "any function may spill");

@@ -135,7 +135,11 @@ void abi_seal_layout(const abi_module *m, abi_layout *layout, const char *signat
   print_fact(&p, "stack_pointer", registers_if_any(a, layout->stack_pointer, 1));
   print_fact(&p, "scratch_descriptor", registers_if_any(a, layout->scratch_descriptor, 4));
   print_fact(&p, "return_address", registers_if_any(a, layout->return_address, 2));
-  print_fact(&p, "preserved", regset_text(a, &layout->preserved));
+  if (!layout->entry) print_fact(&p, "preserved", regset_text(a, &layout->preserved));
+  if (layout->entry && layout->entry->stage == ABI_STAGE_PS)
+    print_fact(&p, "pixel inputs",
+               arena_format(a, "0x%x enabled, 0x%x addressed", layout->entry->pixel_enable,
+                            layout->entry->pixel_address));
   print_fact(&p, "waits", abi_waiter_names[layout->waiter]);
   print_fact(&p, "exit", abi_exit_names[layout->exit]);
   layout->text = arena_string(a, p.out.bytes, p.out.size - 1);
@@ -224,7 +228,7 @@ wk_field abi_describe_layout(const abi_module *m, const abi_layout *layout, cons
   const char *spelled = abi_signature_text(b.arena, signature);
   field_add_text(&b, "name", layout->name);
   field_add_text(&b, "signature", spelled);
-  if (layout->entry) {
+  if (layout->entry && !layout->entry->stage) {
     buffer text = {.arena = b.arena};
     buffer_printf(&text, "%s in %s on %s, wave%u\n", spelled, layout->name, m->chip->name, m->wave_size);
     describe_kernel(layout->entry, &b, &text);

@@ -36,6 +36,7 @@ typedef struct abi_convention {
   uint32_t stack_align;
   abi_waiter waiter;
   abi_exit exit;
+  abi_stage stage; /* ABI_STAGE_KERNEL for one of callable functions */
   /* From abi_convention_for. */
   const wk_field *definition;
   abi_inputs named_inputs;
@@ -76,13 +77,13 @@ typedef struct abi_environment {
   const char *name;
   target_os os;
   uint32_t code_object_version;
-  abi_scratch_source scratch;
+  abi_scratch_source scratch, stage_scratch;
   abi_preload_rule preload;
   abi_inputs user_sgprs;               /* those that it can supply */
   abi_preload inputs[ABI_INPUT_COUNT]; /* names and sizes; the name is null past the last custom one */
   abi_hidden_vec header, hidden;       /* in front of the explicit arguments, and behind; by offset */
   uint32_t header_bytes, hidden_bytes, hidden_align;
-  bool has_custom_hidden, lists_unused_hidden;
+  bool has_stages, has_custom_hidden, lists_unused_hidden;
 } abi_environment;
 
 extern const char *const abi_os_names[];
@@ -128,6 +129,24 @@ abi_inputs abi_passable_inputs(const abi_module *m);
  * arguments. Variadic arguments make no difference. */
 const abi_layout *abi_function_layout(abi_module *m, const abi_convention *convention,
                                       const ir_signature *signature, abi_inputs inputs);
+
+/* The two steps of that: the splits of the result and then of each parameter, and their places. */
+const abi_split *abi_split_signature(const abi_module *m, const abi_convention *cc,
+                                     const ir_signature *signature);
+abi_layout *abi_lay_out(const abi_module *m, const abi_convention *cc, const ir_signature *signature,
+                        const abi_split *splits, abi_inputs inputs);
+
+/* What a shader stage's layout depends on, besides its signature. */
+typedef struct abi_stage_facts {
+  const ir_attributes *attributes;
+  const bool *is_used; /* by parameter; null if all are */
+} abi_stage_facts;
+
+/* It has no frame registers yet. */
+abi_layout *abi_stage_layout(abi_module *m, const abi_convention *convention, const ir_signature *signature,
+                             const abi_stage_facts *facts);
+/* For a stage that calls nothing: frame registers that are clear of all that it takes and gives. */
+void abi_choose_stage_frame(const abi_module *m, abi_layout *layout);
 
 /* What a kernel's layout depends on, besides its signature. */
 typedef struct abi_kernel_facts {

@@ -201,8 +201,8 @@ static void place_ids(const abi_module *m, abi_entry *entry) {
 static void place_r600_inputs(const abi_module *m, abi_entry *entry) {
   abi_inputs others = entry->enabled & m->environment->user_sgprs & ~ABI_INPUT_BIT(ABI_INPUT_KERNARG_PTR);
   if (others)
-    field_fail(&m->environment->reader, "user_sgprs", "%s has no SGPRs, so it cannot supply %s", m->chip->name,
-               entry->inputs[trailing_zeros(others)].name);
+    field_fail(&m->environment->reader, "user_sgprs", "%s has no SGPRs, so it cannot supply %s",
+               m->chip->name, entry->inputs[trailing_zeros(others)].name);
   entry->inputs[ABI_INPUT_KERNARG_PTR].reg = ABI_CONSTANT_BUFFER_REGISTER;
   entry->inputs[ABI_INPUT_KERNARG_PTR].dwords = 1;
   for (unsigned axis = 0; axis < 3; axis++) {
@@ -263,19 +263,33 @@ static abi_input input_at(const ir_function *f, const abi_preload *inputs, unsig
   ir_fail(f, NULL, "internal error: register %u is no input of the kernel", reg);
 }
 
-void abi_place_entry_inputs(compilation *c, ir_function *f, ir_inst *params, bool needs_scratch,
-                            bool needs_flat_scratch) {
-  abi_entry *entry = f->layout->entry;
-  const abi_entry before = *entry;
-  abi_inputs wanted = needs_scratch || needs_flat_scratch ? scratch_inputs(c->abi, needs_flat_scratch) : 0;
+static void remove_unused_results(const ir_function *f, ir_inst *params) {
   unsigned kept = 0;
   ir_each_def(def, params) {
-    if (!ir_info(f, def->value)->uses) continue;
-    wanted |= ABI_INPUT_BIT(input_at(f, before.inputs, def->reg));
-    ir_defs(params)[kept++] = *def;
+    if (ir_info(f, def->value)->uses) ir_defs(params)[kept++] = *def;
   }
   if (kept != params->def_count) params->imm = 0;
   params->def_count = (uint16_t)kept;
+}
+
+/* A stage's registers are fixed by its signature. */
+static void enable_stage_inputs(const abi_module *m, abi_entry *entry, bool needs_scratch) {
+  entry->enabled = needs_scratch ? ABI_INPUT_BIT(ABI_INPUT_SCRATCH_WAVE_OFFSET) : 0;
+  if (entry->stage == ABI_STAGE_CS && chip_has(m->chip, FEATURE_GROUP_IDS_IN_TTMP))
+    entry->enabled |= 7 * ABI_INPUT_BIT(ABI_INPUT_GROUP_ID_X);
+}
+
+void abi_place_entry_inputs(compilation *c, ir_function *f, ir_inst *params, bool needs_scratch,
+                            bool needs_flat_scratch) {
+  abi_entry *entry = f->layout->entry;
+  remove_unused_results(f, params);
+  if (entry->stage) {
+    enable_stage_inputs(c->abi, entry, needs_scratch || needs_flat_scratch);
+    return;
+  }
+  const abi_entry before = *entry;
+  abi_inputs wanted = needs_scratch || needs_flat_scratch ? scratch_inputs(c->abi, needs_flat_scratch) : 0;
+  ir_each_def(def, params) wanted |= ABI_INPUT_BIT(input_at(f, before.inputs, def->reg));
   /* Ids that share a register are enabled as far as the code was found to read them. */
   if (wanted & ABI_INPUT_BIT(ABI_INPUT_LOCAL_IDS))
     wanted |= entry->readable & 7 * ABI_INPUT_BIT(ABI_INPUT_LOCAL_ID_X);

@@ -141,13 +141,19 @@ const abi_environment *abi_environment_read(job *j, const wk_field *definition) 
   if (!env->name) env->name = "unnamed";
   r->owner = arena_format(&j->arena, "environment '%.200s'", env->name);
   field_allow(r, (const char *const[]){"name", "os", "code_object_version", "user_sgprs", "scratch",
-                                       "preload", "header", "hidden", "hidden_align", "hidden_bytes",
-                                       "lists_unused_hidden", NULL});
+                                       "stage_scratch", "preload", "header", "hidden", "hidden_align",
+                                       "hidden_bytes", "lists_unused_hidden", NULL});
   env->os = field_choice(r, "os", abi_os_names, TARGET_OS_NONE);
   if (env->os == TARGET_OS_AMDHSA)
     env->code_object_version = field_integer(r, "code_object_version", 4, 6, 6);
   env->scratch =
       field_choice(r, "scratch", (const char *const[]){"preloaded", "relocations", "table", NULL}, 0);
+  env->has_stages = field_find(r->table, "stage_scratch");
+  env->stage_scratch =
+      ABI_SCRATCH_RELOCATIONS +
+      field_choice(r, "stage_scratch", (const char *const[]){"relocations", "table", "pointer", NULL}, 0);
+  if (env->has_stages && env->os == TARGET_OS_AMDHSA)
+    field_fail(r, "stage_scratch", "an HSA code object has no shader stages");
   env->preload = field_choice(r, "preload", (const char *const[]){"none", "inreg", "all", NULL}, 0);
   memcpy(env->inputs, standard_inputs, sizeof standard_inputs);
   for (unsigned i = ABI_INPUT_FIRST_CUSTOM; i < ABI_INPUT_COUNT; i++) env->inputs[i].reg = REG_NONE;

@@ -66,19 +66,41 @@ typedef struct abi_argument {
 typedef enum abi_scratch_source {
   ABI_SCRATCH_PRELOADED,   /* as ABI_INPUT_SCRATCH_DESCRIPTOR */
   ABI_SCRATCH_RELOCATIONS, /* dwords 0 and 1 are the symbols SCRATCH_RSRC_DWORD0 and SCRATCH_RSRC_DWORD1 */
-  ABI_SCRATCH_TABLE,       /* loaded from the address whose low half is in s0 and high half is the pc's */
+  /* In the rest, ABI_INPUT_SCRATCH_DESCRIPTOR is something shorter that leads to the descriptor. */
+  ABI_SCRATCH_TABLE,   /* the low half of the address of a table that holds it; the high half is the pc's */
+  ABI_SCRATCH_POINTER, /* the address of its dwords 0 and 1 */
+  ABI_SCRATCH_BASE,    /* its dwords 0 and 1 */
 } abi_scratch_source;
 
+/* The hardware stage that an entry runs as. */
+typedef enum abi_stage {
+  ABI_STAGE_KERNEL,
+  ABI_STAGE_PS,
+  ABI_STAGE_VS,
+  ABI_STAGE_GS,
+  ABI_STAGE_ES,
+  ABI_STAGE_HS,
+  ABI_STAGE_LS,
+  ABI_STAGE_CS,
+  ABI_STAGE_COUNT,
+} abi_stage;
+
+extern const char *const abi_stage_names[];
+
+/* A shader stage has no kernarg segment. Its layout has `arguments` and `results`, as a function's does. */
 typedef struct abi_entry {
   const struct abi_environment *environment;
-  uint32_t code_object_version; /* 4 to 6 under HSA, else 0 */
-  abi_argument *arguments;      /* explicit and hidden, by offset */
+  abi_stage stage;
+  uint32_t pixel_enable, pixel_address; /* the inputs that are loaded, and those that take VGPRs */
+  uint32_t code_object_version;         /* 4 to 6 under HSA, else 0 */
+  abi_argument *arguments;              /* explicit and hidden, by offset */
   uint32_t argument_count;
   uint32_t kernarg_bytes, kernarg_align;
   uint32_t implicit_offset; /* where the implicit-argument pointer points */
   uint32_t lds_bytes, gds_bytes;
   bool uses_dynamic_lds; /* it starts at lds_bytes */
   abi_scratch_source scratch_source;
+  uint32_t scratch_table_offset;
   abi_inputs readable; /* what the kernel or its callees may read */
   /* The rest is final after abi_place_entry_inputs. */
   abi_preload inputs[ABI_INPUT_COUNT];
@@ -189,7 +211,7 @@ struct abi_layout {
   abi_waiter waiter;
   abi_exit exit;
   bool internal; /* the code that a call reaches is this module's, so its real clobbers can be used */
-  /* Of a callable function: the table that people read, and a hash of what both sides must agree on. */
+  /* Unless it is a kernel's: the table that people read, and a hash of what both sides must agree on. */
   const char *text;
   uint64_t hash;
 };

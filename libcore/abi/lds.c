@@ -54,7 +54,7 @@ static void note_variable(lds *s, const abi_node *user, const ir_inst *address) 
   /* More alignment than was asked for lets neighbouring accesses merge. */
   uint32_t helpful = symbol->size > 8 ? 16 : symbol->size > 4 ? 8 : symbol->size > 2 ? 4 : symbol->size;
   v->align = MAX(MAX(symbol->align, helpful), 1);
-  if (user->is_kernel || v->is_shared) return;
+  if (user->is_entry || v->is_shared) return;
   v->is_shared = true;
   if (!v->is_dynamic) vec_push(s->g->scratch, s->shared, v);
 }
@@ -164,7 +164,7 @@ void abi_lay_out_lds(abi_graph *g) {
   abi_node_vec kernels = {0};
   abi_each_node(node, g) {
     vec_each(address, node->local_addresses) note_variable(&s, node, *address);
-    if (node->is_kernel && abi_has_body(node)) vec_push(g->scratch, kernels, node);
+    if (node->is_entry && abi_has_body(node)) vec_push(g->scratch, kernels, node);
   }
   vec_each(kernel, kernels) reach(&s, *kernel);
   place_shared(&s);
@@ -178,7 +178,7 @@ void abi_lay_out_lds(abi_graph *g) {
   }
   vec_each(kernel, kernels) finish_kernel(&s, *kernel, dynamic_address);
   abi_each_node(node, g) {
-    if (node->is_kernel) continue;
+    if (node->is_entry) continue;
     replace_addresses(&s, node, false, 0);
     replace_addresses(&s, node, true, dynamic_address);
   }

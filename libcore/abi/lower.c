@@ -32,11 +32,12 @@ static void lower_function(const abi_graph *g, abi_node *node) {
   ir_inst *landmark = add_landmark(f, first);
   abi_lowering l = {.m = g->m, .node = node, .f = f, .entry = ir_before(f, landmark)};
   abi_choose_tail_calls(&l);
-  (node->is_kernel ? abi_lower_kernel_entry : abi_lower_function_entry)(&l, old);
+  bool is_kernel = node->is_entry && !node->is_stage;
+  (is_kernel ? abi_lower_kernel_entry : abi_lower_function_entry)(&l, old);
   if (old) ir_remove(f, old);
   abi_lower_queries(&l);
   vec_each(site, node->sites) abi_lower_call(&l, site);
-  if (!node->is_kernel) {
+  if (!is_kernel) {
     vec_each(inst, node->returns) abi_lower_return(&l, *inst);
   }
   ir_remove(f, landmark);

@@ -93,18 +93,29 @@ static void fetch_other_places(ir_builder *b, const abi_transfer *in, abi_locati
   }
 }
 
+static ir_value receive_extra(abi_lowering *l, ir_inst *params, unsigned *next, unsigned reg) {
+  fix(&ir_defs(params)[*next], reg);
+  return ir_new_def(l->f, params, (*next)++, 32);
+}
+
 static ir_value *emit_params(abi_lowering *l) {
-  const abi_transfer *in = &l->f->layout->arguments;
+  const abi_layout *layout = l->f->layout;
   bool has_ttmps = chip_has(l->m->chip, FEATURE_GROUP_IDS_IN_TTMP) && l->node->needs & ABI_GROUP_ID_AXES;
-  unsigned count = count_in_registers(in);
-  ir_inst *params = ir_emit(&l->entry, IR_PARAMS, count + 2 * has_ttmps, 0, NULL);
+  bool has_pointer = l->node->needs & ABI_INPUT_BIT(ABI_INPUT_SCRATCH_DESCRIPTOR);
+  unsigned next = count_in_registers(&layout->arguments);
+  ir_inst *params = ir_emit(&l->entry, IR_PARAMS, next + 2 * has_ttmps + 2 * has_pointer, 0, NULL);
   if (has_ttmps) {
-    l->inputs[ABI_INPUT_GROUP_ID_X] = ir_new_def(l->f, params, count, 32);
-    l->inputs[ABI_INPUT_GROUP_ID_YZ] = ir_new_def(l->f, params, count + 1, 32);
-    fix(&ir_defs(params)[count], ABI_GROUP_ID_X_REGISTER);
-    fix(&ir_defs(params)[count + 1], ABI_GROUP_ID_YZ_REGISTER);
+    l->inputs[ABI_INPUT_GROUP_ID_X] = receive_extra(l, params, &next, ABI_GROUP_ID_X_REGISTER);
+    l->inputs[ABI_INPUT_GROUP_ID_YZ] = receive_extra(l, params, &next, ABI_GROUP_ID_YZ_REGISTER);
   }
-  return define_registers(l->f, params, in);
+  if (has_pointer) {
+    ir_value halves[2];
+    for (unsigned i = 0; i < 2; i++)
+      halves[i] =
+          receive_extra(l, params, &next, layout->entry->inputs[ABI_INPUT_SCRATCH_DESCRIPTOR].reg + i);
+    l->inputs[ABI_INPUT_SCRATCH_DESCRIPTOR] = ir_collect(&l->entry, 2, halves);
+  }
+  return define_registers(l->f, params, &layout->arguments);
 }
 
 void abi_lower_function_entry(abi_lowering *l, const ir_inst *old) {

@@ -41,6 +41,7 @@ abi_query abi_resolve_query(const abi_module *m, const abi_node *node, const ir_
                                       "hidden_group_size_x",  "hidden_group_size_y",  "hidden_group_size_z"};
   if (inst->op == IR_CALL)
     return find_by_name(m->environment, node->f, inst, abi_custom_input_name(node->f, inst));
+  if (inst->op == IR_INTRINSIC) return (abi_query){.input = ABI_INPUT_SCRATCH_DESCRIPTOR};
   if (inst->op == IR_VA_START) return (abi_query){.input = ABI_INPUT_COUNT};
   ir_input asked = inst->imm;
   if (asked <= IR_INPUT_LOCAL_ID_Z)
@@ -53,7 +54,7 @@ abi_query abi_resolve_query(const abi_module *m, const abi_node *node, const ir_
   case IR_INPUT_DISPATCH_PTR: return (abi_query){.input = ABI_INPUT_DISPATCH_PTR};
   case IR_INPUT_QUEUE_PTR: return (abi_query){.input = ABI_INPUT_QUEUE_PTR};
   case IR_INPUT_KERNARG_PTR:
-    return (abi_query){.input = node->is_kernel ? ABI_INPUT_KERNARG_PTR : ABI_INPUT_COUNT};
+    return (abi_query){.input = node->is_entry ? ABI_INPUT_KERNARG_PTR : ABI_INPUT_COUNT};
   case IR_INPUT_IMPLICITARG_PTR: return (abi_query){.input = ABI_INPUT_IMPLICITARG_PTR};
   case IR_INPUT_DISPATCH_ID: return (abi_query){.input = ABI_INPUT_DISPATCH_ID};
   case IR_INPUT_LDS_KERNEL_ID: return (abi_query){.input = ABI_INPUT_LDS_KERNEL_ID};
@@ -74,8 +75,11 @@ static ir_value bit_field(ir_builder *b, ir_value from, unsigned offset, unsigne
   return ir_op3(b, IR_UBFE, from, ir_const(b->f, 32, offset), ir_const(b->f, 32, bits));
 }
 
+/* The hardware leaves zeros in the place of an axis that is not enabled. */
 static bool has_only_x(const ir_function *f) {
-  return f->is_entry && !local_id_bits(f, 1) && !local_id_bits(f, 2);
+  const abi_entry *entry = f->layout->entry;
+  return entry &&
+         !(entry->readable & (ABI_INPUT_BIT(ABI_INPUT_LOCAL_ID_Y) | ABI_INPUT_BIT(ABI_INPUT_LOCAL_ID_Z)));
 }
 
 static ir_value unpack_local_id(abi_lowering *l, unsigned axis) {
@@ -105,7 +109,7 @@ static abi_location segment_at(ir_value pointer, uint32_t offset, uint32_t align
 
 static ir_value derive_input(abi_lowering *l, abi_input input) {
   ir_value yz = l->inputs[ABI_INPUT_GROUP_ID_YZ];
-  const abi_entry *entry = l->f->layout->entry;
+  const abi_entry *entry = l->node->is_stage ? NULL : l->f->layout->entry;
   switch (input) {
   case ABI_INPUT_LOCAL_ID_X:
   case ABI_INPUT_LOCAL_ID_Y:
@@ -248,7 +252,9 @@ static ir_value answer(abi_lowering *l, ir_builder *b, const ir_inst *inst) {
   abi_query query = abi_resolve_query(l->m, l->node, inst);
   if (query.input == ABI_INPUT_COUNT) return constant_answer(l, inst);
   ir_value value = abi_input_value(l, query.input);
-  job_check(l->m->job, value);
+  /* A stage gets only what its signature spells out. As in LLVM, the rest is undefined there. */
+  if (!value && l->node->is_stage && inst->op != IR_CALL) return ir_undef(l->f, 64);
+  if (!value) ir_fail(l->f, inst, "a shader stage cannot read the input '%s'", query.name);
   if (!query.field) return value;
   segment_reader r = {.b = b, .start = segment_at(value, 0, 4)};
   return read_bits(&r, 8ULL * query.field->offset, 8 * query.field->size);

@@ -130,19 +130,10 @@ static void take_places(placer *p, abi_carrier carrier, unsigned count, bool is_
     while (!try_carrier(p, carrier, count)) carrier = next_carrier(p, carrier);
 }
 
-static uint32_t leaf_at(const placer *p, uint32_t bit) {
-  uint32_t low = 0, high = p->leaf_count;
-  while (high - low > 1) {
-    uint32_t middle = (low + high) / 2;
-    *(p->starts[middle] <= bit ? &low : &high) = middle;
-  }
-  return low;
-}
-
 /* Puts at most a dword of the value's bits at `shift` in a place, as a piece for each leaf. */
 static void add_pieces(placer *p, uint32_t place, unsigned shift, uint32_t from, uint32_t to,
                        abi_extension extension) {
-  for (uint32_t leaf = leaf_at(p, from); from < to; leaf++) {
+  for (uint32_t leaf = abi_leaf_at(p->starts, p->leaf_count, from); from < to; leaf++) {
     uint32_t end = MIN(to, p->starts[leaf + 1]);
     bool extends = end == to && shift + end - from < 32 && p->out.places.at[place].carrier != ABI_IN_MASK;
     vec_push(p->arena, p->out.pieces,
@@ -216,7 +207,7 @@ static void place_declared(placer *p, const ir_param *param, uint32_t number, co
     p->pin_left = p->pin->registers;
     p->open = (__typeof__(p->open)){0};
   }
-  place_value(p, value, split, param->flags & IR_PARAM_INREG);
+  place_value(p, value, split, param->flags & IR_PARAM_INREG || p->cc->stage);
   if (p->pin) p->open = open_before;
   p->pin = NULL;
 }
@@ -302,8 +293,8 @@ static void set_register_sets(abi_layout *layout, const abi_convention *cc) {
   add_if_any(&layout->reserved, layout->lane_register, 1);
 }
 
-static abi_layout *lay_out(const abi_module *m, const abi_convention *cc, const ir_signature *signature,
-                           const abi_split *splits, abi_inputs inputs) {
+abi_layout *abi_lay_out(const abi_module *m, const abi_convention *cc, const ir_signature *signature,
+                        const abi_split *splits, abi_inputs inputs) {
   abi_layout *layout = arena_new(&m->job->arena, abi_layout, 1);
   bool in_registers = place_result(m, cc, signature, &splits[0], &layout->results);
   placer p = new_placer(m, cc, false);
@@ -332,8 +323,8 @@ abi_inputs abi_passable_inputs(const abi_module *m) {
   return inputs | (m->environment->user_sgprs & ~(ABI_INPUT_BIT(ABI_INPUT_FIRST_CUSTOM) - 1));
 }
 
-static const abi_split *split_signature(const abi_module *m, const abi_convention *cc,
-                                        const ir_signature *signature) {
+const abi_split *abi_split_signature(const abi_module *m, const abi_convention *cc,
+                                     const ir_signature *signature) {
   abi_split *splits = arena_array(&m->job->arena, abi_split, signature->fixed_count + 1);
   for (uint32_t i = 0; i <= signature->fixed_count; i++)
     splits[i] = abi_split_value(m->job, cc->split, m->chip, m->wave_size, signature, i);
@@ -342,6 +333,9 @@ static const abi_split *split_signature(const abi_module *m, const abi_conventio
 
 const abi_layout *abi_function_layout(abi_module *m, const abi_convention *convention,
                                       const ir_signature *signature, abi_inputs inputs) {
+  if (convention->stage)
+    field_fail(&convention->reader, "stage",
+               "is set, so it suits a shader stage, and those cannot be called");
   ir_signature fixed = *signature;
   fixed.param_count = fixed.fixed_count;
   abi_known_layout known = {convention, abi_signature_text(&m->job->arena, &fixed), inputs, NULL, NULL};
@@ -350,8 +344,8 @@ const abi_layout *abi_function_layout(abi_module *m, const abi_convention *conve
     if (other->inputs == inputs) return other->layout;
     known.splits = other->splits;
   }
-  if (!known.splits) known.splits = split_signature(m, convention, &fixed);
-  abi_layout *layout = lay_out(m, convention, &fixed, known.splits, inputs);
+  if (!known.splits) known.splits = abi_split_signature(m, convention, &fixed);
+  abi_layout *layout = abi_lay_out(m, convention, &fixed, known.splits, inputs);
   abi_seal_layout(m, layout, known.signature);
   known.layout = layout;
   vec_push(&m->job->arena, m->layouts, known);

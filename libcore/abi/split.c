@@ -65,6 +65,15 @@ const uint32_t *abi_leaf_starts(arena *a, const ir_type *type) {
   return starts;
 }
 
+uint32_t abi_leaf_at(const uint32_t *starts, uint32_t leaf_count, uint32_t bit) {
+  uint32_t low = 0, high = leaf_count;
+  while (high - low > 1) {
+    uint32_t middle = (low + high) / 2;
+    *(starts[middle] <= bit ? &low : &high) = middle;
+  }
+  return low;
+}
+
 /* Reading. */
 
 typedef struct type_request {

@@ -33,6 +33,8 @@ abi_split abi_split_value(job *j, const abi_policy *policy, const chip *target, 
 
 /* Where each of the type's leaves starts among its bits, and last, how many bits there are. */
 const uint32_t *abi_leaf_starts(arena *a, const ir_type *type);
+/* The leaf that has the bit. */
+uint32_t abi_leaf_at(const uint32_t *starts, uint32_t leaf_count, uint32_t bit);
 const char *abi_type_text(arena *a, const ir_type *type);
 const char *abi_signature_text(arena *a, const ir_signature *signature);
 

@@ -14,7 +14,7 @@ static void add_edge(abi_graph *g, abi_node *caller, abi_node *callee) {
 static void note_address(abi_graph *g, abi_node *target) {
   if (!target->f || target->address_taken) return;
   target->address_taken = true;
-  if (!target->is_kernel) add_edge(g, &g->anyone, target);
+  if (!target->is_entry) add_edge(g, &g->anyone, target);
 }
 
 static void note_query(abi_graph *g, abi_node *node, ir_inst *inst) {
@@ -26,8 +26,8 @@ static void note_query(abi_graph *g, abi_node *node, ir_inst *inst) {
 static void note_call(abi_graph *g, abi_node *node, ir_inst *inst) {
   abi_node *callee = inst->call->callee ? &g->nodes[inst->call->callee - 1] : NULL;
   if (!abi_has_calls(g->m)) return;
-  if (callee && callee->is_kernel)
-    ir_fail(node->f, inst, "the kernel '%s' cannot be called", callee->f->name);
+  if (callee && callee->is_entry)
+    ir_fail(node->f, inst, "'%s' is an entry point, and cannot be called", callee->f->name);
   add_edge(g, node, callee ? callee : &g->anyone);
   vec_push(g->scratch, node->sites, (abi_site){.inst = inst, .callee = callee});
 }
@@ -35,6 +35,11 @@ static void note_call(abi_graph *g, abi_node *node, ir_inst *inst) {
 static void note_instruction(abi_graph *g, abi_node *node, ir_inst *inst) {
   switch (inst->op) {
   case IR_CALL: (abi_custom_input_name(node->f, inst) ? note_query : note_call)(g, node, inst); break;
+  case IR_INTRINSIC:
+    if (node->is_stage && g->m->environment->stage_scratch == ABI_SCRATCH_POINTER &&
+        !strcmp(inst->name, "llvm.amdgcn.implicit.buffer.ptr"))
+      note_query(g, node, inst);
+    break;
   case IR_INPUT:
   case IR_VA_START: note_query(g, node, inst); break;
   case IR_RETURN: vec_push(g->scratch, node->returns, inst); break;
@@ -61,9 +66,11 @@ void abi_survey(abi_graph *g) {
   g->nodes = arena_new(g->scratch, abi_node, g->module->symbols.count);
   abi_each_node(node, g) {
     node->f = g->module->symbols.at[node - g->nodes].function;
-    node->is_kernel = node->f && abi_is_kernel(node->f->signature);
-    if (!node->is_kernel && !abi_has_calls(g->m)) node->f = NULL;
-    if (node->is_kernel) node->kernel_id = kernel_count++;
+    bool is_kernel = node->f && abi_is_kernel(node->f->signature);
+    node->is_stage = node->f && node->f->is_entry && !is_kernel && abi_has_calls(g->m);
+    node->is_entry = is_kernel || node->is_stage;
+    if (!node->is_entry && !abi_has_calls(g->m)) node->f = NULL;
+    if (node->is_entry) node->kernel_id = kernel_count++;
   }
   abi_each_node(node, g) {
     if (!node->f) survey_variable(g, &g->module->symbols.at[node - g->nodes]);

@@ -79,7 +79,10 @@ static void lay_out(api_call *call, void *data) {
   } else {
     const abi_convention *cc =
         m->choice ? abi_convention_for(m, m->choice) : abi_default_convention(m, signature->convention);
-    layout = abi_function_layout(m, cc, signature, cc->named_inputs);
+    if (cc->stage)
+      layout = abi_stage_layout(m, cc, signature, &(abi_stage_facts){.attributes = &(ir_attributes){0}});
+    else
+      layout = abi_function_layout(m, cc, signature, cc->named_inputs);
   }
   wk_field description = abi_describe_layout(m, layout, signature);
   *r->layout = arena_copy(&call->job.arena, &description, sizeof description);

@@ -9,9 +9,12 @@ typedef struct set_up {
   ir_builder b;
 } set_up;
 
-/* One more parameter, for a dword that the hardware has put in `reg`. */
+/* The parameter for a dword that the hardware has put in `reg`. A shader may have it already. */
 static ir_operand take_input(set_up *s, unsigned reg) {
   ir_inst *old = s->params;
+  ir_each_def(def, old) {
+    if (def->reg == reg) return (ir_operand){.value = def->value, .reg = REG_NONE, .bank = IR_BANK_SCALAR};
+  }
   s->params = ir_inst_new(s->f, IR_PARAMS, old->def_count + 1U, 0);
   for (unsigned i = 0; i < old->def_count; i++) {
     ir_defs(s->params)[i] = ir_defs(old)[i];
@@ -32,29 +35,60 @@ static void add_wave_offset(set_up *s, unsigned pair, ir_operand low, ir_operand
   GCN_EMIT(&s->b, ISA_S_ADDC_U32, gcn_register(pair + 1, 1), high, gcn_const(s->f, 0));
 }
 
-static void load_relocated_descriptor(set_up *s, unsigned quad) {
-  const gcn_function *m = gcn_of(s->f);
-  for (unsigned i = 0; i < 2; i++) {
+enum { STRIDE_OF_32 = 1 << 21 };
+
+static void take_inputs(set_up *s, unsigned to, unsigned from, unsigned count) {
+  for (unsigned i = 0; i < count; i++)
+    GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(to + i, 1), take_input(s, from + i));
+}
+
+/* No parameter is in vcc, so it holds the address. */
+static void load_through_vcc(set_up *s, isa_op op, unsigned quad, unsigned dwords, uint32_t offset) {
+  ir_inst *load = GCN_EMIT(&s->b, op, gcn_register(quad, dwords), GCN_ABSENT, gcn_register(REG_VCC, 2));
+  load->offset = (int32_t)offset;
+  load->memory = (ir_memory){.space = IR_SPACE_CONSTANT, .flags = IR_INVARIANT};
+}
+
+/* PAL's table has the descriptor for 64 lanes. */
+static void load_from_table(set_up *s, unsigned quad, unsigned arrives_in) {
+  gcn_emit(&s->b, ISA_S_GETPC_B64, GCN_LIST(gcn_register(REG_VCC, 2)), 0, NULL);
+  take_inputs(s, REG_VCC, arrives_in, 1);
+  load_through_vcc(s, ISA_S_LOAD_B128, quad, 4, s->f->layout->entry->scratch_table_offset);
+  if (gcn_of(s->f)->wave_size == 32)
+    GCN_EMIT(&s->b, ISA_S_SUB_U32, gcn_register(quad + 3, 1), gcn_register(quad + 3, 1),
+             gcn_const(s->f, STRIDE_OF_32));
+}
+
+static void load_base(set_up *s, unsigned quad, unsigned arrives_in) {
+  abi_scratch_source source = s->f->layout->entry->scratch_source;
+  if (source == ABI_SCRATCH_BASE && arrives_in != quad) take_inputs(s, quad, arrives_in, 2);
+  if (source == ABI_SCRATCH_POINTER) {
+    take_inputs(s, REG_VCC, arrives_in, 2);
+    load_through_vcc(s, ISA_S_LOAD_B64, quad, 2, 0);
+  }
+  for (unsigned i = 0; source == ABI_SCRATCH_RELOCATIONS && i < 2; i++) {
     ir_inst *symbol = ir_emit(&s->b, IR_SYMBOL, 1, 0, NULL);
     ir_defs(symbol)[0] = gcn_register(quad + i, 1);
     symbol->imm = GCN_SYMBOL_SCRATCH_RSRC0 + i;
   }
-  uint32_t stride_of_32 = 1U << 21;
-  GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 2, 1), gcn_const(s->f, UINT32_MAX));
-  GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 3, 1),
-           gcn_const(s->f, m->chip->scratch_descriptor_word - (m->wave_size == 32 ? stride_of_32 : 0)));
 }
 
 static void load_descriptor(set_up *s) {
+  gcn_function *m = gcn_of(s->f);
   const abi_entry *entry = s->f->layout->entry;
   unsigned quad = s->f->layout->scratch_descriptor;
   unsigned arrives_in = entry->inputs[ABI_INPUT_SCRATCH_DESCRIPTOR].reg;
-  if (entry->scratch_source == ABI_SCRATCH_TABLE)
-    ir_fail(s->f, NULL, "scratch memory is not supported in this environment");
-  if (entry->scratch_source == ABI_SCRATCH_RELOCATIONS) load_relocated_descriptor(s, quad);
-  for (unsigned i = 0; entry->scratch_source == ABI_SCRATCH_PRELOADED && arrives_in != quad && i < 4; i++)
-    GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + i, 1), take_input(s, arrives_in + i));
-  regset_remove(&gcn_of(s->f)->allocatable, quad, 4);
+  if (entry->scratch_source == ABI_SCRATCH_TABLE) {
+    load_from_table(s, quad, arrives_in);
+  } else if (entry->scratch_source != ABI_SCRATCH_PRELOADED) {
+    load_base(s, quad, arrives_in);
+    GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 2, 1), gcn_const(s->f, UINT32_MAX));
+    GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 3, 1),
+             gcn_const(s->f, m->chip->scratch_descriptor_word - (m->wave_size == 32 ? STRIDE_OF_32 : 0)));
+  } else if (arrives_in != quad) {
+    take_inputs(s, quad, arrives_in, 4);
+  }
+  regset_remove(&m->allocatable, quad, 4);
 }
 
 static void set_up_flat_scratch(set_up *s, ir_operand wave_offset) {

@@ -30,14 +30,11 @@ enum {
   PROPERTY_XNACK = 1 << 22,
 };
 
-/* The keys of .AMDGPU.config. A function's record ends with CONFIG_SPILLED_VGPRS. */
+/* The keys of .AMDGPU.config that are no hardware registers. A function's record ends with
+ * CONFIG_SPILLED_VGPRS. */
 enum {
   CONFIG_SPILLED_SGPRS = 4,
   CONFIG_SPILLED_VGPRS = 8,
-  CONFIG_RSRC1 = 0xb848,
-  CONFIG_RSRC2 = 0xb84c,
-  CONFIG_SCRATCH = 0xb860,
-  CONFIG_SCRATCH_SHIFT = 12,
 };
 
 static uint8_t *bytes_of(const object *o, uint32_t index) {
@@ -130,15 +127,11 @@ static size_t read_config_record(const object *o, object_function *f, const uint
   for (uint32_t key = 0; key != CONFIG_SPILLED_VGPRS && at + 8 <= size; at += 8) {
     key = (uint32_t)object_load(config + at, 4);
     uint32_t value = (uint32_t)object_load(config + at + 4, 4);
-    if (key == CONFIG_RSRC1) d->dwords[DESCRIPTOR_RSRC1] = value;
-    if (key == CONFIG_RSRC2) d->dwords[DESCRIPTOR_RSRC2] = value;
+    stage_take_config(o, f, (stage_register){key, value});
     if (key == CONFIG_SPILLED_SGPRS) f->sgpr_spills = value;
     if (key == CONFIG_SPILLED_VGPRS) f->vgpr_spills = value;
-    if (key == CONFIG_SCRATCH)
-      descriptor_set(d, KD_PRIVATE_SEGMENT_SIZE,
-                     (value >> CONFIG_SCRATCH_SHIFT) * o->chip->scratch_granule / wave_size);
   }
-  if (d->dwords[DESCRIPTOR_RSRC1] || d->dwords[DESCRIPTOR_RSRC2]) {
+  if (f->stage || d->dwords[DESCRIPTOR_RSRC1] || d->dwords[DESCRIPTOR_RSRC2]) {
     descriptor_set(d, KD_WAVE32, wave_size == 32);
     descriptor_set(d, KD_GROUP_SEGMENT_SIZE, descriptor_get(d, KD_LDS_BLOCKS) * o->chip->lds_granule);
     take_resources_from_descriptor(o, f);
@@ -216,14 +209,11 @@ void container_store_descriptors(object *o) {
 }
 
 static void write_config_record(const object *o, const object_function *f, buffer *config) {
-  uint64_t scratch =
-      f->is_kernel ? divide_up((uint64_t)f->total.stack_bytes * f->wave_size, o->chip->scratch_granule) : 0;
-  const uint32_t record[][2] = {{CONFIG_RSRC1, f->descriptor.dwords[DESCRIPTOR_RSRC1]},
-                                {CONFIG_RSRC2, f->descriptor.dwords[DESCRIPTOR_RSRC2]},
-                                {CONFIG_SCRATCH, (uint32_t)scratch << CONFIG_SCRATCH_SHIFT},
-                                {CONFIG_SPILLED_SGPRS, f->sgpr_spills},
-                                {CONFIG_SPILLED_VGPRS, f->vgpr_spills}};
-  buffer_append(config, record, sizeof record);
+  stage_registers registers = stage_config(o, f);
+  const stage_register spills[] = {{CONFIG_SPILLED_SGPRS, f->sgpr_spills},
+                                   {CONFIG_SPILLED_VGPRS, f->vgpr_spills}};
+  buffer_append(config, registers.at, registers.count * sizeof *registers.at);
+  buffer_append(config, spills, sizeof spills);
 }
 
 buffer container_config(const object *o) {

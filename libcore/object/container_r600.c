@@ -11,23 +11,23 @@ enum {
 
 /* A record starts with its stage's resource register. The oldest chips run all but pixels as vertices. */
 static const uint32_t resource_registers[2][4] = {
-    {[OBJECT_STAGE_COMPUTE] = 0x28868,
-     [OBJECT_STAGE_VERTEX] = 0x28868,
-     [OBJECT_STAGE_PIXEL] = 0x28850,
-     [OBJECT_STAGE_GEOMETRY] = 0x28868},
-    {[OBJECT_STAGE_COMPUTE] = 0x288d4,
-     [OBJECT_STAGE_VERTEX] = 0x28860,
-     [OBJECT_STAGE_PIXEL] = 0x28844,
-     [OBJECT_STAGE_GEOMETRY] = 0x28878},
+    {[ABI_STAGE_KERNEL] = 0x28868,
+     [ABI_STAGE_VS] = 0x28868,
+     [ABI_STAGE_PS] = 0x28850,
+     [ABI_STAGE_GS] = 0x28868},
+    {[ABI_STAGE_KERNEL] = 0x288d4,
+     [ABI_STAGE_VS] = 0x28860,
+     [ABI_STAGE_PS] = 0x28844,
+     [ABI_STAGE_GS] = 0x28878},
 };
 
-/* OBJECT_STAGE_COMPUTE for any other register; a compute record is told by its LDS size. */
-static object_stage stage_of(uint32_t address, bool *starts_record) {
+/* ABI_STAGE_KERNEL for any other register; a compute record is told by its LDS size. */
+static abi_stage stage_of(uint32_t address, bool *starts_record) {
   *starts_record = true;
-  for (unsigned stage = OBJECT_STAGE_VERTEX; stage <= OBJECT_STAGE_GEOMETRY; stage++)
+  for (unsigned stage = ABI_STAGE_PS; stage <= ABI_STAGE_GS; stage++)
     if (address == resource_registers[0][stage] || address == resource_registers[1][stage]) return stage;
-  *starts_record = address == resource_registers[1][OBJECT_STAGE_COMPUTE];
-  return OBJECT_STAGE_COMPUTE;
+  *starts_record = address == resource_registers[1][ABI_STAGE_KERNEL];
+  return ABI_STAGE_KERNEL;
 }
 
 size_t container_read_r600(object_function *f, const uint8_t *config, size_t size) {
@@ -36,7 +36,7 @@ size_t container_read_r600(object_function *f, const uint8_t *config, size_t siz
     uint32_t address = (uint32_t)object_load(config + at, 4),
              value = (uint32_t)object_load(config + at + 4, 4);
     bool starts_record;
-    object_stage stage = stage_of(address, &starts_record);
+    abi_stage stage = stage_of(address, &starts_record);
     if (starts_record && at) break;
     if (starts_record) {
       f->is_kernel = true;
@@ -46,7 +46,7 @@ size_t container_read_r600(object_function *f, const uint8_t *config, size_t siz
     }
     if (address == REGISTER_PIXEL_CONTROL) f->kills = value & PIXEL_CONTROL_KILLS;
     if (address == REGISTER_LDS_DWORDS) {
-      f->stage = OBJECT_STAGE_COMPUTE;
+      f->stage = ABI_STAGE_KERNEL;
       f->total.lds_bytes = 4 * value;
     }
   }
@@ -63,5 +63,5 @@ void container_write_r600(const object *o, const object_function *f, buffer *con
                                  MAX(f->total.vgprs, 1) | f->cf_stack_entries << RESOURCES_STACK_SHIFT},
                                 {REGISTER_PIXEL_CONTROL, f->kills ? PIXEL_CONTROL_KILLS : 0},
                                 {REGISTER_LDS_DWORDS, (uint32_t)divide_up(f->total.lds_bytes, 4)}};
-  buffer_append(config, record, sizeof record - (f->stage == OBJECT_STAGE_COMPUTE ? 0 : sizeof *record));
+  buffer_append(config, record, sizeof record - (f->stage == ABI_STAGE_KERNEL ? 0 : sizeof *record));
 }

@@ -58,6 +58,9 @@ void object_describe_inputs(object *o, object_function *f, const abi_layout *lay
   descriptor *d = &f->descriptor;
   for (size_t i = 0; i < COUNT_OF(bits); i++)
     descriptor_set(d, bits[i].field, entry->enabled >> bits[i].input & 1);
+  f->stage = entry->stage;
+  f->pixel_enable = entry->pixel_enable;
+  f->pixel_address = entry->pixel_address;
   descriptor_set(d, KD_USER_SGPR_COUNT, entry->user_sgprs);
   descriptor_set(d, KD_ITEM_ID_DIMENSIONS,
                  entry->enabled >> ABI_INPUT_LOCAL_ID_Z & 1 ? 2 : entry->enabled >> ABI_INPUT_LOCAL_ID_Y & 1);
@@ -113,6 +116,7 @@ void object_describe_llvm_kernels(object *o, const compilation *c) {
     uint32_t index = name_map_get(&symbols, symbol->name);
     object_function *f = index == OBJECT_NO_SYMBOL ? NULL : functions[index];
     if (!f || !f->is_kernel || !source || !source->layout || !source->layout->entry) continue;
+    if (source->layout->entry->stage) continue;
     if (f->has_arguments) {
       add_numbers(f, source->layout->entry);
       continue;

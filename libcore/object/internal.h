@@ -111,6 +111,19 @@ buffer container_config(const object *o);
 size_t container_read_r600(object_function *f, const uint8_t *config, size_t size);
 void container_write_r600(const object *o, const object_function *f, buffer *config);
 
+/* The hardware registers of each stage (stages.c). */
+
+typedef struct stage_register {
+  uint32_t address, value;
+} stage_register;
+
+typedef vec(stage_register) stage_registers;
+
+/* Those of the function's record in .AMDGPU.config, and the inverse for one of them. */
+stage_registers stage_config(const object *o, const object_function *f);
+void stage_take_config(const object *o, object_function *f, stage_register given);
+stage_registers stage_pal_registers(const object *o, const object_function *f);
+
 /* Notes (read_notes.c, write_notes.c). */
 
 void notes_read_hsa(object *o, const uint8_t *bytes, size_t size);
@@ -119,6 +132,7 @@ void notes_read_ours(object *o, const uint8_t *bytes, size_t size);
 void notes_write_standard(const object *o, buffer *out);
 void notes_write_ours(const object *o, buffer *out);
 void notes_print_hsa(const object *o, buffer *out);
+void notes_print_pal(const object *o, buffer *out);
 
 /* Code (statistics.c, statistics_r600.c). */
 

@@ -348,6 +348,7 @@ static void list_metadata(const object *o, buffer *out) {
     notes_print_hsa(o, out);
   else if (!object_is_r600(o))
     buffer_printf(out, "\t.amd_amdgpu_isa \"%s\"\n", object_target_name(o));
+  if (o->os == TARGET_OS_AMDPAL) notes_print_pal(o, out);
 }
 
 buffer object_listing(const object *o) {

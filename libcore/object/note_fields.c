@@ -43,6 +43,7 @@ const note_field note_kernel_fields[] = {
 const note_field note_function_fields[] = {
     FIELD(object_function, "described", BOOLEAN, false, described),
     FIELD(object_function, "wave", NUMBER, true, wave_size),
+    FIELD(object_function, "stage", NUMBER, false, stage),
     FIELD(object_function, "layout", STRING, false, layout.text),
     FIELD(object_function, "hash", WIDE, false, layout.hash),
     FIELD(object_function, "preserved", REGSET, false, layout.preserved),

@@ -8,6 +8,7 @@
 #ifndef WK_OBJECT_OBJECT_H
 #define WK_OBJECT_OBJECT_H
 
+#include "abi/layout.h"
 #include "ir/pass.h"
 #include "object/descriptor.h"
 #include "support/buffer.h"
@@ -120,13 +121,6 @@ typedef struct object_layout {
   regset preserved;
 } object_layout;
 
-typedef enum object_stage {
-  OBJECT_STAGE_COMPUTE,
-  OBJECT_STAGE_VERTEX,
-  OBJECT_STAGE_PIXEL,
-  OBJECT_STAGE_GEOMETRY,
-} object_stage;
-
 /* Every function symbol has one of these, and so has every declaration whose layout is known. */
 typedef struct object_function {
   const char *name;
@@ -141,7 +135,9 @@ typedef struct object_function {
   bool calls_indirectly;
   uint32_t vgpr_spills, sgpr_spills;
 
-  /* Kernels only. */
+  /* Kernels only. A shader stage counts as one, and has its registers in a descriptor too. */
+  uint32_t stage;                       /* abi_stage */
+  uint32_t pixel_enable, pixel_address; /* as in abi_entry */
   descriptor descriptor;
   uint32_t descriptor_symbol; /* NAME.kd under HSA, else OBJECT_NO_SYMBOL */
   bool has_arguments;         /* false where the object does not say what they are */
@@ -158,7 +154,6 @@ typedef struct object_function {
   uint32_t agprs; /* with FEATURE_UNIFIED_AGPRS, they are also among the VGPRs */
 
   /* Entries of the R600 family, whose GPRs count as VGPRs. */
-  object_stage stage;
   uint32_t cf_stack_entries;
   bool kills;
 } object_function;

@@ -134,8 +134,6 @@ static void read_our_kernel(object *o, node map, object_function *f) {
       f->descriptor.dwords[i] = (uint32_t)number(o, &dwords.ptr[i], ".descriptor", UINT32_MAX);
     f->total.dynamic_stack = descriptor_get(&f->descriptor, KD_DYNAMIC_STACK);
   }
-  if (member(map, "stage"))
-    f->stage = (object_stage)number(o, member(map, "stage"), "stage", OBJECT_STAGE_GEOMETRY);
   msgpack_object_array numbers = list(o, map, "numbers");
   if (numbers.size > f->arguments.count) damaged(o, "numbers");
   for (uint32_t i = 0; i < numbers.size; i++)
@@ -175,6 +173,7 @@ static void read_ours(object *o, node root) {
     if (!f) continue;
     read_record(o, map, note_function_fields, f);
     if (!is_wave_size(o, f->wave_size)) damaged(o, "wave");
+    if (f->stage > (object_is_r600(o) ? ABI_STAGE_GS : ABI_STAGE_CS)) damaged(o, "stage");
     if (f->own.vgprs > REG_COUNT || f->own.sgprs > REG_VGPR0) damaged(o, "vgprs");
     msgpack_object_array callees = list(o, map, "callees");
     for (uint32_t k = 0; k < callees.size; k++) {

@@ -134,6 +134,73 @@ static msgpack_object hsa_tree(const object *o) {
   return map_of(a, &m);
 }
 
+/* A PAL pipeline has one function for each stage, so of several the last is described. */
+static const object_function *pal_stage(const object *o, abi_stage stage) {
+  const object_function *found = NULL;
+  vec_each(f, o->functions)
+    if (f->is_kernel && object_has_code(o, f) && (f->stage ? f->stage : ABI_STAGE_CS) == stage) found = f;
+  return found;
+}
+
+static void put_pal_counts(const object *o, members *m, const object_function *f) {
+  put(m, ".sgpr_count", number(MAX(object_allocated_sgprs(o, &f->total), 1)));
+  put(m, ".vgpr_count", number(MAX(f->total.vgprs, 1)));
+}
+
+static msgpack_object pal_stage_map(const object *o, const object_function *f, const char *name) {
+  members m = {.count = 0};
+  put(&m, ".entry_point", string(arena_format(&o->job->arena, "_amdgpu_%s_main", name)));
+  put(&m, ".entry_point_symbol", string(f->name));
+  put(&m, ".scratch_memory_size", number(align_up(f->total.stack_bytes, 16)));
+  put_pal_counts(o, &m, f);
+  return map_of(&o->job->arena, &m);
+}
+
+/* PAL numbers registers in dwords. Stages that share one each set their own bits. */
+static void put_pal_register(members *m, stage_register added) {
+  uint32_t key = added.address / 4, place = 0;
+  while (place < m->count && m->at[place].key.via.u64 < key) place++;
+  if (place == m->count || m->at[place].key.via.u64 != key) {
+    memmove(&m->at[place + 1], &m->at[place], (m->count++ - place) * sizeof *m->at);
+    m->at[place] = (msgpack_object_kv){number(key), number(0)};
+  }
+  m->at[place].val.via.u64 |= added.value;
+}
+
+static msgpack_object pal_functions(const object *o) {
+  arena *a = &o->job->arena;
+  msgpack_object_map map = {0, arena_array(a, msgpack_object_kv, o->functions.count)};
+  vec_each(f, o->functions) {
+    if (f->is_kernel || !object_has_code(o, f)) continue;
+    members m = {.count = 0};
+    put(&m, ".backend_stack_size", number(f->own.stack_bytes));
+    put(&m, ".lds_size", number(f->total.lds_bytes));
+    put(&m, ".stack_frame_size_in_bytes", number(f->own.stack_bytes));
+    put_pal_counts(o, &m, f);
+    map.ptr[map.size++] = (msgpack_object_kv){string(f->name), map_of(a, &m)};
+  }
+  return (msgpack_object){.type = MSGPACK_OBJECT_MAP, .via.map = map};
+}
+
+static msgpack_object pal_tree(const object *o) {
+  arena *a = &o->job->arena;
+  members stages = {.count = 0}, registers = {.count = 0}, pipeline = {.count = 0}, root = {.count = 0};
+  for (abi_stage stage = ABI_STAGE_PS; stage < ABI_STAGE_COUNT; stage++) {
+    const object_function *f = pal_stage(o, stage);
+    if (!f) continue;
+    put(&stages, arena_format(a, ".%s", abi_stage_names[stage]), pal_stage_map(o, f, abi_stage_names[stage]));
+    stage_registers list = stage_pal_registers(o, f);
+    vec_each(each, list) put_pal_register(&registers, *each);
+  }
+  msgpack_object functions = pal_functions(o), pipelines = array(a, 1);
+  if (stages.count) put(&pipeline, ".hardware_stages", map_of(a, &stages));
+  put(&pipeline, ".registers", map_of(a, &registers));
+  if (functions.via.map.size) put(&pipeline, ".shader_functions", functions);
+  pipelines.via.array.ptr[0] = map_of(a, &pipeline);
+  put(&root, "amdpal.pipelines", pipelines);
+  return map_of(a, &root);
+}
+
 static void put_our_kernel(const object *o, members *m, const object_function *f) {
   arena *a = &o->job->arena;
   msgpack_object kinds = array(a, f->arguments.count);
@@ -143,7 +210,6 @@ static void put_our_kernel(const object *o, members *m, const object_function *f
     if (f->arguments.at[i].number) kinds.via.array.size = i + 1;
   }
   put(m, "numbers", kinds);
-  if (f->stage) put(m, "stage", number(f->stage));
   put(m, "inputs", records(a, note_input_fields, f->inputs.at, sizeof(object_input), f->inputs.count));
   if (o->os != TARGET_OS_AMDHSA && f->has_arguments) put(m, "kernel", kernel_map(o, f));
 }
@@ -196,6 +262,7 @@ void notes_write_standard(const object *o, buffer *out) {
   size_t header = out->size, contents = begin_note(out, "AMD", ELF_NOTE_ISA_NAME);
   buffer_puts(out, object_target_name(o));
   end_note(out, header, contents);
+  if (o->os == TARGET_OS_AMDPAL) append_note(out, "AMDGPU", ELF_NOTE_METADATA, pal_tree(o));
 }
 
 static bool has_more_than_metadata(const object *o, const object_function *f) {
@@ -247,12 +314,13 @@ static void print_string(buffer *out, msgpack_object_str text) {
 }
 
 static bool is_inline(const msgpack_object *value) {
-  if (value->type != MSGPACK_OBJECT_ARRAY) return value->type != MSGPACK_OBJECT_MAP;
+  if (value->type != MSGPACK_OBJECT_ARRAY) return value->type != MSGPACK_OBJECT_MAP || !value->via.map.size;
   return !value->via.array.size || value->via.array.ptr[0].type == MSGPACK_OBJECT_POSITIVE_INTEGER;
 }
 
 static void print_inline(buffer *out, const msgpack_object *value) {
   if (value->type == MSGPACK_OBJECT_STR) print_string(out, value->via.str);
+  if (value->type == MSGPACK_OBJECT_MAP) buffer_puts(out, "{}");
   if (value->type == MSGPACK_OBJECT_BOOLEAN) buffer_puts(out, value->via.boolean ? "true" : "false");
   if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
     buffer_printf(out, "%llu", (unsigned long long)value->via.u64);
@@ -265,12 +333,28 @@ static void print_inline(buffer *out, const msgpack_object *value) {
   buffer_puts(out, "\n");
 }
 
-/* The first key goes where the output stands. The tree is three maps deep. */
+/* A key is a register's number, a word of the format, or a function's name. */
+static void print_key(buffer *out, const msgpack_object *key) {
+  if (key->type != MSGPACK_OBJECT_STR)
+    buffer_printf(out, "0x%llx", (unsigned long long)key->via.u64);
+  else if (key->via.str.ptr[0] == '.' && object_is_plain_name(key->via.str.ptr + 1, key->via.str.size - 1))
+    buffer_puts(out, key->via.str.ptr);
+  else
+    print_string(out, key->via.str);
+}
+
+/* The first key goes where the output stands. The tree is at most four maps deep. */
 static void print_map(buffer *out, msgpack_object_map map, int indent) { /* NOLINT(misc-no-recursion) */
   for (uint32_t i = 0; i < map.size; i++) {
     const msgpack_object *value = &map.ptr[i].val;
-    buffer_printf(out, "%*s%s:%s", i ? indent : 0, "", map.ptr[i].key.via.str.ptr,
-                  is_inline(value) ? " " : "\n");
+    buffer_printf(out, "%*s", i ? indent : 0, "");
+    print_key(out, &map.ptr[i].key);
+    buffer_puts(out, is_inline(value) ? ": " : ":\n");
+    if (!is_inline(value) && value->type == MSGPACK_OBJECT_MAP) {
+      buffer_printf(out, "%*s", indent + 2, "");
+      print_map(out, value->via.map, indent + 2);
+      continue;
+    }
     if (is_inline(value)) print_inline(out, value);
     for (uint32_t k = 0; !is_inline(value) && k < value->via.array.size; k++) {
       const msgpack_object *element = &value->via.array.ptr[k];
@@ -287,4 +371,10 @@ void notes_print_hsa(const object *o, buffer *out) {
   buffer_puts(out, "\t.amdgpu_metadata\n---\n");
   print_map(out, hsa_tree(o).via.map, 0);
   buffer_puts(out, "...\n\t.end_amdgpu_metadata\n");
+}
+
+void notes_print_pal(const object *o, buffer *out) {
+  buffer_puts(out, "\t.amdgpu_pal_metadata\n---\n");
+  print_map(out, pal_tree(o).via.map, 0);
+  buffer_puts(out, "...\n\t.end_amdgpu_pal_metadata\n");
 }

@@ -55,7 +55,9 @@ typedef enum chip_feature {
   FEATURE_ARCHITECTED_FLAT_SCRATCH,
   FEATURE_GROUP_IDS_IN_TTMP,
   FEATURE_KERNARG_PRELOAD,
-  FEATURE_WGP, /* a work-group may span the two compute units of a work-group processor */
+  FEATURE_MERGED_STAGES,    /* a hull or geometry wave also runs the stage before it */
+  FEATURE_COARSE_PIXEL_LDS, /* a pixel shader counts its LDS in pairs of granules */
+  FEATURE_WGP,              /* a work-group may span the two compute units of a work-group processor */
   FEATURE_THREAD_GROUP_SPLIT,
   FEATURE_XNACK,
   FEATURE_XNACK_MASK_SLOT, /* xnack_mask lies between flat_scratch and vcc, even without xnack */

@@ -11,7 +11,7 @@ end
 
 local preserved_vectors = stripes("v", 40, 255) .. " a[32:255]"
 
-return {
+local conventions = {
   empty = {
     split = "llvm",
     sgpr_overflow = "vgpr",
@@ -73,3 +73,20 @@ return {
   amdgpu_gfx = { base = "llvm22_gfx" },
   chain = { base = "llvm22_chain" },
 }
+
+for _, stage in ipairs { "ps", "vs", "gs", "es", "hs", "ls", "cs" } do
+  conventions["amdgpu_" .. stage] = {
+    stage = stage,
+    split = "llvm",
+    vgpr_args = "v[0:135]",
+    vgpr_results = "v[0:135]",
+    sgpr_args = "s[0:43]",
+    sgpr_results = "s[0:43]",
+    sgpr_overflow = "error",
+    vgpr_overflow = "error",
+    result_overflow = "error",
+    exit = "fall_through",
+  }
+end
+
+return conventions

@@ -76,14 +76,27 @@ return {
 
   hsa_v6 = { base = "hsa_v5", code_object_version = 6 },
 
-  mesa3d = { os = "mesa3d", user_sgprs = hsa_sgprs, scratch = "preloaded", hidden = grid },
+  mesa3d = {
+    os = "mesa3d",
+    user_sgprs = hsa_sgprs,
+    scratch = "preloaded",
+    stage_scratch = "pointer",
+    hidden = grid,
+  },
 
-  amdpal = { os = "amdpal", user_sgprs = { kernarg_ptr = true }, scratch = "table", hidden = grid },
+  amdpal = {
+    os = "amdpal",
+    user_sgprs = { kernarg_ptr = true },
+    scratch = "table",
+    stage_scratch = "table",
+    hidden = grid,
+  },
 
   none = {
     os = "none",
     user_sgprs = { kernarg_ptr = true },
     scratch = "relocations",
+    stage_scratch = "relocations",
     header = nine_dwords,
     hidden = grid,
   },

@@ -60,7 +60,7 @@ static void define_function(emitter *e, uint32_t index) {
   const ir_symbol *source = &e->c->module->symbols.at[index];
   const gcn_stream *s = stream_of(e, index);
   bool kernel = s->function->layout->entry, hsa = e->c->os == TARGET_OS_AMDHSA;
-  bool headed = kernel && e->c->os == TARGET_OS_MESA3D;
+  bool headed = kernel && !s->function->layout->entry->stage && e->c->os == TARGET_OS_MESA3D;
   object_symbol symbol = symbol_like(source, headed ? OBJECT_SYMBOL_HEADED_KERNEL : OBJECT_SYMBOL_FUNCTION);
   e->symbols[index] = define(e, symbol, e->text, s->code.size + (headed ? OBJECT_KERNEL_HEADER_SIZE : 0),
                              MAX(source->align, kernel ? OBJECT_KERNEL_ALIGN : 4));
@@ -149,7 +149,9 @@ static void describe_mode(const compilation *c, const ir_function *source, descr
   descriptor_set(d, KD_DENORM_MODE_32, source->flushes_f32 ? 0 : DENORMALS_KEPT);
   descriptor_set(d, KD_DENORM_MODE_16_64, source->flushes_f16_f64 ? 0 : DENORMALS_KEPT);
   if (chip_has(c->chip, FEATURE_IEEE_MODE)) {
-    descriptor_set(d, KD_IEEE_MODE, !strcmp(attribute(source, "amdgpu-ieee", "true"), "true"));
+    descriptor_set(
+        d, KD_IEEE_MODE,
+        !strcmp(attribute(source, "amdgpu-ieee", source->layout->entry->stage ? "false" : "true"), "true"));
     descriptor_set(d, KD_DX10_CLAMP, !strcmp(attribute(source, "amdgpu-dx10-clamp", "true"), "true"));
   }
   if (chip_has(c->chip, FEATURE_WGP)) {
@@ -178,8 +180,6 @@ static void describe_kernel(emitter *e, const gcn_stream *s, object_function *f)
   object_describe_inputs(e->o, f, layout);
   describe_mode(e->c, s->function, &f->descriptor);
   describe_launch(s->function, f);
-  if (descriptor_get(&f->descriptor, KD_PRELOAD_DWORDS))
-    ir_fail(s->function, NULL, "preloaded arguments are not supported");
   if (chip_has(e->c->chip, FEATURE_LAUNCH_PREFETCH))
     descriptor_set(&f->descriptor, KD_INST_PREFETCH_SIZE,
                    (uint32_t)MIN(divide_up(s->code.size, CACHE_LINE), MAX_LAUNCH_PREFETCH));

@@ -1,6 +1,8 @@
 /* Turns a stream into bytes and relocations, and notes the registers that it names. */
 #include "gcn/late/late.h"
 
+enum { PRELOAD_PROLOGUE_WORDS = 64 };
+
 typedef struct branch_site {
   uint32_t position;
   gcn_inst *inst;
@@ -65,15 +67,37 @@ static outcome resolve_branches(const encoder *e) {
   return result;
 }
 
+static void encode_bare(encoder *e, isa_inst inst) {
+  e->count += isa_encode(e->s->c->job, e->s->chip, &inst, e->words + e->count);
+}
+
+/* Firmware that preloads arguments starts a kernel behind this. Older firmware runs it. */
+static void encode_preload_prologue(encoder *e, const abi_entry *entry) {
+  const abi_preload *preloaded = &entry->inputs[ABI_INPUT_PRELOADED_ARGUMENTS];
+  for (unsigned i = 0; i < preloaded->dwords; i++) {
+    isa_inst load = {.op = ISA_S_LOAD_B32, .imm = (int32_t)(4 * i)};
+    load.defs[0] = isa_register(preloaded->reg + i, 1);
+    load.srcs[ISA_BASE] = isa_register(entry->inputs[ABI_INPUT_KERNARG_PTR].reg, 2);
+    encode_bare(e, load);
+  }
+  encode_bare(e, (isa_inst){.op = ISA_S_WAITCNT});
+  encode_bare(e, (isa_inst){.op = ISA_S_BRANCH, .imm = (int32_t)(PRELOAD_PROLOGUE_WORDS - e->count - 1)});
+  while (e->count < PRELOAD_PROLOGUE_WORDS) encode_bare(e, (isa_inst){.op = ISA_S_NOP});
+}
+
 /* False if a branch does not reach. */
 static bool encode_stream(gcn_stream *s) {
   size_t instructions = 0;
   vec_each(block, s->blocks) instructions += block->insts.count;
   encoder e = {.s = s,
-               .words = arena_array(&s->arena, uint32_t, instructions *ISA_MAX_WORDS),
+               .words =
+                   arena_array(&s->arena, uint32_t, PRELOAD_PROLOGUE_WORDS + instructions * ISA_MAX_WORDS),
                .block_positions = arena_array(&s->arena, uint32_t, s->blocks.count)};
+  const abi_entry *entry = s->function->layout->entry;
   for (outcome result = PADDING_ADDED; result != ENCODED;) {
     e.count = e.branches.count = s->code.relocations.count = 0;
+    if (entry && entry->enabled & ABI_INPUT_BIT(ABI_INPUT_PRELOADED_ARGUMENTS))
+      encode_preload_prologue(&e, entry);
     for (uint32_t block = 0; block < s->blocks.count; block++) {
       e.block_positions[block] = e.count;
       vec_each(inst, s->blocks.at[block].insts) encode_instruction(&e, *inst);
