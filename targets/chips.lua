@@ -119,7 +119,7 @@ local gfx11 = derive(gfx10_3, {
   offsets = { global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[vop3_dpp dual_issue true16 true16_syntax packed_work_item_ids architected_flat_scratch
     scratch_two_addresses partial_nsa delay_alu dlc_means_no_allocate launch_prefetch wmma_repeats_inputs
-    coarse_pixel_lds -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier]],
+    coarse_pixel_lds -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier export_by_row]],
 })
 
 local gfx11_5 = derive(gfx11, {

@@ -24,6 +24,7 @@ static const builtin_step gcn_steps[] = {
     {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
     {.pass = &if_convert_pass, .from = PIPELINE_DEFAULT},
     {.pass = &sink_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &gcn_lane_modes_pass, .from = PIPELINE_MINIMAL},
     {.pass = &canonical_cfg_pass, .from = PIPELINE_MINIMAL},
     {.pass = &uniformity_pass, .from = PIPELINE_MINIMAL},
     {.pass = &gcn_waterfall_pass, .from = PIPELINE_MINIMAL},

@@ -119,6 +119,14 @@ static void set_up_flat_scratch(set_up *s, ir_operand wave_offset) {
   }
 }
 
+/* A shader may go on to choose its lanes. */
+static ir_inst *end_of_set_up(ir_inst *end) {
+  for (ir_inst *inst = end->next; gcn_is_salu(inst); inst = inst->next) {
+    if (inst->def_count && ir_defs(inst)->reg == REG_EXEC) end = inst;
+  }
+  return end;
+}
+
 bool gcn_set_up_entry(compilation *c, ir_function *f, bool may_spill) {
   gcn_function *m = gcn_of(f);
   set_up s = {.f = f, .params = f->blocks.at[0]->first};
@@ -142,6 +150,6 @@ bool gcn_set_up_entry(compilation *c, ir_function *f, bool may_spill) {
         GCN_EMIT(&s.b, ISA_S_MOV_B32, gcn_register(f->layout->stack_pointer, 1), gcn_const(f, 0));
     regset_remove(&m->allocatable, f->layout->stack_pointer, 1);
   }
-  m->set_up_end = s.b.before->prev;
+  m->set_up_end = end_of_set_up(s.b.before->prev);
   return needs_set_up;
 }

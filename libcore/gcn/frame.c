@@ -13,7 +13,7 @@ typedef struct frame {
   ir_builder b;
   unsigned base; /* the register that accesses start from, or REG_NONE */
   regset saved, saved_inactive;
-  uint32_t spills, around_calls, saves; /* where each area starts */
+  uint32_t spills, around_calls, around_regions, saves; /* where each area starts */
 } frame;
 
 static bool has_frame_pointer(const ir_function *f) {
@@ -114,6 +114,58 @@ static void keep_lanes_across(frame *fr, ir_inst *call) {
   }
 }
 
+/* The VGPRs whose inactive lanes belong to others, and are written before the region is left. */
+static regset exposed_in_region(const ir_inst *enter) {
+  regset exposed = {0};
+  for (const ir_inst *inst = enter->next; enter->offset && inst->op != IR_LEAVE_LANES; inst = inst->next) {
+    ir_each_def(def, inst) regset_add(&exposed, def->reg, def->reg >= REG_VGPR0 ? def->dwords : 0);
+    if (gcn_is(inst, ISA_V_SWAP_B32)) regset_add(&exposed, ir_srcs(inst)->reg, 1);
+  }
+  return exposed;
+}
+
+static uint32_t largest_region_bytes(const ir_function *f) {
+  uint32_t most = 0;
+  ir_each_block(block, f) {
+    ir_each_inst(inst, block) {
+      if (inst->op != IR_ENTER_LANES) continue;
+      regset exposed = exposed_in_region(inst);
+      uint32_t bytes = 0;
+      each_register(reg, &exposed, REG_VGPR0, REG_COUNT) bytes += 4;
+      most = MAX(most, bytes);
+    }
+  }
+  return most;
+}
+
+static void transfer_inactive_lanes(frame *fr, bool is_write, const regset *exposed) {
+  uint32_t offset = fr->around_regions;
+  if (regset_next(exposed, 0) == REG_COUNT) return;
+  GCN_EMIT(&fr->b, GCN_MASK_OP(fr->f, S_NOT), gcn_exec(fr->f), gcn_exec(fr->f));
+  each_register(reg, exposed, REG_VGPR0, REG_COUNT) access_frame(fr, is_write, reg, (offset += 4) - 4);
+  GCN_EMIT(&fr->b, GCN_MASK_OP(fr->f, S_NOT), gcn_exec(fr->f), gcn_exec(fr->f));
+}
+
+static void lower_region(frame *fr, ir_inst *enter) {
+  ir_function *f = fr->f;
+  regset exposed = exposed_in_region(enter);
+  ir_inst *leave = enter;
+  while (leave->op != IR_LEAVE_LANES) leave = leave->next;
+  fr->b = ir_before(f, enter);
+  transfer_inactive_lanes(fr, true, &exposed);
+  if (enter->imm == IR_LANES_WAVE) {
+    GCN_EMIT(&fr->b, GCN_MASK_OP(f, S_OR_SAVEEXEC), ir_defs(enter)[0],
+             gcn_value(ir_const(f, fr->m->wave_size, UINT64_MAX)));
+  } else {
+    GCN_EMIT(&fr->b, GCN_MASK_OP(f, S_MOV), ir_defs(enter)[0], gcn_exec(f));
+    GCN_EMIT(&fr->b, GCN_MASK_OP(f, S_WQM), gcn_exec(f), gcn_exec(f));
+  }
+  fr->b = ir_before(f, leave);
+  GCN_EMIT(&fr->b, GCN_MASK_OP(f, S_MOV), gcn_exec(f), ir_srcs(leave)[0]);
+  transfer_inactive_lanes(fr, false, &exposed);
+  ir_unlink(enter);
+}
+
 static bool has_save_slot(const frame *fr, unsigned reg) {
   return regset_has(&fr->saved, reg) || regset_has(&fr->saved_inactive, reg);
 }
@@ -164,7 +216,8 @@ static void lay_out(frame *fr) {
   }
   fr->spills = m->frame_bytes;
   fr->around_calls = fr->spills + 4 * m->spill_slots[IR_BANK_VECTOR];
-  fr->saves = fr->around_calls + (m->has_calls ? 4 * m->lane_registers.count : 0);
+  fr->around_regions = fr->around_calls + (m->has_calls ? 4 * m->lane_registers.count : 0);
+  fr->saves = fr->around_regions + (m->writes_inactive_lanes ? largest_region_bytes(f) : 0);
   m->frame_bytes = fr->saves;
   for (unsigned reg = REG_VGPR0; !f->is_entry && reg < REG_COUNT; reg++)
     m->frame_bytes += 4 * has_save_slot(fr, reg);
@@ -188,6 +241,8 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
       if (inst->op == IR_CALL) keep_lanes_across(&fr, inst);
+      if (inst->op == IR_ENTER_LANES) lower_region(&fr, inst);
+      if (inst->op == IR_LEAVE_LANES) ir_unlink(inst);
       if (inst->op == IR_SPILL || inst->op == IR_RELOAD || inst->op == IR_PUT_LANE || inst->op == IR_GET_LANE)
         lower_slot_access(&fr, inst);
     }

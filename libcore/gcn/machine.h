@@ -4,7 +4,8 @@
  * operand where one is absent. Until IR_HAS_DWORD_VALUES a value fills whole registers of one bank.
  *
  * scc is a value with no bank. Its one reader comes straight after its writer, and the two are a bundle
- * that nothing which changes scc may separate. m0 holds nothing from one instruction to the next. */
+ * that nothing which changes scc may separate. m0 holds nothing from one instruction to the next: one
+ * that reads it has a source more, which is moved there when the stream is written. */
 #ifndef WK_GCN_MACHINE_H
 #define WK_GCN_MACHINE_H
 
@@ -21,11 +22,12 @@ typedef struct gcn_assembly gcn_assembly;
 typedef struct gcn_function {
   const chip *chip;
   unsigned wave_size;
-  bool has_calls, has_dynamic_stack, has_private_access, has_flat_access, uses_flat_scratch;
+  bool has_calls, has_dynamic_stack, writes_inactive_lanes, has_private_access, has_flat_access,
+      uses_flat_scratch;
   /* The frame, in bytes per lane: stack arguments, locals, spills, then saved registers. */
   uint16_t frame_register;  /* REG_NONE in an entry, whose frame starts at address 0 */
   uint16_t offset_register; /* an entry's temporary for offsets past the immediate's range */
-  ir_inst *set_up_end;      /* in an entry, scratch works from behind this on */
+  ir_inst *set_up_end;      /* in an entry, scratch works and exec is final from behind this on */
   ir_inst *stack_start;     /* an entry's move to the stack pointer, which waits for the frame's size */
   uint32_t frame_bytes;
   uint32_t spill_slots[GCN_BANKS], spill_stores[GCN_BANKS];

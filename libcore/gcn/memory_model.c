@@ -82,7 +82,7 @@ static isa_op write_back_for(const chip *c, ir_scope scope) {
 
 static uint8_t cache_operation_scope(const chip *c, ir_scope scope) {
   if (chip_has(c, FEATURE_CACHE_SCOPES)) return scope_bits(scope);
-  return chip_has(c, FEATURE_CACHE_SCOPE_BITS) ? scope_in_two_bits(scope) : 0;
+  return chip_has(c, FEATURE_CACHE_SCOPE_BITS) ? scope_in_two_bits(scope) : ISA_GLC;
 }
 
 void gcn_order_before(gcn_stream *s, ir_memory memory, gcn_access access) {

@@ -4,6 +4,7 @@
 
 #include "ir/pass.h"
 
+extern const pass gcn_lane_modes_pass;
 extern const pass gcn_waterfall_pass;
 extern const pass gcn_select_pass;
 extern const pass gcn_exec_masks_pass;

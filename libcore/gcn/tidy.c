@@ -32,6 +32,7 @@ static scalar_set written_by(const tidying *t, const ir_inst *inst) {
 static bool pseudo_reads_exec(const ir_function *f, const ir_inst *inst) {
   if (inst->op == IR_SPILL || inst->op == IR_RELOAD) return inst->operands[0].reg >= REG_VGPR0;
   return inst->op == IR_CALL || inst->op == IR_FENCE || inst->op == IR_INTRINSIC ||
+         inst->op == IR_ENTER_LANES ||
          (inst->op == IR_RETURN && (!f->is_entry || inst->call || inst->src_count));
 }
 
@@ -111,7 +112,7 @@ static ir_inst *previous(const ir_inst *inst) {
 static ir_inst *nearby_writer(const tidying *t, const ir_inst *inst, scalar_set registers,
                               scalar_set *touched) {
   ir_inst *earlier = previous(inst);
-  for (unsigned i = 0; earlier && earlier->op != IR_CALL && earlier->op != IR_INTRINSIC && i < LOOK_BACK;
+  for (unsigned i = 0; earlier && (gcn_is_machine(earlier) || earlier->op == IR_JUMP) && i < LOOK_BACK;
        i++, earlier = previous(earlier)) {
     scalar_set written = written_by(t, earlier);
     if (written & registers) return earlier;

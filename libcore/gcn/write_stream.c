@@ -10,7 +10,7 @@ typedef struct writer {
   gcn_stream *s;
   ir_block **destination; /* by block: where control goes on from there */
   bool keeps_denormals;   /* the mode has been switched, in a function that flushes them */
-  bool lds_is_unbounded;  /* m0 is all ones */
+  ir_operand m0;          /* what it is known to equal, or absent */
   uint32_t next_label;
 } writer;
 
@@ -50,12 +50,21 @@ static void write_image_fields(const ir_inst *inst, isa_inst *out) {
   }
 }
 
+static void write_interpolation_fields(const ir_inst *inst, isa_inst *out) {
+  out->interp.attribute = inst->offset & 0xff;
+  out->interp.channel = inst->offset >> 8 & 0xff;
+  out->flags |= inst->offset >> 16 & 1 ? ISA_HIGH_ATTRIBUTE : 0;
+  out->imm = inst->offset >> 24;
+}
+
 static void write_fields(const ir_inst *inst, const isa_info *info, isa_inst *out) {
   out->flags = inst->imm & GCN_FLAG_MASK;
   out->cache = inst->imm >> GCN_CACHE_SHIFT & GCN_CACHE_MASK;
   out->omod = (uint8_t)(inst->imm >> GCN_OMOD_SHIFT);
   if (info->format == ISA_IMAGE) {
     write_image_fields(inst, out);
+  } else if (info->format == ISA_VINTRP || info->format == ISA_LDSDIR) {
+    write_interpolation_fields(inst, out);
   } else if (info->traits & ISA_TWO_OFFSETS) {
     out->offset = inst->offset & 0xff;
     out->offset1 = (uint8_t)(inst->offset >> 8);
@@ -114,20 +123,30 @@ static bool computes_with_floats(const isa_info *info) {
   return info->srcs[0].type == ISA_F32 || info->defs[0].type == ISA_F32;
 }
 
-/* On these chips m0 is the limit of LDS addresses. */
-static void keep_lds_unbounded(writer *w, const ir_inst *inst) {
-  if (inst->def_count && ir_defs(inst)->reg == REG_M0) w->lds_is_unbounded = false;
-  bool has_own_m0 = gcn_traits(inst) & ISA_READS_M0;
-  if (gcn_info(inst)->format != ISA_DS || has_own_m0 || w->lds_is_unbounded) return;
+static void set_m0(writer *w, ir_operand source) {
+  if (source.value == w->m0.value && source.reg == w->m0.reg) return;
   isa_inst *move = gcn_append(w->s, ISA_S_MOV_B32);
   move->defs[0] = isa_register(REG_M0, 1);
-  move->srcs[0] = isa_constant(UINT32_MAX);
-  w->lds_is_unbounded = true;
+  move->srcs[0] =
+      source.value ? isa_constant(ir_const_value(w->f, source.value)) : isa_register(source.reg, 1);
+  w->m0 = source;
+}
+
+/* On some chips m0 is also the limit of LDS addresses. */
+static void supply_m0(writer *w, const ir_inst *inst, const isa_info *info) {
+  bool reads_m0 = (info->traits & ISA_READS_M0) || info->format == ISA_EXPORT;
+  if (reads_m0 && inst->src_count > info->src_count) set_m0(w, ir_srcs(inst)[inst->src_count - 1]);
+  bool is_bounded = info->format == ISA_DS && chip_has(w->chip, FEATURE_LDS_NEEDS_M0);
+  if (is_bounded && !reads_m0) set_m0(w, gcn_const(w->f, UINT32_MAX));
+  if (!w->m0.value && w->m0.reg == REG_NONE) return;
+  ir_each_def(def, inst) {
+    if (def->reg == REG_M0 || (unsigned)(w->m0.reg - def->reg) < def->dwords) w->m0 = GCN_ABSENT;
+  }
 }
 
 static void write_machine(writer *w, const ir_inst *inst) {
   const isa_info *info = gcn_info(inst);
-  if (chip_has(w->chip, FEATURE_LDS_NEEDS_M0)) keep_lds_unbounded(w, inst);
+  supply_m0(w, inst, info);
   if (w->f->flushes_f32 && computes_with_floats(info)) set_denormal_mode(w, inst->flags & IR_KEEP_DENORMALS);
   bool is_special = inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL));
   if (is_special && info->format > ISA_SMEM && info->format < ISA_IMAGE) {
@@ -187,11 +206,12 @@ static void write_return(const writer *w, const ir_inst *inst) {
 
 static void write_pseudo(writer *w, const ir_inst *inst) {
   set_denormal_mode(w, false);
-  w->lds_is_unbounded &= inst->op == IR_BARRIER || inst->op == IR_FENCE;
+  if (inst->op != IR_BARRIER && inst->op != IR_FENCE) w->m0 = GCN_ABSENT;
   switch (inst->op) {
   case IR_INTRINSIC: gcn_write_assembly(w->s, inst, &w->next_label); break;
   case IR_SYMBOL: write_symbol(w, inst); break;
   case IR_BARRIER: write_barrier(w); break;
+  case IR_END_WAVE: gcn_append(w->s, ISA_S_ENDPGM); break;
   case IR_TRAP: write_trap(w, inst); break;
   case IR_CALL: write_call(w, inst->call, false); break;
   case IR_RETURN: write_return(w, inst); break;

@@ -229,6 +229,7 @@ enum ir_property {
   IR_HAS_HINTS = 1 << 13,
   IR_HAS_BYTES = 1 << 14,
   IR_HAS_OBJECT = 1 << 15,
+  IR_HAS_LANE_MODES = 1 << 17,      /* changes of exec are explicit, and nothing may move across them */
   IR_HAS_SCALAR_OPERANDS = 1 << 16, /* whatever must be in a scalar register is uniform */
 };
 

@@ -185,6 +185,23 @@ enum ir_trait {
   X(GET_LANE, "get_lane", 0, 1, IR_EFFECT | IR_CONVERGENT) \
   X(BALLOT, "ballot", 1, 1, IR_CONVERGENT)    /* 32 or 64 bits */ \
   X(TRAP, "trap", 0, 0, IR_EFFECT)            /* `imm` is the trap's id */ \
+  /* Shader stages. An export has four dwords, then perhaps a row; `imm` is ir_export bits and `offset` the \
+   * target. An interpolation's `imm` is an ir_interpolation, its sources are the intrinsic's, and the bytes \
+   * of `offset` are the attribute, the channel, whether to take the high half, and the parameter. */ \
+  X(EXPORT, "export", -1, 0, IR_EFFECT | IR_CONVERGENT) \
+  X(INTERPOLATE, "interpolate", -1, 1, IR_CONVERGENT) \
+  X(KEEP_ALIVE, "keep_alive", 1, 0, IR_UPDATE | IR_CONVERGENT) /* if false, kills; or demotes if `imm` is 1 */ \
+  X(IS_ALIVE, "is_alive", 0, 1, IR_CONVERGENT) /* now; or at the start if `imm` is 1 */ \
+  X(ANY_IN_QUAD, "any_in_quad", 1, 1, IR_CONVERGENT) \
+  X(IN_LANES, "in_lanes", 1, 1, IR_CONVERGENT) /* its source, as computed in the ir_lanes `imm` */ \
+  X(SET_INACTIVE, "set_inactive", 2, 1, IR_CONVERGENT) /* the second source in lanes that only those add */ \
+  X(END_WAVE, "end_wave", 0, 0, IR_UPDATE | IR_CONVERGENT) \
+  /* Changes of exec, which no optimisation knows. Entering gives the lanes that were active; leaving takes \
+   * those, and a value to bring out. The start is a mask or, if `imm` is 1, a count at bit `offset`. */ \
+  X(ENTER_LANES, "enter_lanes", 0, 1, IR_EFFECT | IR_CONVERGENT) \
+  X(LEAVE_LANES, "leave_lanes", -1, -1, IR_EFFECT | IR_CONVERGENT) \
+  X(NARROW_LANES, "narrow_lanes", 1, 0, IR_EFFECT | IR_CONVERGENT) \
+  X(START_LANES, "start_lanes", 1, 0, IR_EFFECT | IR_CONVERGENT) \
   /* An intrinsic with no opcode of its own; `name` has no type suffix. A back end that does not know it \
    * refuses it by name. */ \
   X(INTRINSIC, "intrinsic", -1, -1, IR_UPDATE | IR_CONVERGENT)
@@ -238,6 +255,38 @@ typedef enum ir_atomic {
   IR_ATOMIC_FMAXIMUM,
   IR_ATOMIC_COUNT,
 } ir_atomic;
+
+enum ir_export {
+  IR_EXPORT_CHANNELS = 15,
+  IR_EXPORT_DONE = 1 << 4,
+  IR_EXPORT_VALID_MASK = 1 << 5,
+  IR_EXPORT_COMPRESSED = 1 << 6,
+  IR_EXPORT_ROW = 1 << 7,
+};
+
+/* From IR_INTERP_LOAD on, the lanes of a quad hold an attribute's three parameters between them. */
+typedef enum ir_interpolation {
+  IR_INTERP_P1,
+  IR_INTERP_P2,
+  IR_INTERP_MOVE,
+  IR_INTERP_P1_HALF,
+  IR_INTERP_P2_HALF,
+  IR_INTERP_LOAD,
+  IR_INTERP_LOAD_DIRECT,
+  IR_INTERP_REGISTERS_P10,
+  IR_INTERP_REGISTERS_P2,
+  IR_INTERP_REGISTERS_P10_HALF,
+  IR_INTERP_REGISTERS_P2_HALF,
+  IR_INTERP_REGISTERS_P10_TO_ZERO,
+  IR_INTERP_REGISTERS_P2_TO_ZERO,
+  IR_INTERP_COUNT,
+} ir_interpolation;
+
+typedef enum ir_lanes {
+  IR_LANES_HELPERS, /* those of a pixel shader's quads that have come the same way */
+  IR_LANES_QUADS,   /* every lane of a quad that has an active one */
+  IR_LANES_WAVE,
+} ir_lanes;
 
 /* What the hardware or the runtime supplies. Triples are in x, y, z order. */
 typedef enum ir_input {

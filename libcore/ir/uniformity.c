@@ -49,6 +49,10 @@ static bool gives_divergent_results(const ir_function *f, const ir_inst *inst) {
   case IR_GET_LANE:
   case IR_ALLOCA: return false;
   case IR_HOLD:
+  case IR_INTERPOLATE:
+  case IR_IS_ALIVE:
+  case IR_SET_INACTIVE:
+  case IR_ENTER_LANES:
   case IR_WRITE_LANE:
   case IR_ATOMIC:
   case IR_CMPXCHG:

@@ -61,6 +61,16 @@ static const char *widths_of(const ir_inst *inst) {
   case IR_ALLOCA:
   case IR_CAST_SPACE: return "W";
   case IR_BALLOT: return "W1";
+  case IR_EXPORT:
+  case IR_IN_LANES:
+  case IR_SET_INACTIVE: return "w";
+  case IR_INTERPOLATE: return "gw";
+  case IR_KEEP_ALIVE:
+  case IR_IS_ALIVE:
+  case IR_ANY_IN_QUAD:
+  case IR_ENTER_LANES:
+  case IR_NARROW_LANES: return "1";
+  case IR_LEAVE_LANES: return "w1w";
   case IR_LOAD:
   case IR_STORE: return "b";
   case IR_ATOMIC:
@@ -74,6 +84,8 @@ static const char *widths_of(const ir_inst *inst) {
 
 static bool is_float_width(unsigned bits) { return bits == 16 || bits == 32 || bits == 64; }
 static bool is_address_width(unsigned bits) { return bits == 32 || bits == 64; }
+
+static const uint8_t interpolation_sources[IR_INTERP_COUNT] = {2, 3, 1, 2, 3, 1, 1, 3, 3, 3, 3, 3, 3};
 
 static bool fits_letter(char letter, unsigned bits, unsigned *common) {
   switch (letter) {
@@ -202,6 +214,13 @@ static const char *field_fault(const ir_function *f, const ir_inst *inst) {
   case IR_IMAGE_LOAD:
   case IR_IMAGE_STORE:
   case IR_IMAGE_SIZE: return image_fault(inst);
+  case IR_EXPORT:
+    return unless(inst->src_count == 4 + !!(inst->imm & IR_EXPORT_ROW), "an export has four values");
+  case IR_INTERPOLATE:
+    return unless(inst->imm < IR_INTERP_COUNT && inst->src_count == interpolation_sources[inst->imm],
+                  "no such interpolation");
+  case IR_LEAVE_LANES:
+    return unless(inst->def_count == 1 && inst->src_count == 2, "it takes lanes and one value");
   case IR_INTRINSIC: return unless(inst->name, "an intrinsic needs a name");
   case IR_COPY:
   case IR_SPILL:

@@ -91,6 +91,7 @@ typedef enum chip_feature {
   FEATURE_REMOTE_ATOMICS,      /* agent-scope atomics work on fine-grained remote memory */
   FEATURE_FLOAT_ADD_NO_RETURN, /* see isa_atomic_can_return */
   FEATURE_GDS,
+  FEATURE_EXPORT_BY_ROW, /* and with no compressed form, valid mask or null target */
   FEATURE_PACKED_D16,
   FEATURE_IMAGES,
   FEATURE_IMAGE_DIM, /* an image instruction names its dimension */

@@ -142,7 +142,8 @@ static void move_parameters(walk *w, const ir_inst *params) {
     vacate(a, reg);
     occupy(a, to, def->value);
   }
-  emit_moves(a, params->next, &w->moves);
+  const ir_inst *ready = a->f->is_entry && a->bank == IR_BANK_VECTOR ? gcn_of(a->f)->set_up_end : params;
+  emit_moves(a, ready->next, &w->moves);
 }
 
 static bool touches_bank(const ir_inst *inst, ir_bank bank) {
@@ -154,6 +155,9 @@ static bool touches_bank(const ir_inst *inst, ir_bank bank) {
 
 static void visit_instruction(walk *w, ir_inst *inst) {
   assignment *a = &w->a;
+  /* What free registers held under one exec, they do not under another. */
+  if (inst->op == IR_ENTER_LANES || inst->op == IR_LEAVE_LANES)
+    memcpy(a->content, a->holder, sizeof a->content);
   if (inst->op == IR_COPY || !touches_bank(inst, a->bank)) return;
   w->block_touches_bank = true;
   a->now = inst->mark;

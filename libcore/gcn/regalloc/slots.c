@@ -39,7 +39,7 @@ void gcn_pack_spill_slots(ir_function *f, ir_bank bank) {
       uint32_t slot = 0;
       while (slot < busy_until.count && busy_until.at[slot] >= (*access)->mark) slot++;
       if (slot == busy_until.count) vec_push(ir_scratch(f), busy_until, 0);
-      busy_until.at[slot] = life->end;
+      busy_until.at[slot] = gcn_of(f)->writes_inactive_lanes ? UINT32_MAX : life->end;
       life->slot = slot + 1;
     }
     (*access)->imm = life->slot - 1;

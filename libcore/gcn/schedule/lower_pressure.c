@@ -110,7 +110,7 @@ static void find_nodes(listing *l, ir_inst *first, const ir_inst *end) {
 
 /* Arithmetic may pass any barrier that only orders memory. */
 static bool pins_everything(const ir_inst *inst) {
-  return inst->op == IR_CALL || inst->op == IR_INTRINSIC ||
+  return inst->op == IR_CALL || inst->op == IR_INTRINSIC || inst->op == IR_ENTER_LANES ||
          (gcn_is_machine(inst) && inst->def_count && !ir_def(inst, 0));
 }
 

@@ -40,7 +40,13 @@ static void make_legal(selector *s, isa_op op, unsigned count, ir_operand *srcs,
     gcn_misfit misfit = gcn_find_misfit(s->f, op, count, srcs, has_output_modifier);
     if (!misfit.bank) return;
     job_check(ir_job(s->f), moves < 2 * count);
-    srcs[misfit.source] = in_bank(s, srcs[misfit.source], misfit.bank);
+    /* v_div_scale relies on equal sources being one register. */
+    ir_operand moving = srcs[misfit.source];
+    for (unsigned i = 0; i < MIN(count, isa_info_of(op)->src_count); i++) {
+      bool may_follow = misfit.bank == IR_BANK_SCALAR || (isa_info_of(op)->srcs[i].places & ISA_IN_VGPR);
+      if (srcs[i].value == moving.value && srcs[i].reg == moving.reg && may_follow)
+        srcs[i] = in_bank(s, srcs[i], misfit.bank);
+    }
   }
 }
 

@@ -134,6 +134,15 @@ static void select_instruction(selector *s) {
   case IR_WRITE_LANE:
   case IR_PUT_LANE:
   case IR_GET_LANE: select_wave_operation(s); break;
+  case IR_EXPORT:
+  case IR_INTERPOLATE:
+  case IR_ANY_IN_QUAD:
+  case IR_IN_LANES:
+  case IR_END_WAVE:
+  case IR_ENTER_LANES:
+  case IR_LEAVE_LANES:
+  case IR_NARROW_LANES:
+  case IR_START_LANES: select_shader_operation(s); break;
   case IR_INTRINSIC:
     if (!ir_is_assembly(s->inst)) refuse(s, s->inst->name);
     select_assembly(s);
@@ -182,7 +191,7 @@ const pass gcn_select_pass = {
     .name = "select",
     .description = "choose GCN instructions",
     .needs = IR_HAS_SSA | IR_HAS_ABI | IR_HAS_LEGAL_OPS | IR_HAS_CANONICAL_CFG | IR_HAS_UNIFORMITY |
-             IR_HAS_SCALAR_OPERANDS,
+             IR_HAS_SCALAR_OPERANDS | IR_HAS_LANE_MODES,
     .refuses = IR_HAS_MACHINE_OPS,
     .gives = IR_HAS_MACHINE_OPS,
     .run_on_function = run,

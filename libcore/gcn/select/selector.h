@@ -158,6 +158,7 @@ void select_return(selector *s);
 void select_stack_operation(selector *s);
 void select_wave_operation(selector *s);
 void select_assembly(selector *s);
+void select_shader_operation(selector *s);
 
 /* A copy of s->inst's opcode and facts, with empty operands. */
 ir_inst *emit_pseudo(selector *s, ir_op op, unsigned def_count, unsigned src_count);

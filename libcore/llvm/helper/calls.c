@@ -69,7 +69,8 @@ static const char *name_without_types(importer *im, LLVMValueRef callee) {
 
 static intrinsic find_row(const char *name) {
   static const intrinsic *const tables[] = {target_intrinsics, float_intrinsics,  integer_intrinsics,
-                                            memory_intrinsics, vector_intrinsics, packed_intrinsics};
+                                            memory_intrinsics, vector_intrinsics, packed_intrinsics,
+                                            shader_intrinsics};
   intrinsic image;
   if (describe_image_intrinsic(name, &image)) return image;
   for (size_t i = 0; i < COUNT_OF(tables); i++) {

@@ -20,7 +20,7 @@ struct intrinsic {
 
 /* Each ends with a row of zeros. */
 extern const intrinsic integer_intrinsics[], float_intrinsics[], vector_intrinsics[], memory_intrinsics[],
-    target_intrinsics[], packed_intrinsics[];
+    target_intrinsics[], packed_intrinsics[], shader_intrinsics[];
 
 /* Makes a row for a name that starts with "amdgcn.image.". False if no opcode covers it. */
 bool describe_image_intrinsic(const char *name, intrinsic *row);

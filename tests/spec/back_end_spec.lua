@@ -1,0 +1,249 @@
+-- Control flow, allocation and selection in the GCN back end, run on the simulator. The random programs
+-- cover these at large; here are the shapes that each mechanism exists for.
+local wk = require "wavekiln"
+
+local TARGETS = { { "gfx900", 64 }, { "gfx1100", 32 }, { "gfx1100", 64 }, { "gfx1200", 32 } }
+local ITEMS = 70
+
+-- `body` turns %id, and the uniform %seven, into %result.
+local function kernel(body, more)
+  return ([[
+define amdgpu_kernel void @test(ptr addrspace(1) %%out, i32 %%seven) {
+entry:
+  %%id = call i32 @llvm.amdgcn.workitem.id.x()
+%s
+  %%at = getelementptr i32, ptr addrspace(1) %%out, i32 %%id
+  store i32 %%result, ptr addrspace(1) %%at
+  ret void
+}
+%s]]):format(body, more or "")
+end
+
+local function compile(source, options)
+  options.verify = true
+  return wk.compile(assert(wk.parse(source, "back_end.ll")), options)
+end
+
+local function results_of(run)
+  local out = wk.buffer(4 * ITEMS)
+  assert(run("test", { grid = { ITEMS }, group = { ITEMS }, args = { out, 7 } }))
+  return { string.unpack("<" .. ("i4"):rep(ITEMS), out:bytes()) }
+end
+
+-- With no `expect`, the interpreter says what is right. Returns the last target's program.
+local function check(source, expect, budgets)
+  local program
+  for _, target in ipairs(TARGETS) do
+    local options = { chip = target[1], wave = target[2] }
+    for name, value in pairs(budgets or {}) do options[name] = value end
+    program = assert(compile(source, options))
+    local expected = { [ITEMS + 1] = 4 * ITEMS + 1 }
+    for id = 0, ITEMS - 1 do expected[id + 1] = expect and expect(id, target[2]) end
+    if not expect then expected = results_of(function(...) return assert(wk.parse(source, "k.ll")):interpret(...) end) end
+    assert.same(expected, results_of(function(...) return program:run(...) end))
+  end
+  return program
+end
+
+local function lines(count, make)
+  local list = {}
+  for i = 1, count do list[i] = make(i) end
+  return table.concat(list, "\n")
+end
+
+describe("control flow", function()
+  it("takes a uniform value and a condition out of a loop that lanes leave in turn", function()
+    check(kernel [[
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %odd = trunc i32 %i to i1
+  %more = icmp ult i32 %i, %id
+  br i1 %more, label %loop, label %done
+done:
+  %minus = sub i32 0, %next
+  %result = select i1 %odd, i32 %minus, i32 %next]], function(id) return id % 2 == 1 and -id - 1 or id + 1 end)
+  end)
+
+  it("runs a cycle that is entered at both of its blocks", function()
+    check(kernel [[
+  %low = icmp ult i32 %id, 20
+  br i1 %low, label %a, label %b
+a:
+  %x = phi i32 [ %id, %entry ], [ %y.next, %b ]
+  %x.next = mul i32 %x, 2
+  br label %b
+b:
+  %y = phi i32 [ %id, %entry ], [ %x.next, %a ]
+  %y.next = add i32 %y, %seven
+  %more = icmp ult i32 %y.next, 200
+  br i1 %more, label %a, label %done
+done:
+  %result = add i32 %y.next, 0]])
+  end)
+
+  it("ends although an endless loop is there for no lane to enter", function()
+    check(kernel [[
+  %never = icmp ugt i32 %id, 1000
+  br i1 %never, label %spin, label %done
+spin:
+  store volatile i32 0, ptr addrspace(1) %out
+  br label %spin
+done:
+  %result = add i32 %id, %seven]], function(id) return id + 7 end)
+  end)
+end)
+
+describe("allocation", function()
+  -- Every phi takes its neighbour's value, so the back edge is one long cycle.
+  local function rotation(count, seed)
+    return kernel(lines(count, function(i) return ("  %%s%d = mul i32 %s, %d"):format(i, seed, i) end) .. [[
+
+  br label %loop
+loop:
+  %n = phi i32 [ 0, %entry ], [ %n.next, %loop ]
+]] .. lines(count, function(i)
+      return ("  %%p%d = phi i32 [ %%s%d, %%entry ], [ %%p%d, %%loop ]"):format(i, i, i % count + 1)
+    end) .. [[
+
+  %n.next = add i32 %n, 1
+  %more = icmp ult i32 %n.next, %seven
+  br i1 %more, label %loop, label %done
+done:
+  %h0 = add i32 %id, 0
+]] .. lines(count, function(i)
+      return ("  %%m%d = mul i32 %%h%d, 31\n  %%h%d = xor i32 %%m%d, %%p%d"):format(i, i - 1, i, i, i)
+    end) .. ("\n  %%result = add i32 %%h%d, 0"):format(count))
+  end
+
+  it("permutes registers on a back edge", function()
+    check(rotation(6, "%id"))
+    check(rotation(6, "%seven"))
+  end)
+
+  it("keeps more phis than there are registers", function()
+    assert.is_true(check(rotation(40, "%id"), nil, { max_vgprs = 12 }):stats("test").vgprs <= 12)
+    assert.is_true(check(rotation(90, "%seven"), nil, { max_sgprs = 32 }):stats("test").sgprs <= 32)
+  end)
+
+  it("reaches spill slots past the range of an immediate", function()
+    check((rotation(30, "%id"):gsub("  br label %%loop\n", [[
+  %%big = alloca [2000 x i32], addrspace(5)
+  %%cell = getelementptr i32, ptr addrspace(5) %%big, i32 %%id
+  store volatile i32 1, ptr addrspace(5) %%cell
+%0]], 1)), nil, { max_vgprs = 12 })
+  end)
+
+  it("names the least budget that would work, and meets that one", function()
+    local source = kernel [[
+  %wide = sitofp i32 %id to double
+  %other = sitofp i32 %seven to double
+  %ratio = fdiv double %wide, %other
+  %result = fptosi double %ratio to i32]]
+    local program, problem = compile(source, { chip = "gfx1100", max_vgprs = 4 })
+    assert.is_nil(program)
+    local least = tonumber(tostring(problem):match "in function 'test'.*max_vgprs = (%d+)")
+    assert.is_nil((compile(source, { chip = "gfx1100", max_vgprs = least - 1 })))
+    check(source, function(id) return id // 7 end, { max_vgprs = least })
+  end)
+end)
+
+describe("16-bit arithmetic", function()
+  local halves = [[
+  %f = uitofp i32 %id to half
+  %g = fmul half %f, 0xH3400
+  %x.0 = insertelement <2 x half> poison, half %f, i32 0
+  %x.1 = insertelement <2 x half> %x.0, half %g, i32 1
+  %bits = bitcast <2 x half> %x.1 to i32
+  %opaque = xor i32 %bits, %seven
+  %x = bitcast i32 %opaque to <2 x half>
+]]
+
+  it("works on both halves at once, swapped, repeated and negated", function()
+    local program = check(kernel(halves .. [[
+  %swapped = shufflevector <2 x half> %x, <2 x half> poison, <2 x i32> <i32 1, i32 0>
+  %high = shufflevector <2 x half> %x, <2 x half> poison, <2 x i32> <i32 1, i32 1>
+  %low = shufflevector <2 x half> %x, <2 x half> poison, <2 x i32> zeroinitializer
+  %difference = fsub <2 x half> %swapped, %low
+  %negated = fneg <2 x half> %high
+  %y = call <2 x half> @llvm.fma.v2f16(<2 x half> %difference, <2 x half> <half 2.0, half 3.0>, <2 x half> %negated)
+  %result = bitcast <2 x half> %y to i32]]))
+    assert.matches("v_pk_fma_f16", program:asm())
+  end)
+
+  it("packs integer arithmetic", function()
+    local program = check(kernel(halves .. [[
+  %i = bitcast i32 %opaque to <2 x i16>
+  %product = mul <2 x i16> %i, <i16 3, i16 -5>
+  %y = call <2 x i16> @llvm.smax.v2i16(<2 x i16> %product, <2 x i16> %i)
+  %result = bitcast <2 x i16> %y to i32]]))
+    assert.matches("v_pk_max_i16", program:asm())
+  end)
+
+  it("widens halves inside a multiply-add", function()
+    local program = check(kernel(halves .. [[
+  %wide = fpext <2 x half> %x to <2 x float>
+  %a = extractelement <2 x float> %wide, i32 0
+  %b = extractelement <2 x float> %wide, i32 1
+  %minus = fneg float %b
+  %y = call float @llvm.fma.f32(float %a, float %minus, float 1.5)
+  %result = bitcast float %y to i32]]))
+    assert.matches("v_fma_mix_f32", program:asm())
+  end)
+end)
+
+describe("inline assembly", function()
+  it("takes free, fixed, tied and immediate operands", function()
+    check(kernel [[
+  %pair = call { i32, i32 } asm "v_xor_b32 $1, $4, $1\0Av_lshlrev_b32 $0, $5, $0", "=v,=v,1,0,{s20},i"(
+    i32 %id, i32 %id, i32 %seven, i32 3)
+  %shifted = extractvalue { i32, i32 } %pair, 0
+  %flipped = extractvalue { i32, i32 } %pair, 1
+  %sum = add i32 %shifted, %flipped
+  %result = add i32 %sum, %id]], function(id) return (id << 3) + (id ~ 7) + id end)
+  end)
+
+  it("keeps values out of what it clobbers", function()
+    check(kernel [[
+  call void asm sideeffect "v_mov_b32 v0, 0\0Av_mov_b32 v1, 0\0As_mov_b64 s[4:5], 0", "~{v0},~{v1},~{s[4:5]}"()
+  %result = add i32 %id, %seven]], function(id) return id + 7 end)
+  end)
+
+  it("branches to labels of its own", function()
+    check(kernel [[
+  %sum = call i32 asm "s_mov_b32 $0, 0\0Aagain: s_add_u32 $0, $0, $1 ; once more\0As_cmp_lt_u32 $0, 30
+    s_cbranch_scc1 again", "=&s,s,~{scc}"(i32 %seven)
+  %result = add i32 %sum, %id]], function(id) return 35 + id end)
+  end)
+
+  it("is refused with the statement that is wrong", function()
+    local _, problem = compile(kernel '  %result = call i32 asm "v_frobnicate $0", "=v"()', { chip = "gfx900" })
+    assert.matches("in function 'test': inline assembly 'v_frobnicate v%d+'", tostring(problem))
+  end)
+end)
+
+describe("whole-wave mode", function()
+  -- Odd lanes read their even neighbour, which is off, while that one's %kept waits in a register.
+  local body = [[
+  %kept = mul i32 %id, 3
+  %odd = trunc i32 %id to i1
+  br i1 %odd, label %inside, label %join
+inside:
+  %filled = call i32 @llvm.amdgcn.set.inactive.i32(i32 %id, i32 100)
+  %raised = add i32 %filled, %seven
+  %first = call i32 @llvm.amdgcn.readlane.i32(i32 %raised, i32 0)
+  %second = call i32 @llvm.amdgcn.readlane.i32(i32 %raised, i32 1)
+  %both = add i32 %first, %second
+  %whole = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %both)
+  store volatile i32 %whole, ptr addrspace(3) @sink
+  br label %join
+join:
+  %result = phi i32 [ %kept, %entry ], [ %whole, %inside ]]
+
+  it("computes in inactive lanes and leaves their values alone", function()
+    check(kernel(body .. "]", "@sink = addrspace(3) global i32 poison"), function(id, wave)
+      return id % 2 == 0 and 3 * id or 107 + id // wave * wave + 8
+    end)
+  end)
+end)
