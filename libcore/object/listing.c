@@ -364,7 +364,9 @@ buffer object_listing(const object *o) {
     buffer_printf(&l.out, "\t.amdgcn_target \"%s\"\n\t.amdhsa_code_object_version %u\n",
                   object_target_name(o), o->version);
   sort_symbols(&l);
-  for (uint32_t i = 0; i < o->sections.count; i++) list_section(&l, i);
+  for (unsigned kind = OBJECT_CODE; kind <= OBJECT_ZEROS; kind++)
+    for (uint32_t i = 0; i < o->sections.count; i++)
+      if (o->sections.at[i].kind == kind) list_section(&l, i);
   list_metadata(o, &l.out);
   return l.out;
 }
