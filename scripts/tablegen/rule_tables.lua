@@ -53,13 +53,16 @@ local function match_operands(match, term, instruction)
   for index, argument in ipairs(term) do
     local source = match.swapped[term] and index <= 2 and 2 - index or index - 1
     local value = ("ir_src(%s, %d)"):format(instruction, source)
-    if argument.width then table.insert(match.tests, width_test("ir_bits(s->g, " .. value .. ")", argument.width)) end
+    if argument.width then
+      table.insert(match.tests, width_test("ir_bits(s->g, " .. value .. ")", argument.width))
+    end
     if #argument == 0 then
       match_leaf(match, argument, value)
     else
       local inner = ("inner[%d]"):format(match.inner_count)
       match.inner_count = match.inner_count + 1
-      table.insert(match.tests, ("(%s = swallowed(s, %s, IR_%s))"):format(inner, value, argument.name:upper()))
+      local op = "IR_" .. argument.name:upper()
+      table.insert(match.tests, ("(%s = swallowed(s, %s, %s))"):format(inner, value, op))
       match_operands(match, argument, inner)
     end
   end
@@ -75,7 +78,9 @@ end
 local function build(lines, values, term, reader, flags)
   if term.number then return ("number(s, (uint32_t)%d)"):format(term.number) end
   if #term == 0 and not reader then return ("operand_of(s, %s)"):format(values[term.name]) end
-  if #term == 0 then return ("rule_operand(s, %s, %s, %s)"):format(reader, values[term.name], term.negated) end
+  if #term == 0 then
+    return ("rule_operand(s, %s, %s, %s)"):format(reader, values[term.name], term.negated)
+  end
   if term.name:sub(1, 1) == "@" then return call("rule_" .. term.name:sub(2), values, nil, term) end
   local op = "ISA_" .. term.name:upper()
   local sources = {}
@@ -94,7 +99,8 @@ local function write_case(file, alternative, swapped)
   table.insert(match.tests, width_test("bits", alternative.pattern.width))
   match_operands(match, alternative.pattern, "s->inst")
   for _, term in ipairs(match.predicates) do
-    table.insert(match.tests, call("rule_is_" .. term.predicate.name, match.values, match.values[term.name], term.predicate))
+    local name = "rule_is_" .. term.predicate.name
+    table.insert(match.tests, call(name, match.values, match.values[term.name], term.predicate))
   end
   for _, opcode in ipairs(alternative.instructions) do
     table.insert(match.tests, ("has_op(s, ISA_%s)"):format(opcode.name:upper()))

@@ -85,7 +85,9 @@ end
 
 local function check_reachable(alternatives, index, chips)
   for _, chip in ipairs(chips) do
-    if is_available(alternatives[index], chip) and not is_shadowed_on(chip, alternatives, index) then return end
+    if is_available(alternatives[index], chip) and not is_shadowed_on(chip, alternatives, index) then
+      return
+    end
   end
   error(("the rule %s is shadowed or unavailable on every chip"):format(alternatives[index].text))
 end

@@ -39,7 +39,10 @@ local function check(source, expect, budgets)
     program = assert(compile(source, options))
     local expected = { [ITEMS + 1] = 4 * ITEMS + 1 }
     for id = 0, ITEMS - 1 do expected[id + 1] = expect and expect(id, target[2]) end
-    if not expect then expected = results_of(function(...) return assert(wk.parse(source, "k.ll")):interpret(...) end) end
+    if not expect then
+      local module = assert(wk.parse(source, "back_end.ll"))
+      expected = results_of(function(...) return module:interpret(...) end)
+    end
     assert.same(expected, results_of(function(...) return program:run(...) end))
   end
   return program
@@ -63,7 +66,8 @@ loop:
   br i1 %more, label %loop, label %done
 done:
   %minus = sub i32 0, %next
-  %result = select i1 %odd, i32 %minus, i32 %next]], function(id) return id % 2 == 1 and -id - 1 or id + 1 end)
+  %result = select i1 %odd, i32 %minus, i32 %next]],
+      function(id) return id % 2 == 1 and -id - 1 or id + 1 end)
   end)
 
   it("runs a cycle that is entered at both of its blocks", function()
@@ -167,7 +171,8 @@ describe("16-bit arithmetic", function()
   %low = shufflevector <2 x half> %x, <2 x half> poison, <2 x i32> zeroinitializer
   %difference = fsub <2 x half> %swapped, %low
   %negated = fneg <2 x half> %high
-  %y = call <2 x half> @llvm.fma.v2f16(<2 x half> %difference, <2 x half> <half 2.0, half 3.0>, <2 x half> %negated)
+  %y = call <2 x half> @llvm.fma.v2f16(<2 x half> %difference, <2 x half> <half 2.0, half 3.0>,
+    <2 x half> %negated)
   %result = bitcast <2 x half> %y to i32]]))
     assert.matches("v_pk_fma_f16", program:asm())
   end)
@@ -206,7 +211,8 @@ describe("inline assembly", function()
 
   it("keeps values out of what it clobbers", function()
     check(kernel [[
-  call void asm sideeffect "v_mov_b32 v0, 0\0Av_mov_b32 v1, 0\0As_mov_b64 s[4:5], 0", "~{v0},~{v1},~{s[4:5]}"()
+  call void asm sideeffect "v_mov_b32 v0, 0\0Av_mov_b32 v1, 0\0As_mov_b64 s[4:5], 0",
+    "~{v0},~{v1},~{s[4:5]}"()
   %result = add i32 %id, %seven]], function(id) return id + 7 end)
   end)
 
@@ -218,7 +224,8 @@ describe("inline assembly", function()
   end)
 
   it("is refused with the statement that is wrong", function()
-    local _, problem = compile(kernel '  %result = call i32 asm "v_frobnicate $0", "=v"()', { chip = "gfx900" })
+    local source = kernel '  %result = call i32 asm "v_frobnicate $0", "=v"()'
+    local _, problem = compile(source, { chip = "gfx900" })
     assert.matches("in function 'test': inline assembly 'v_frobnicate v%d+'", tostring(problem))
   end)
 end)

@@ -15,7 +15,8 @@ local OPERATIONS = {
 
 -- Stores of a byte are in flight before the operation, and one of a short follows it.
 local KERNEL = [[
-define amdgpu_kernel void @$name(ptr addrspace(1) %global, ptr addrspace(3) %local, ptr addrspace($space) %base) {
+define amdgpu_kernel void @$name(ptr addrspace(1) %global, ptr addrspace(3) %local,
+    ptr addrspace($space) %base) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %p = getelementptr i32, ptr addrspace($space) %base, i32 %id
   %q = getelementptr i32, ptr addrspace($space) %p, i32 1
