@@ -29,6 +29,8 @@ void *wk_lua_push_empty_handle(lua_State *L, const char *type);
 void *wk_lua_take_handle(lua_State *L, const char *type);
 /* Makes options of the arguments from the second on. They last until the running function returns. */
 wk_status wk_lua_push_options(lua_State *L, wk_options ***options);
+/* Adds the list at index `passes`, and pushes a value that must stay as long as the options are used. */
+wk_status wk_lua_add_passes(lua_State *L, int passes, wk_options *options);
 void wk_lua_push_names(lua_State *L, wk_names names);
 /* These set fields of the table on top. */
 void wk_lua_set_string(lua_State *L, const char *key, const char *value);
@@ -40,6 +42,7 @@ void wk_lua_new_class(lua_State *L, const char *type, const char *name, const lu
 
 /* Each adds its functions to the table on top. */
 void wk_lua_open_compile(lua_State *L);
+void wk_lua_open_edit(lua_State *L);
 void wk_lua_open_launch(lua_State *L);
 void wk_lua_open_options(lua_State *L);
 void wk_lua_open_pipelines(lua_State *L);

@@ -132,6 +132,7 @@ static int open_core(lua_State *L) {
   luaL_setfuncs(L, functions, 0);
   wk_lua_set_string(L, "version", wk_version());
   wk_lua_open_compile(L);
+  wk_lua_open_edit(L);
   wk_lua_open_launch(L);
   wk_lua_open_options(L);
   wk_lua_open_pipelines(L);

@@ -4,7 +4,7 @@
 #define OPTIONS "wavekiln.Options"
 
 /* Where the parts of the options are among the arguments. SETTINGS is a list of names and values in turn. */
-enum { SETTINGS = 2, OBSERVER, CONVENTION, ENVIRONMENT };
+enum { SETTINGS = 2, OBSERVER, CONVENTION, ENVIRONMENT, PASSES };
 
 static int call_observer(lua_State *L) {
   const wk_pass_event *event = lua_touserdata(L, 2);
@@ -37,6 +37,7 @@ static wk_status set_options(lua_State *L, wk_context *context, wk_options *opti
     status = wk_options_set(context, options, luaL_checkstring(L, -2), luaL_checkstring(L, -1));
     lua_pop(L, 2);
   }
+  if (!status && !lua_isnil(L, PASSES)) status = wk_lua_add_passes(L, PASSES, options);
   if (!lua_isnil(L, OBSERVER)) wk_options_observe(options, observe, L);
   if (status || (lua_isnil(L, CONVENTION) && lua_isnil(L, ENVIRONMENT))) return status;
   int anchor = wk_lua_new_anchor(L);
@@ -47,7 +48,7 @@ static wk_status set_options(lua_State *L, wk_context *context, wk_options *opti
 wk_status wk_lua_push_options(lua_State *L, wk_options ***options) {
   wk_context *context = wk_lua_context(L);
   luaL_checktype(L, SETTINGS, LUA_TTABLE);
-  lua_settop(L, ENVIRONMENT);
+  lua_settop(L, PASSES);
   *options = wk_lua_push_empty_handle(L, OPTIONS);
   lua_toclose(L, -1);
   wk_status status = wk_options_new(context, *options);

@@ -63,6 +63,7 @@ struct wk_options {
   const char *pipeline, *llvm_passes, *print_after;
   vec(api_pass_setting) pass_settings;
   vec(api_function_pipeline) function_pipelines;
+  vec(wk_host_pass) host_passes;
   const wk_field *convention, *environment; /* the host's */
   wk_pass_observer *observer;
   void *observer_user;

@@ -4,6 +4,7 @@
 
 #include "abi/passes.h"
 #include "expand/passes.h"
+#include "gcn/edit.h"
 #include "gcn/late/passes.h"
 #include "gcn/machine.h"
 #include "gcn/passes.h"
@@ -48,5 +49,6 @@ static const builtin_step gcn_steps[] = {
 back_end back_end_for(const chip *target) {
   return (back_end){.passes = {gcn_steps, COUNT_OF(gcn_steps)},
                     .dialect = {gcn_op_name, target, IR_FIRST_MACHINE_OP + ISA_OP_COUNT},
+                    .machine_rules = &gcn_machine_rules,
                     .result = gcn_object};
 }

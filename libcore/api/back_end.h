@@ -2,11 +2,13 @@
 #ifndef WK_API_BACK_END_H
 #define WK_API_BACK_END_H
 
+#include "ir/edit.h"
 #include "ir/pipeline.h"
 
 typedef struct back_end {
   pass_registry passes;
   ir_dialect dialect;
+  const ir_machine_rules *machine_rules; /* null if a host's pass cannot change machine code */
   /* The object that the pipeline has made. */
   struct object *(*result)(compilation *c);
 } back_end;

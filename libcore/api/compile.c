@@ -161,7 +161,7 @@ static void check_function_exists(const compile_request *r, const char *name) {
 static pipeline_plan settle_pipelines(compile_request *r, uint32_t goal, uint32_t beyond) {
   job *j = r->c.job;
   const wk_options *o = r->options;
-  r->back_end = api_back_end(j, r->c.chip, o);
+  r->back_end = api_back_end(r->call, r->c.chip, o);
   blame_options(r);
   pipeline_plan plan = api_plan(j, &r->back_end.passes, o);
   r->prints_all = o->print_after && !strcmp(o->print_after, "all");

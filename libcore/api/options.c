@@ -133,6 +133,28 @@ wk_status wk_options_set_field(wk_context *context, wk_options *options, const c
   return apply(context, set_field, &(setting){options, name, NULL, value, WK_MISUSE});
 }
 
+typedef struct pass_addition {
+  setting setting; /* first, for apply */
+  wk_host_pass host;
+} pass_addition;
+
+static void add_pass(job *j, void *data) {
+  pass_addition *a = data;
+  wk_host_pass host = a->host;
+  if (!host.name || !*host.name || strpbrk(host.name, " \t\n,()=.#"))
+    job_fail(j, "a pass needs a name without blanks or any of ,()=.#");
+  if (!host.run || host.stage > WK_STAGE_INSPECT)
+    job_fail(j, "the pass '%s' needs a function and a stage", host.name);
+  host.name = keep(&a->setting, host.name);
+  host.description = keep(&a->setting, host.description ? host.description : "");
+  vec_push(&j->arena, a->setting.options->host_passes, host);
+}
+
+wk_status wk_options_add_pass(wk_context *context, wk_options *options, const wk_host_pass *host) {
+  pass_addition addition = {{.options = options, .failure = WK_MISUSE}, *host};
+  return apply(context, add_pass, &addition.setting);
+}
+
 void wk_options_observe(wk_options *options, wk_pass_observer *observer, void *user) {
   options->observer = observer;
   options->observer_user = user;

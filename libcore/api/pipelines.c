@@ -29,11 +29,13 @@ pipeline_plan api_plan(job *j, const pass_registry *registry, const wk_options *
   return plan;
 }
 
-back_end api_back_end(job *j, const chip *target, const wk_options *options) {
-  (void)options;
+back_end api_back_end(api_call *call, const chip *target, const wk_options *options) {
   if (!target->native)
-    job_fail(j, "the native engine does not support %s; the llvm engine does", target->name);
-  return back_end_for(target);
+    job_fail(&call->job, "the native engine does not support %s; the llvm engine does", target->name);
+  back_end found = back_end_for(target);
+  call->failure = WK_MISUSE;
+  if (options->host_passes.count) api_add_host_passes(call, &found, options);
+  return found;
 }
 
 typedef struct query {
@@ -47,10 +49,8 @@ static pass_registry registry_for(api_call *call, const wk_options *options) {
   const chip *target = options->chip;
   for (unsigned i = 0; !target; i++)
     if (chip_at(i)->native && chip_at(i)->architecture == CHIP_GCN) target = chip_at(i);
-  pass_registry registry = api_back_end(&call->job, target, options).passes;
-  call->failure = WK_MISUSE;
   call->lends_results = true;
-  return registry;
+  return api_back_end(call, target, options).passes;
 }
 
 static wk_names property_names(arena *memory, uint32_t properties) {

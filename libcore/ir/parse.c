@@ -4,6 +4,7 @@
 
 #include "ir/parser.h"
 #include "ir/verify.h"
+#include "support/choice.h"
 
 /* Passes leave gaps in the numbering of values, and each number costs memory. */
 enum { MAX_RESULT_NUMBER = 1 << 24 };
@@ -312,4 +313,31 @@ ir_module *ir_parse(job *j, const char *name, const char *text, size_t size, con
   }
   j->file = outer_file;
   return p.module;
+}
+
+ir_operation_reader *ir_operation_reader_new(ir_function *f, const ir_dialect *dialect) {
+  parser *p = arena_new(ir_scratch(f), parser, 1);
+  *p = (parser){.job = ir_job(f), .module = f->module, .dialect = dialect, .f = f, .result_limit = 1};
+  for (uint32_t i = 0; i < f->module->symbols.count; i++)
+    add_name(p, &p->symbols, f->module->symbols.at[i].name, i);
+  sort_index(&p->symbols);
+  index_opcodes(p);
+  return p;
+}
+
+const ir_inst *ir_read_operation(ir_operation_reader *p, const char *text) {
+  size_t length = strcspn(text, " ");
+  if (!parser_find(&p->opcodes, text, length)) {
+    nearest_name nearest = {.wanted = arena_string(&p->job->scratch, text, length)};
+    vec_each(opcode, p->opcodes) nearest_consider(&nearest, opcode->text);
+    nearest_fail(p->job, &nearest, "opcode");
+  }
+  ir_block holder = {0};
+  p->s = (ir_scanner){.arena = &p->job->arena, .at = text, .end = text + strlen(text)};
+  parser_read_instruction(p, &holder);
+  ir_inst *inst = holder.first;
+  inst->block = NULL;
+  if (inst->src_count) job_fail(p->job, "an operation is written without its sources");
+  if (ir_scan_peek(&p->s)) ir_scan_fail(&p->s, "the end of the operation");
+  return inst;
 }

@@ -19,6 +19,7 @@ typedef struct compilation {
   unsigned wave_size;
   unsigned max_vgprs, max_sgprs; /* 0: as many as the chip and the function allow */
   bool verify;                   /* check the IR after each pass, and the allocation */
+  const struct pass *running;    /* the function pass */
   abi_module *abi;               /* the ABI's choices and results */
   gcn_module *gcn;               /* the GCN back end's results */
 } compilation;

@@ -18,6 +18,12 @@ void ir_print_function(buffer *out, const ir_function *f, const ir_dialect *dial
 /* One instruction with no line end. Values have their own numbers, as in a verifier's message. */
 void ir_print_inst(buffer *out, const ir_function *f, const ir_inst *inst, const ir_dialect *dialect);
 
+/* Reads instructions without operands, such as "icmp ult", for one function. It lives in scratch memory. */
+typedef struct parser ir_operation_reader;
+ir_operation_reader *ir_operation_reader_new(ir_function *f, const ir_dialect *dialect);
+/* An instruction that is in no block of the function. */
+const ir_inst *ir_read_operation(ir_operation_reader *p, const char *text);
+
 /* Whether `text` starts as a printed module does. */
 bool ir_is_text(const char *text, size_t size);
 /* Fails the job with "name:line: cause". Functions come out verified, and generic ones analysed. */

@@ -84,13 +84,25 @@ local function simulate(case, input, program, expected)
   return out:bytes() ~= expected and difference(case, out:bytes(), expected) or nil
 end
 
+-- A budget may be refused, but then the one that the refusal names must work. Returns the options used too.
+local function compile(module, given)
+  local options, raised = {}, {}
+  for name, value in pairs(given) do options[name] = value end
+  while true do
+    local program, refusal = wk.compile(module, options)
+    local name, least = (refusal or ""):match("(max_%lgprs) = (%d+)")
+    if not name or not options[name] or raised[name] then return program, refusal, options end
+    options[name], raised[name] = tonumber(least), true
+  end
+end
+
 local function compare(case, module, options_list)
   local input = input_bytes(case.seed)
   local given, out = launch(case, input)
   local interpreted, fault = module:interpret("test", given)
   if not interpreted then return "1 interpreter: " .. fault end
-  for i, options in ipairs(options_list) do
-    local program, refusal = wk.compile(module, options)
+  for i, drawn in ipairs(options_list) do
+    local program, refusal, options = compile(module, drawn)
     local problem = not program and "compile: " .. refusal
       or simulate(case, input, program, out:bytes()) or over_budget(program, options)
     if problem then return i .. " " .. problem end

@@ -4,7 +4,7 @@ describe("the Lua samples", function()
   for page, printed in pairs {
     ["README.md"] = "2.0\t4.0\t6.0\t8.0",
     ["docs/conventions.md"] = "64\ts[16:17] mask\t0\n1234\n",
-    ["docs/lua.md"] = "uniformity",
+    ["docs/pipelines.md"] = "uniformity",
   } do
     it("of " .. page .. " run", function()
       local folder <close> = system.temporary_folder()

@@ -105,6 +105,46 @@ function wk.pipeline(source, chip)
   return require "wavekiln.pipeline".new(source, chip)
 end
 
+---@class wavekiln.Pass
+---@field name string
+---@field description? string
+---@field stage? "generic"|"machine"|"inspect" by default "generic"
+---@field run fun(f: wavekiln.Function) called for each function
+local Pass = { __name = "wavekiln.Pass" }
+
+---Makes a pass that a pipeline can have as a step.
+---@param given wavekiln.Pass
+---@return wavekiln.Pass
+function wk.pass(given)
+  check.fields(given, { "name", "description", "stage", "run" }, "a pass")
+  local stage = check.type(given.stage or "generic", "string", "a pass's stage")
+  local nearest = core.nearest(stage, "generic", "machine", "inspect")
+  if stage ~= nearest then check.misuse("unknown stage '%s'; did you mean '%s'?", stage, nearest) end
+  return setmetatable({
+    name = check.type(given.name, "string", "a pass's name"),
+    description = check.type(given.description or "", "string", "a pass's description"),
+    stage = stage,
+    run = check.type(given.run, "function", "a pass's run"),
+  }, Pass)
+end
+
+---@class wavekiln.Blame
+---@field pass? string nil if the result is wrong with only the steps that correct code needs
+---@field index? integer of the step in the pipeline
+---@field reason string
+
+---Finds the first pass that changes what a kernel computes. The launch's buffers are not changed.
+---@param module wavekiln.Module
+---@param kernel string
+---@param run wavekiln.Launch
+---@param given wavekiln.Options
+---@param same? fun(expected: string, got: string, argument: integer): boolean allows small differences
+---@return wavekiln.Blame|false|nil blame false if the compiled kernel gives the interpreter's result
+---@return string? error
+function wk.blame(module, kernel, run, given, same)
+  return require "wavekiln.blame"(check_module(module), kernel, run, given, same)
+end
+
 ---@class wavekiln.PassOption
 ---@field name string
 ---@field description string

@@ -169,4 +169,35 @@ function launch.prepare(given)
   }
 end
 
+--- The bytes of an argument that a kernel can change, or nil for any other.
+function launch.contents(value)
+  local kind = check.type_of(value)
+  return (kind == "wavekiln.Buffer" or kind == "wavekiln.Image") and value:bytes() or nil
+end
+
+local function shallow_copy(fields)
+  local copy = {}
+  for key, value in pairs(fields) do copy[key] = value end
+  return setmetatable(copy, getmetatable(fields))
+end
+
+--- The launch with buffers and images of its own. Arguments that were one buffer still are.
+function launch.copy(given)
+  launch.prepare(given)
+  local copy, copies = shallow_copy(given), {}
+  local function own(value)
+    local bytes = launch.contents(value)
+    if bytes and not copies[value] then
+      copies[value] = type(value) == "table" and shallow_copy(value) or core.buffer(bytes)
+      if type(value) == "table" then copies[value].pixels = core.buffer(bytes) end
+    end
+    return bytes and copies[value] or value
+  end
+  for _, field in ipairs { "args", "inputs" } do
+    copy[field] = {}
+    for key, value in pairs(given[field] or {}) do copy[field][key] = own(value) end
+  end
+  return copy
+end
+
 return launch

@@ -22,6 +22,7 @@ local options = {}
 ---@field llvm_passes? string an LLVM pass pipeline to run first, such as "default<O2>"
 ---@field convention? wavekiln.Convention|fun(f: wavekiln.FunctionDescription): wavekiln.Convention?
 ---@field environment? wavekiln.Environment
+---@field passes? wavekiln.Pass[] passes written in Lua that a pipeline given as text may name
 ---@field verify? boolean check the IR after each pass
 ---@field print_after? string a pass, or "all"
 ---@field after_pass? fun(event: wavekiln.PassEvent)
@@ -32,7 +33,7 @@ local function spelling(value)
   return type(value) == "boolean" and tostring(value) or "a " .. check.type_of(value)
 end
 
-local passed_as_values = { after_pass = true, convention = true, environment = true }
+local passed_as_values = { after_pass = true, convention = true, environment = true, passes = true }
 
 -- A pipeline that is not text becomes the options that stand for it. Those that are given win.
 local function with_plain_pipeline(given)
@@ -73,12 +74,28 @@ local function observer(given, raised)
   end
 end
 
+-- The passes written in Lua, as the core takes them. An error in one is put in `raised`.
+local function host_passes(passes, raised)
+  local list, seen = {}, {}
+  for _, pass in ipairs(check.type(passes, "table", "passes")) do
+    local function run(token)
+      local finished, problem = require "wavekiln.handles".run(pass, token)
+      if not finished then raised[1] = problem or "a pass raised an error" end
+      return finished
+    end
+    check.type(pass, "wavekiln.Pass", "each of the passes")
+    if not seen[pass] then list[#list + 1] = { run, pass.name, pass.description, pass.stage } end
+    seen[pass] = true
+  end
+  return list
+end
+
 --- Calls a function of the core with `subject` and a script's options, and passes on its results.
 function options.call(core_function, subject, given)
   given = with_plain_pipeline(check.type(given == nil and {} or given, "table", "the options"))
   local raised = {}
   local result, message, is_misuse = core_function(subject, options.settings(given), observer(given, raised),
-    given.convention, given.environment)
+    given.convention, given.environment, given.passes and host_passes(given.passes, raised))
   if raised[1] then error(raised[1], 0) end
   return check.result(result, message, is_misuse)
 end
