@@ -13,6 +13,8 @@ void expand_refuse(const expander *e) {
   for (unsigned i = 0; i < (unsigned)inst->def_count + inst->src_count; i++)
     bits = MAX(bits, width_of(e, inst->operands[i].value));
   if (inst->op == IR_INTRINSIC) ir_fail(e->f, inst, "%s is not supported", inst->name);
+  if (inst->op == IR_PARAMS || inst->op == IR_CALL || inst->op == IR_RETURN)
+    ir_fail(e->f, inst, "an argument or a result of %u bits needs lower-abi to run before expand", bits);
   ir_fail(e->f, inst, "'%s' of %u bits is not supported on this chip", ir_generic_ops[inst->op].name, bits);
 }
 

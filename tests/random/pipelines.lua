@@ -31,13 +31,18 @@ local function edited(random, pipeline, passes)
   return pipeline:replace(at, random_step(random, passes[pipeline:steps()[at][1]]))
 end
 
+-- That order is refused, clearly, for a function that passes integers of over 64 bits.
+local function expands_before_abi(pipeline)
+  return tostring(pipeline):find("expand.*lower%-abi")
+end
+
 --- As text.
 function pipelines.draw(random, chip)
   local passes, pipeline = assert(wk.passes(chip)), wk.pipeline(random:pick { "minimal", "thorough" }, chip)
   for _, pass in ipairs(passes) do passes[pass.name] = pass end
   for _ = 1, 60 do
     local candidate = edited(random, pipeline, passes)
-    if candidate:check() then pipeline = candidate end
+    if candidate:check() and not expands_before_abi(candidate) then pipeline = candidate end
   end
   return tostring(pipeline)
 end

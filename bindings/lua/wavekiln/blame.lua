@@ -65,7 +65,9 @@ function Search:on_interpreter()
   local prefix = {}
   for _, index in ipairs(generic_steps(self.steps, self.options.chip)) do
     prefix[#prefix + 1] = self.steps[index]
-    local problem = self:problem("interpret", self.module:transform(with_pipeline(self.options, prefix)))
+    local transformed = self.module:transform(with_pipeline(self.options, prefix))
+    if not transformed then return nil end -- the step needs the ABI after all, or the compile will fail too
+    local problem = self:problem("interpret", transformed)
     if problem then return self:verdict(index, problem) end
   end
 end
