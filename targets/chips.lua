@@ -53,7 +53,7 @@ local gfx6 = derive({}, {
   offsets = { smem = { 0, 1020 }, smem_buffer = { 0, 1020 }, buffer = unsigned(12), ds = unsigned(16) },
   features = [[cmpx_writes_mask mad32 ieee_mode trig_reduced_range div_scale_mask_bug fract_bug buffer_addr64
     buffer_constant_offset smem_dword_offsets lds_needs_m0 lds_negative_base_bug ds_compare_first gds
-    images]],
+    images ordered_count_stage]],
 })
 
 local gfx7 = derive(gfx6, {
@@ -76,7 +76,7 @@ local gfx9 = derive(gfx8, {
   offsets = { smem = signed(21), global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[sdwa_scalar packed_math fast_fma32 min_max_flush_denormals xnack global_and_scratch
     aperture_registers smem_two_offsets unaligned_scratch unaligned_lds packed_d16 image_a16 image_1d_as_2d
-    merged_stages -trig_reduced_range -lds_needs_m0]],
+    merged_stages -trig_reduced_range -lds_needs_m0 gws_auto_replay]],
 })
 
 local cdna1 = derive(gfx9, { isa = "gfx908", features = "sramecc agprs" })
@@ -90,7 +90,7 @@ local cdna2 = derive(cdna1, {
 local cdna3 = derive(cdna2, {
   generation = "gfx9_4", isa = "gfx942",
   features = [[architected_flat_scratch scratch_no_address scratch_two_addresses cache_scope_bits
-    remote_atomics matrix_f64_negation -mad32 -images -image_a16]],
+    remote_atomics matrix_f64_negation -mad32 -images -image_a16 float_add_keeps_denormals]],
 })
 
 -- A flat access with an offset may take the wrong segment on gfx10.1, and a negative scratch offset may
@@ -119,7 +119,8 @@ local gfx11 = derive(gfx10_3, {
   offsets = { global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[vop3_dpp dual_issue true16 true16_syntax packed_work_item_ids architected_flat_scratch
     scratch_two_addresses partial_nsa delay_alu dlc_means_no_allocate launch_prefetch wmma_repeats_inputs
-    coarse_pixel_lds -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier export_by_row]],
+    coarse_pixel_lds -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier
+    export_by_row -ordered_count_stage float_add_keeps_denormals]],
 })
 
 local gfx11_5 = derive(gfx11, {

@@ -73,6 +73,10 @@ static inline bool gcn_is_salu(const ir_inst *inst) {
 /* `imm` holds the isa_flag bits, then the cache bits, then the output modifier. `offset` is a memory
  * offset, an immediate, or two bytes: an image's mask and dimension, or a DS instruction's two offsets. */
 enum { GCN_FLAG_MASK = (1 << 24) - 1, GCN_CACHE_SHIFT = 24, GCN_CACHE_MASK = 31, GCN_OMOD_SHIFT = 29 };
+/* Flags beyond isa_flag, for the DPP forms. `offset` is then the control, with the row and the bank mask in
+ * its top byte. That byte also holds a typed buffer's format, and an MFMA has cbsz, abid and blgp in the
+ * low three. A source past the opcode's own is the tied old value of the result. */
+enum { GCN_FORM_DPP = 1 << 22, GCN_FORM_DPP8 = 1 << 23, GCN_TOP_BYTE_SHIFT = 24 };
 /* An image instruction's separate addresses are its sources from here on. */
 enum { GCN_IMAGE_ADDRESSES = ISA_DATA + 1 };
 

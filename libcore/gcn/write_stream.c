@@ -19,14 +19,16 @@ static unsigned constant_bits(isa_type type) {
   return type == ISA_B64 || type == ISA_I64 || type == ISA_F64 ? 64 : 32;
 }
 
-static uint8_t modifiers_of(const isa_info *info, unsigned flags) {
+static uint8_t modifiers_of(const isa_info *info, isa_type type, unsigned flags) {
   uint8_t modifiers = (flags & IR_NEG ? ISA_NEG : 0) | (flags & IR_ABSOLUTE ? ISA_ABS : 0) |
                       (flags & IR_HIGH_HALF ? ISA_HIGH_HALF : 0);
   if (info->format != ISA_VOP3P) return modifiers;
   if (info->traits & ISA_MIXED) return modifiers | (flags & IR_HALF_ONLY ? ISA_MIX_F16 : 0);
   /* The halves are read as they lie, swapped, or one of them twice. */
   bool high_reads_low = !(flags & IR_HIGH_HALF) != !(flags & IR_HALF_ONLY);
-  return modifiers | (flags & IR_NEG ? ISA_NEG_HIGH : 0) | (high_reads_low ? ISA_HIGH_FROM_LOW : 0);
+  bool is_packed = type >= ISA_PACKED_B16 && type <= ISA_PACKED_F32;
+  return modifiers | (is_packed && (flags & IR_NEG) ? ISA_NEG_HIGH : 0) |
+         (high_reads_low ? ISA_HIGH_FROM_LOW : 0);
 }
 
 static void write_operand(const writer *w, const isa_info *info, const isa_operand_info *kind,
@@ -37,7 +39,7 @@ static void write_operand(const writer *w, const isa_info *info, const isa_opera
   } else if (from->reg != REG_NONE) {
     *to = isa_register(from->reg, from->dwords);
   }
-  if (from->flags >= IR_NEG) to->modifiers = modifiers_of(info, from->flags);
+  if (from->flags >= IR_NEG) to->modifiers = modifiers_of(info, kind->type, from->flags);
 }
 
 static void write_image_fields(const ir_inst *inst, isa_inst *out) {
@@ -57,6 +59,15 @@ static void write_interpolation_fields(const ir_inst *inst, isa_inst *out) {
   out->imm = inst->offset >> 24;
 }
 
+static void write_dpp_fields(const ir_inst *inst, isa_inst *out) {
+  uint32_t fields = (uint32_t)inst->offset;
+  out->form = inst->imm & GCN_FORM_DPP ? ISA_DPP : ISA_DPP8;
+  out->flags &= ~(uint32_t)(GCN_FORM_DPP | GCN_FORM_DPP8);
+  out->dpp.control = fields & (uint32_t)low_bits(GCN_TOP_BYTE_SHIFT);
+  out->dpp.row_mask = fields >> GCN_TOP_BYTE_SHIFT & 15;
+  out->dpp.bank_mask = (uint8_t)(fields >> (GCN_TOP_BYTE_SHIFT + 4));
+}
+
 static void write_fields(const ir_inst *inst, const isa_info *info, isa_inst *out) {
   out->flags = inst->imm & GCN_FLAG_MASK;
   out->cache = inst->imm >> GCN_CACHE_SHIFT & GCN_CACHE_MASK;
@@ -65,6 +76,15 @@ static void write_fields(const ir_inst *inst, const isa_info *info, isa_inst *ou
     write_image_fields(inst, out);
   } else if (info->format == ISA_VINTRP || info->format == ISA_LDSDIR) {
     write_interpolation_fields(inst, out);
+  } else if (inst->imm & (GCN_FORM_DPP | GCN_FORM_DPP8)) {
+    write_dpp_fields(inst, out);
+  } else if (info->traits & ISA_MATRIX) {
+    out->matrix.cbsz = (uint8_t)inst->offset;
+    out->matrix.abid = (uint8_t)(inst->offset >> 8);
+    out->matrix.blgp = (uint8_t)(inst->offset >> 16);
+  } else if (info->format == ISA_MTBUF) {
+    out->offset = inst->offset & (int32_t)low_bits(GCN_TOP_BYTE_SHIFT);
+    out->imm = inst->offset >> GCN_TOP_BYTE_SHIFT;
   } else if (info->traits & ISA_TWO_OFFSETS) {
     out->offset = inst->offset & 0xff;
     out->offset1 = (uint8_t)(inst->offset >> 8);
@@ -79,12 +99,13 @@ static isa_inst *write_plain(const writer *w, const ir_inst *inst) {
   const isa_info *info = gcn_info(inst);
   isa_inst *out = gcn_append(w->s, gcn_op(inst));
   write_fields(inst, info, out);
-  unsigned src_count =
-      MIN(inst->src_count, info->format == ISA_IMAGE ? GCN_IMAGE_ADDRESSES : info->src_count);
+  unsigned src_count = MIN(inst->src_count, info->src_count);
   for (unsigned i = 0; i < inst->def_count; i++)
     write_operand(w, info, &info->defs[i], &ir_defs(inst)[i], &out->defs[i]);
   for (unsigned i = 0; i < src_count; i++)
     write_operand(w, info, &info->srcs[i], &ir_srcs(inst)[i], &out->srcs[i]);
+  /* A buffer's or an image's compare-and-swap returns its value in the first half of its data. */
+  if ((info->traits & ISA_COMPARE_SWAP) && info->format >= ISA_MUBUF) out->defs[0].dwords /= 2;
   /* Writing a scalar register from the vector unit has hazards; vcc is worth them for the short form. */
   bool has_unused_carry = inst->def_count == 2 && (ir_defs(inst)[1].flags & IR_KILL);
   bool may_be_short =

@@ -93,10 +93,12 @@ typedef enum ir_scope {
 enum ir_memory_flag {
   IR_VOLATILE = 1 << 0,
   IR_NONTEMPORAL = 1 << 1,
-  IR_INVARIANT = 1 << 2,     /* nothing writes it while the program runs */
-  IR_UNCLOBBERED = 1 << 3,   /* nothing in this launch can have written it before this load */
-  IR_ONE_SPACE = 1 << 4,     /* the ordering covers only this access's own space */
-  IR_DISTINCT_ROOT = 1 << 5, /* no access with another nonzero root touches the same bytes */
+  IR_INVARIANT = 1 << 2,      /* nothing writes it while the program runs */
+  IR_UNCLOBBERED = 1 << 3,    /* nothing in this launch can have written it before this load */
+  IR_ONE_SPACE = 1 << 4,      /* the ordering covers only this access's own space */
+  IR_DISTINCT_ROOT = 1 << 5,  /* no access with another nonzero root touches the same bytes */
+  IR_COARSE_GRAINED = 1 << 6, /* an atomic's target is not fine-grained memory */
+  IR_ANY_DENORMALS = 1 << 7,  /* a float atomic may flush them or not */
 };
 
 typedef struct ir_memory {
@@ -128,13 +130,19 @@ enum ir_image_variant {
   IR_IMAGE_CLAMP = 1 << 5,
   IR_IMAGE_OFFSET = 1 << 6,
   IR_IMAGE_GATHER = 1 << 7,
+  IR_IMAGE_COARSE = 1 << 8,       /* derivatives are shared by a quad */
+  IR_IMAGE_QUERY_LOD = 1 << 9,    /* a sample that gives its level of detail instead */
+  IR_IMAGE_SAMPLES = 1 << 10,     /* a load of one channel of four samples */
+  IR_IMAGE_STATUS = 1 << 11,      /* one more result says whether the texel is resident */
+  IR_IMAGE_LOD_WARNING = 1 << 12, /* that result also reports a clamped level */
 };
 
 typedef struct ir_image {
-  uint8_t dim;     /* ir_image_dim */
-  uint8_t dmask;   /* the channels; there is a result or a stored value for each, or four if gathered */
-  uint8_t variant; /* ir_image_variant */
-  uint8_t cache;   /* the intrinsic's cache policy bits */
+  uint8_t dim;      /* ir_image_dim */
+  uint8_t dmask;    /* the channels; there is a result or a stored value for each, or four if gathered */
+  uint16_t variant; /* ir_image_variant */
+  uint8_t cache;    /* the intrinsic's cache policy bits */
+  uint8_t atomic;   /* ir_resource_atomic */
   bool unnormalized;
 } ir_image;
 

@@ -113,8 +113,9 @@ static void parse_image(parser *p, ir_image *image) {
   image->dim = parser_read_name(p, &ir_words.image_dims, UINT8_MAX, "a dimension");
   image->dmask = parser_read_field(p, "dmask", UINT8_MAX);
   image->cache = parser_read_field(p, "cache", UINT8_MAX);
+  image->atomic = parser_read_field(p, "atomic", UINT8_MAX);
   image->unnormalized = ir_scan_accept(&p->s, "unnormalized");
-  image->variant = parser_read_set(p, &ir_words.image_variants, 8);
+  image->variant = parser_read_set(p, &ir_words.image_variants, 16);
   ir_scan_expect(&p->s, ")");
 }
 

@@ -98,6 +98,7 @@ static void print_image(buffer *out, ir_image image) {
   print_name(out, " image(", &ir_words.image_dims, image.dim);
   print_field(out, "dmask", image.dmask);
   print_field(out, "cache", image.cache);
+  print_field(out, "atomic", image.atomic);
   if (image.unnormalized) buffer_puts(out, " unnormalized");
   print_set(out, " ", &ir_words.image_variants, image.variant);
   buffer_puts(out, ")");

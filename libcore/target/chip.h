@@ -92,6 +92,8 @@ typedef enum chip_feature {
   FEATURE_FLOAT_ADD_NO_RETURN, /* see isa_atomic_can_return */
   FEATURE_GDS,
   FEATURE_EXPORT_BY_ROW, /* and with no compressed form, valid mask or null target */
+  FEATURE_GWS_AUTO_REPLAY,     /* a wave-sync operation that was pre-empted is issued again by the hardware */
+  FEATURE_ORDERED_COUNT_STAGE, /* ds_ordered_count names the shader stage */
   FEATURE_PACKED_D16,
   FEATURE_IMAGES,
   FEATURE_IMAGE_DIM, /* an image instruction names its dimension */
