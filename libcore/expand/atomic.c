@@ -10,6 +10,9 @@ bool is_legal_atomic(const expander *e, const ir_inst *inst) {
   const expand_space *space =
       &e->target->spaces[memory.space < EXPAND_SPACE_COUNT ? memory.space : IR_SPACE_GLOBAL];
   uint32_t native = space->atomics[bits == 64] & ~(memory.scope == IR_SCOPE_SYSTEM ? space->agent_only : 0);
+  bool may_flush = bits == 64 || e->f->flushes_f32 || (memory.flags & IR_ANY_DENORMALS);
+  if (memory.flags & IR_COARSE_GRAINED)
+    native |= space->coarse_grained[bits == 64] & ~(may_flush ? 0 : space->flushing);
   return native >> inst->imm & 1;
 }
 
@@ -55,7 +58,7 @@ static ir_value update_in_loop(expander *e) {
   ir_value shift = dword(e, 0);
   if (memory.align_log2 < 2) {
     shift = op_imm(e, IR_SHL, op_imm(e, IR_AND, resize(e, IR_ZEXT, 32, address), 3), 3);
-    address = op_imm(e, IR_AND, address, ~3ULL);
+    address = op2(e, IR_AND, address, ir_signed_const(&e->b, width_of(e, address), -4));
     memory.align_log2 = 2;
   }
   ir_value first_guess = ir_load(&e->b, without_ordering(memory), address, 0, MAX(bits, 32));
@@ -79,6 +82,10 @@ static ir_value update_in_loop(expander *e) {
 ir_value expand_atomic(expander *e) {
   const ir_inst *inst = e->inst;
   unsigned bits = result_bits(e);
+  if (is_legal_atomic(e, inst)) {
+    expand_buffer_access(e);
+    return 0;
+  }
   if (inst->memory.space == IR_SPACE_PRIVATE) {
     ir_memory memory = without_ordering(inst->memory);
     ir_value old = ir_load(&e->b, memory, source(e, 0), inst->offset, bits);

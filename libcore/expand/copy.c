@@ -59,7 +59,12 @@ static void copy_straight(expander *e, const copy *c, uint32_t size) {
 }
 
 static ir_value advanced(expander *e, ir_value address, ir_value offset) {
-  return op2(e, IR_ADD, address, resize(e, IR_ZEXT, width_of(e, address), offset));
+  unsigned bits = width_of(e, address);
+  if (bits <= 64) return op2(e, IR_ADD, address, resize(e, IR_ZEXT, bits, offset));
+  /* No carry may reach the descriptor of a buffer pointer, which would then differ between lanes. */
+  ir_value *limbs = extended_limbs(e, address, IR_ZEXT, limb_count(bits));
+  limbs[0] = op2(e, IR_ADD, limbs[0], resize(e, IR_ZEXT, 32, offset));
+  return from_limbs(e, bits, limbs);
 }
 
 /* Copies `size` bytes when `done` have been, a multiple of `stride`. */
@@ -92,6 +97,7 @@ static ir_value must_go_backward(expander *e, const copy *c) {
   bool has_flat = to_space == IR_SPACE_FLAT || from_space == IR_SPACE_FLAT;
   if (!has_flat && (is_segment(to_space) || is_segment(from_space))) return 0;
   unsigned bits = MAX(width_of(e, c->to), width_of(e, c->from));
+  if (bits > 64) expand_refuse(e);
   ir_value to = cast_space(e, c->to, to_space, IR_SPACE_FLAT, bits);
   return compare(e, IR_UGT, to, cast_space(e, c->from, from_space, IR_SPACE_FLAT, bits));
 }
@@ -101,7 +107,7 @@ static unsigned common_unit(const expander *e, const copy *c) {
 }
 
 static void copy_in_loops(expander *e, copy *c) {
-  unsigned address_bits = MIN(width_of(e, c->to), c->fills ? 64 : width_of(e, c->from));
+  unsigned address_bits = MIN(MIN(width_of(e, c->to), 64), c->fills ? 64 : width_of(e, c->from));
   c->length = resize(e, IR_ZEXT, ir_fits_unsigned(e->f, c->length, 32) ? 32 : address_bits, c->length);
   uint64_t granule = 1ULL << MIN(trailing_zeros(~ir_known_bits(e->f, c->length).zeros), 8);
   if (e->inst->op == IR_MEMMOVE) c->backward = must_go_backward(e, c);

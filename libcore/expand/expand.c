@@ -2,6 +2,7 @@
 #include "expand/expander.h"
 #include "expand/passes.h"
 #include "ir/cfg.h"
+#include "ir/intrinsic.h"
 #include "target/chip.h"
 
 /* Expansions nest a few deep. More means that they and the folder undo each other. */
@@ -15,6 +16,8 @@ void expand_refuse(const expander *e) {
   if (inst->op == IR_INTRINSIC) ir_fail(e->f, inst, "%s is not supported", inst->name);
   if (inst->op == IR_PARAMS || inst->op == IR_CALL || inst->op == IR_RETURN)
     ir_fail(e->f, inst, "an argument or a result of %u bits needs lower-abi to run before expand", bits);
+  if (ir_is_target_op(inst->op))
+    ir_fail(e->f, inst, "%s is not supported on this chip", ir_intrinsics[inst->imm].name);
   ir_fail(e->f, inst, "'%s' of %u bits is not supported on this chip", ir_generic_ops[inst->op].name, bits);
 }
 
@@ -48,9 +51,12 @@ static bool is_legal(const expander *e, const ir_inst *inst) {
   case IR_SITOFP:
   case IR_UITOFP: return is_legal_conversion(e, inst);
   case IR_LOAD:
-  case IR_STORE: return is_legal_access(e, inst);
+  case IR_STORE: return is_legal_access(e, inst) && !is_wide(e, width_of(e, ir_src(inst, 0)));
   case IR_ATOMIC:
-  case IR_CMPXCHG: return is_legal_atomic(e, inst);
+  case IR_CMPXCHG: return is_legal_atomic(e, inst) && !is_wide(e, width_of(e, ir_src(inst, 0)));
+  case IR_TARGET_PURE:
+  case IR_TARGET_CONVERGENT:
+  case IR_TARGET_EFFECT: return e->target->has_intrinsics;
   case IR_CAST_SPACE:
   case IR_MEMCPY:
   case IR_MEMMOVE:

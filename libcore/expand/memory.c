@@ -20,7 +20,6 @@ static const ir_operand *data_of(const ir_inst *inst, unsigned *count) {
 }
 
 bool is_legal_access(const expander *e, const ir_inst *inst) {
-  if (is_wide(e, width_of(e, ir_src(inst, 0)))) return false;
   unsigned count;
   const ir_operand *data = data_of(inst, &count);
   unsigned unit_bits = 8 * access_unit(e, inst->memory, 0);
@@ -49,7 +48,10 @@ static ir_inst *emit_part(expander *e, uint32_t at, unsigned count, unsigned bit
 
 void expand_access(expander *e) {
   const ir_inst *inst = e->inst;
-  if (is_wide(e, width_of(e, source(e, 0)))) expand_refuse(e);
+  if (is_legal_access(e, inst)) {
+    expand_buffer_access(e);
+    return;
+  }
   unsigned value_count;
   const ir_operand *data = data_of(inst, &value_count);
   uint32_t size = 0;

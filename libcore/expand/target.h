@@ -27,14 +27,17 @@ enum { EXPAND_SPACE_COUNT = IR_SPACE_CONSTANT32 + 1 };
 
 typedef struct expand_space {
   bool unaligned;
-  uint32_t atomics[2]; /* sets of ir_atomic, at 32 and at 64 bits */
-  uint32_t agent_only; /* those of them that are not atomic at system scope */
+  uint32_t atomics[2];        /* sets of ir_atomic, at 32 and at 64 bits */
+  uint32_t agent_only;        /* those of them that are not atomic at system scope */
+  uint32_t coarse_grained[2]; /* those that it also has, at any scope, with IR_COARSE_GRAINED */
+  uint32_t flushing;          /* those of 32 bits that flush denormals whatever the mode */
 } expand_space;
 
 typedef struct expand_target {
   unsigned word_bits; /* 32 or 64; wider values are cut into 32-bit limbs */
   /* Sets of expand_width: of the source for comparisons, fclass and frexp_exp, else of the result. */
   uint8_t widths[IR_GENERIC_OP_COUNT];
+  bool has_intrinsics; /* it takes buffer accesses, and the table of intrinsics */
   bool fast_fma32;
   bool prefers_fma_to_mad;
   bool signalling_nan_wins; /* in fmin and fmax, unless the function turns IEEE mode off */

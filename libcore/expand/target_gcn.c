@@ -1,6 +1,6 @@
 /* What the GCN selector takes on a given chip. */
 #include "expand/target.h"
-#include "gcn/isa/isa.h"
+#include "gcn/select/selector.h"
 
 #define ANY_BUT_1 (WIDTH_16 | WIDTH_32 | WIDTH_64 | WIDTH_OTHER)
 #define ANY (ANY_BUT_1 | WIDTH_1)
@@ -86,9 +86,22 @@ static expand_space describe_global(const chip *c) {
   return global;
 }
 
+/* A chip whose float addition cannot return a value is left to its compare-and-swap loop. */
+static void describe_coarse_grained(expand_space *space, const chip *c, ir_space number) {
+  static const ir_atomic newer[] = {IR_ATOMIC_FADD, IR_ATOMIC_FMIN, IR_ATOMIC_FMAX, IR_ATOMIC_USUB_COND,
+                                    IR_ATOMIC_USUB_SAT};
+  for (unsigned i = 0; i < 2 * COUNT_OF(newer); i++) {
+    isa_op op = gcn_atomic_opcode(c, number, newer[i / 2], 32U << i % 2, true);
+    if (op != ISA_INVALID && isa_atomic_can_return(c, op)) space->coarse_grained[i % 2] |= 1U << newer[i / 2];
+  }
+  if (!chip_has(c, FEATURE_FLOAT_ADD_KEEPS_DENORMALS)) space->flushing = ATOMIC(FADD);
+}
+
 static void describe_memory(expand_space *spaces, const chip *c, target_os os) {
   spaces[IR_SPACE_LOCAL] = spaces[IR_SPACE_REGION] = describe_lds(c);
   spaces[IR_SPACE_GLOBAL] = spaces[IR_SPACE_FLAT] = describe_global(c);
+  describe_coarse_grained(&spaces[IR_SPACE_GLOBAL], c, IR_SPACE_GLOBAL);
+  describe_coarse_grained(&spaces[IR_SPACE_FLAT], c, IR_SPACE_FLAT);
   /* Only HSA promises to put the hardware in the mode that allows unaligned accesses. */
   if (os != TARGET_OS_AMDHSA) return;
   bool global = chip_has(c, FEATURE_UNALIGNED_GLOBAL);
@@ -101,7 +114,7 @@ static void describe_memory(expand_space *spaces, const chip *c, target_os os) {
 }
 
 void expand_describe_gcn(expand_target *target, const chip *c, target_os os) {
-  *target = (expand_target){.word_bits = 64};
+  *target = (expand_target){.word_bits = 64, .has_intrinsics = true};
   describe_arithmetic(target, c);
   describe_memory(target->spaces, c, os);
 }

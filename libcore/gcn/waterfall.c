@@ -4,6 +4,7 @@
 #include "gcn/passes.h"
 #include "ir/cfg.h"
 #include "ir/passes.h"
+#include "ir/resource.h"
 
 /* How many leading sources must be uniform. */
 static unsigned scalar_source_count(const ir_inst *inst) {
@@ -11,7 +12,11 @@ static unsigned scalar_source_count(const ir_inst *inst) {
   case IR_IMAGE_SAMPLE: return 12;
   case IR_IMAGE_LOAD:
   case IR_IMAGE_STORE:
+  case IR_IMAGE_ATOMIC:
   case IR_IMAGE_SIZE: return 8;
+  case IR_BUFFER_LOAD:
+  case IR_BUFFER_STORE:
+  case IR_BUFFER_ATOMIC: return IR_BUFFER_SCALAR_OFFSET + 1;
   case IR_CALL:
   case IR_ALLOCA: return 1;
   default: return 0;

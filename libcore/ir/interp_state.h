@@ -120,6 +120,9 @@ void interp_get_bits(uint64_t *value, unsigned bits, const uint8_t *bytes, unsig
 void interp_put_bits(uint8_t *bytes, unsigned first_bit, const uint64_t *value, unsigned bits);
 void interp_memory(interp *m, const ir_inst *inst);
 
+/* interp_intrinsic.c */
+void interp_intrinsic(interp *m, const ir_inst *inst);
+
 /* interp_image.c */
 void interp_describe_image(uint8_t *descriptor, unsigned argument, const sim_image *image);
 void interp_describe_sampler(uint8_t *descriptor, const sim_sampler *sampler);

@@ -170,21 +170,6 @@ static void leave(interp *m, const ir_inst *inst) {
   m->item->status = ITEM_DONE;
 }
 
-static void intrinsic(interp *m, const ir_inst *inst) {
-  static const char *const hints[] = {"llvm.amdgcn.wave.barrier", "llvm.amdgcn.sched.barrier",
-                                      "llvm.amdgcn.s.sleep", "llvm.amdgcn.s.waitcnt",
-                                      "llvm.amdgcn.s.setprio"};
-  for (size_t i = 0; i < COUNT_OF(hints); i++) {
-    if (!strcmp(inst->name, hints[i]) && !inst->def_count) return;
-  }
-  bool high = !strcmp(inst->name, "llvm.amdgcn.mbcnt.hi");
-  if ((!high && strcmp(inst->name, "llvm.amdgcn.mbcnt.lo") != 0) || inst->src_count != 2 ||
-      inst->def_count != 1)
-    interp_fail(m, "%s is not supported by the interpreter", inst->name);
-  uint64_t below = interp_source(m, 0)[0] << (high ? 32 : 0) & low_bits(m->item->lane);
-  interp_set(m, 0, count_ones(below) + interp_source(m, 1)[0]);
-}
-
 static uint64_t symbol_address(const interp *m, const ir_inst *inst) {
   if (!m->symbol_addresses[inst->imm])
     interp_fail(m, "'%s' is not defined", m->module->symbols.at[inst->imm].name);
@@ -219,7 +204,15 @@ static void execute(interp *m, const ir_inst *inst) {
   case IR_FENCE: break;
   case IR_TRAP: interp_fail(m, "trap %u", inst->imm);
   case IR_UNREACHABLE: interp_fail(m, "control reached unreachable code");
-  case IR_INTRINSIC: intrinsic(m, inst); break;
+  case IR_INTRINSIC: interp_fail(m, "%s is not supported by the interpreter", inst->name);
+  case IR_IMAGE_ATOMIC:
+  case IR_BUFFER_LOAD:
+  case IR_BUFFER_STORE:
+  case IR_BUFFER_ATOMIC:
+    interp_fail(m, "'%s' is not supported by the interpreter", ir_generic_ops[inst->op].name);
+  case IR_TARGET_PURE:
+  case IR_TARGET_CONVERGENT:
+  case IR_TARGET_EFFECT: interp_intrinsic(m, inst); break;
   default:
     if (inst->op >= IR_ADD && inst->op < IR_FADD)
       interp_integer(m, inst);

@@ -174,7 +174,16 @@ enum ir_trait {
   X(IMAGE_SAMPLE, "image_sample", -1, -1, IR_READS) \
   X(IMAGE_LOAD, "image_load", -1, -1, IR_READS) \
   X(IMAGE_STORE, "image_store", -1, 0, IR_WRITES | IR_EFFECT) \
+  X(IMAGE_ATOMIC, "image_atomic", -1, -1, IR_UPDATE) /* `dmask` covers the dwords of its data */ \
   X(IMAGE_SIZE, "image_size", -1, -1, IR_PURE) \
+  /* Buffers; see ir/resource.h. */ \
+  X(BUFFER_LOAD, "buffer_load", 7, -1, IR_READS) \
+  X(BUFFER_STORE, "buffer_store", -1, 0, IR_WRITES | IR_EFFECT) \
+  X(BUFFER_ATOMIC, "buffer_atomic", -1, -1, IR_UPDATE) \
+  /* Row `imm` of the table of intrinsics; see ir/intrinsic.h. */ \
+  X(TARGET_PURE, "target", -1, -1, IR_PURE) \
+  X(TARGET_CONVERGENT, "target_convergent", -1, -1, IR_CONVERGENT) \
+  X(TARGET_EFFECT, "target_effect", -1, -1, IR_UPDATE | IR_CONVERGENT) \
   /* The wave and its surroundings. */ \
   X(INPUT, "input", 0, 1, IR_PURE)            /* `imm` is an ir_input */ \
   X(READ_FIRST_LANE, "read_first_lane", 1, 1, IR_CONVERGENT) \

@@ -1,5 +1,7 @@
 #include "ir/spelling.h"
 
+#include "ir/intrinsic.h"
+
 #define NAMES(...) {(const char *const[]){__VA_ARGS__}, COUNT_OF(((const char *const[]){__VA_ARGS__}))}
 
 const ir_spelling ir_words = {
@@ -46,6 +48,9 @@ const ir_names *ir_imm_names(unsigned op) {
   case IR_FCMP: return &ir_words.float_relations;
   case IR_ATOMIC: return &ir_words.atomics;
   case IR_INPUT: return &ir_words.inputs;
+  case IR_TARGET_PURE:
+  case IR_TARGET_CONVERGENT:
+  case IR_TARGET_EFFECT: return &ir_intrinsic_words;
   case IR_CAST_SPACE:
   case IR_APERTURE: return &ir_words.spaces;
   default: return NULL;

@@ -9,6 +9,7 @@
 
 #include "ir/build.h"
 #include "ir/cfg.h"
+#include "ir/intrinsic.h"
 #include "ir/passes.h"
 
 typedef struct analysis {
@@ -56,7 +57,12 @@ static bool gives_divergent_results(const ir_function *f, const ir_inst *inst) {
   case IR_WRITE_LANE:
   case IR_ATOMIC:
   case IR_CMPXCHG:
+  case IR_IMAGE_ATOMIC:
+  case IR_BUFFER_ATOMIC:
   case IR_INTRINSIC: return true;
+  case IR_TARGET_PURE: return ir_intrinsics[inst->imm].divergent || has_divergent_source(f, inst);
+  case IR_TARGET_CONVERGENT:
+  case IR_TARGET_EFFECT: return ir_intrinsics[inst->imm].divergent;
   case IR_INPUT: return inst->imm <= IR_INPUT_LOCAL_ID_Z;
   case IR_PHI: return inst->block->waits || has_divergent_source(f, inst);
   case IR_LOAD:

@@ -1,11 +1,14 @@
 /* The rules that ir/ops.h states for each generic opcode. */
+#include "ir/intrinsic.h"
+#include "ir/resource.h"
 #include "ir/type.h"
 #include "ir/verify.h"
 
 /* A letter for each result and then each source; the last one repeats.
  *   x  any width, the same for every x        1  1 bit          ?  any width
  *   f  like x, and that of a float            w  32 bits        g  that of any float
- *   W  32 or 64 bits                          b  whole bytes    h  16 bits */
+ *   W  32 or 64 bits                          b  whole bytes    h  16 bits
+ *   p  that of a pointer to memory */
 static const char *widths_of(const ir_inst *inst) {
   switch (inst->op) {
   case IR_COLLECT:
@@ -20,6 +23,11 @@ static const char *widths_of(const ir_inst *inst) {
   case IR_IMAGE_LOAD:
   case IR_IMAGE_STORE:
   case IR_IMAGE_SIZE:
+  case IR_BUFFER_LOAD:
+  case IR_BUFFER_STORE:
+  case IR_TARGET_PURE:
+  case IR_TARGET_CONVERGENT:
+  case IR_TARGET_EFFECT:
   case IR_INPUT:
   case IR_INTRINSIC: return "?";
   case IR_BRANCH: return "1";
@@ -30,6 +38,8 @@ static const char *widths_of(const ir_inst *inst) {
   case IR_FIND_SIGN:
   case IR_UBFE:
   case IR_SBFE:
+  case IR_IMAGE_ATOMIC:
+  case IR_BUFFER_ATOMIC:
   case IR_SLOT:
   case IR_PUT_LANE:
   case IR_GET_LANE:
@@ -74,16 +84,19 @@ static const char *widths_of(const ir_inst *inst) {
   case IR_LOAD:
   case IR_STORE: return "b";
   case IR_ATOMIC:
-  case IR_CMPXCHG: return "xWx";
+  case IR_CMPXCHG: return "xpx";
   case IR_MEMCPY:
-  case IR_MEMMOVE: return "WW?";
-  case IR_MEMSET: return "Wb?";
+  case IR_MEMMOVE: return "pp?";
+  case IR_MEMSET: return "pb?";
   default: return ir_traits(inst) & IR_FLOAT_MATH ? "f" : "x";
   }
 }
 
 static bool is_float_width(unsigned bits) { return bits == 16 || bits == 32 || bits == 64; }
 static bool is_address_width(unsigned bits) { return bits == 32 || bits == 64; }
+static bool is_pointer_width(unsigned bits) {
+  return is_address_width(bits) || bits == IR_BUFFER_POINTER_BITS;
+}
 
 static const uint8_t interpolation_sources[IR_INTERP_COUNT] = {2, 3, 1, 2, 3, 1, 1, 3, 3, 3, 3, 3, 3};
 
@@ -97,6 +110,7 @@ static bool fits_letter(char letter, unsigned bits, unsigned *common) {
   case 'h': return bits == 16;
   case 'w': return bits == 32;
   case 'W': return is_address_width(bits);
+  case 'p': return is_pointer_width(bits);
   case 'g': return is_float_width(bits);
   case 'b': return bits % 8 == 0;
   default: return true;
@@ -166,15 +180,67 @@ static const char *signature_fault(const ir_function *f, const ir_inst *inst) {
   return unless(follows_signature(f, inst), "the operands are not the signature's leaves");
 }
 
-static const char *image_fault(const ir_inst *inst) {
-  unsigned channels = count_ones(inst->image.dmask);
-  if (inst->image.dim > IR_DIM_2D_MSAA_ARRAY || !channels || inst->image.dmask > 15)
-    return "no such image access";
-  if (inst->image.variant & IR_IMAGE_GATHER) channels = 4;
-  bool stores = inst->op == IR_IMAGE_STORE;
-  unsigned before_address = 8 + (inst->op == IR_IMAGE_SAMPLE ? 4 : 0) + (stores ? channels : 0);
-  return unless(inst->src_count > before_address && inst->def_count == (stores ? 0 : channels),
-                "the wrong number of operands");
+/* Channels have one width, of 16 or 32 bits, or of 8 where `may_be_byte`. */
+static bool are_channels(const ir_function *f, const ir_operand *values, unsigned count, bool may_be_byte) {
+  unsigned bits = count ? ir_bits(f, values->value) : 0;
+  for (unsigned i = 1; i < count; i++) {
+    if (ir_bits(f, values[i].value) != bits) return false;
+  }
+  return bits == 32 || bits == 16 || (bits == 8 && may_be_byte);
+}
+
+static bool are_dwords(const ir_function *f, const ir_operand *values, unsigned count) {
+  return !count || (are_channels(f, values, count, false) && ir_bits(f, values->value) == 32);
+}
+
+static bool is_valid_atomic(unsigned atomic, unsigned data_dwords, unsigned result_dwords) {
+  return atomic < IR_RESOURCE_ATOMIC_COUNT && (result_dwords == 1 || result_dwords == 2) &&
+         data_dwords == (atomic == IR_ATOMIC_COMPARE_SWAP ? 2 : 1) * result_dwords;
+}
+
+static const char *image_fault(const ir_function *f, const ir_inst *inst) {
+  static const char miscount[] = "the wrong number of operands";
+  ir_image image = inst->image;
+  unsigned channels = count_ones(image.dmask);
+  if (image.dim > IR_DIM_2D_MSAA_ARRAY || !channels || image.dmask > 15) return "no such image access";
+  if (image.variant & IR_IMAGE_GATHER) channels = 4;
+  bool stores = inst->op == IR_IMAGE_STORE, updates = inst->op == IR_IMAGE_ATOMIC;
+  unsigned has_status = (image.variant & IR_IMAGE_STATUS) != 0;
+  unsigned descriptors = inst->op == IR_IMAGE_SAMPLE ? 12 : 8;
+  unsigned before_address = descriptors + (stores || updates ? channels : 0);
+  if (inst->src_count <= before_address || inst->src_count > before_address + 12 ||
+      (has_status && (stores || updates)))
+    return miscount;
+  if (updates) return unless(is_valid_atomic(image.atomic, channels, inst->def_count), miscount);
+  if (inst->def_count != (stores ? 0 : channels + has_status)) return miscount;
+  return unless(are_dwords(f, ir_srcs(inst), descriptors) &&
+                    are_dwords(f, ir_srcs(inst) + before_address, inst->src_count - before_address) &&
+                    are_channels(f, stores ? ir_srcs(inst) + descriptors : ir_defs(inst), channels, false),
+                "an operand has the wrong width");
+}
+
+static const char *buffer_fault(const ir_function *f, const ir_inst *inst) {
+  static const char fault[] = "no such buffer access";
+  bool loads = inst->op == IR_BUFFER_LOAD, has_format = inst->imm & IR_BUFFER_FORMATTED;
+  unsigned has_status = (inst->imm & IR_BUFFER_STATUS) != 0;
+  if (inst->src_count < IR_BUFFER_DATA || !are_dwords(f, ir_srcs(inst), IR_BUFFER_DATA)) return fault;
+  if (loads ? inst->def_count <= has_status : inst->imm & (IR_BUFFER_STATUS | IR_BUFFER_SCALAR)) return fault;
+  if ((inst->imm & IR_BUFFER_TYPED) && (!has_format || ir_buffer_detail(inst) > INT8_MAX)) return fault;
+  unsigned count = loads ? inst->def_count - has_status : inst->src_count - (unsigned)IR_BUFFER_DATA;
+  if (inst->op == IR_BUFFER_ATOMIC)
+    return unless(is_valid_atomic(ir_buffer_detail(inst), count, inst->def_count), fault);
+  const ir_operand *data = loads ? ir_defs(inst) : ir_srcs(inst) + IR_BUFFER_DATA;
+  return unless(are_channels(f, data, count, !has_format) && (count <= 4 || !(has_format || has_status)) &&
+                    (has_format || count == 1 || are_dwords(f, data, count)),
+                fault);
+}
+
+static const char *target_fault(const ir_function *f, const ir_inst *inst) {
+  if (inst->imm >= INTRINSIC_COUNT || ir_intrinsics[inst->imm].op != inst->op) return "no such intrinsic";
+  for (unsigned i = 0; i < (unsigned)inst->def_count + inst->src_count; i++) {
+    if (ir_bits(f, inst->operands[i].value) > 32) return "an operand has the wrong width";
+  }
+  return NULL;
 }
 
 static bool is_valid_memory(ir_memory memory) {
@@ -206,14 +272,15 @@ static const char *field_fault(const ir_function *f, const ir_inst *inst) {
   case IR_SLOT: return unless(inst->imm < f->slots.count, "no such slot");
   case IR_LOAD:
   case IR_STORE:
-    return unless(inst->def_count + inst->src_count > 1 && is_address_width(ir_bits(f, ir_src(inst, 0))),
+    return unless(inst->def_count + inst->src_count > 1 && is_pointer_width(ir_bits(f, ir_src(inst, 0))),
                   "an access needs an address and a value");
   case IR_MEMCPY:
   case IR_MEMMOVE: return unless(is_valid_memory(inst->source_memory), "no such memory");
   case IR_IMAGE_SAMPLE:
   case IR_IMAGE_LOAD:
   case IR_IMAGE_STORE:
-  case IR_IMAGE_SIZE: return image_fault(inst);
+  case IR_IMAGE_ATOMIC:
+  case IR_IMAGE_SIZE: return image_fault(f, inst);
   case IR_EXPORT:
     return unless(inst->src_count == 4 + !!(inst->imm & IR_EXPORT_ROW), "an export has four values");
   case IR_INTERPOLATE:
@@ -221,6 +288,12 @@ static const char *field_fault(const ir_function *f, const ir_inst *inst) {
                   "no such interpolation");
   case IR_LEAVE_LANES:
     return unless(inst->def_count == 1 && inst->src_count == 2, "it takes lanes and one value");
+  case IR_BUFFER_LOAD:
+  case IR_BUFFER_STORE:
+  case IR_BUFFER_ATOMIC: return buffer_fault(f, inst);
+  case IR_TARGET_PURE:
+  case IR_TARGET_CONVERGENT:
+  case IR_TARGET_EFFECT: return target_fault(f, inst);
   case IR_INTRINSIC: return unless(inst->name, "an intrinsic needs a name");
   case IR_COPY:
   case IR_SPILL:

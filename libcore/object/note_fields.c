@@ -25,6 +25,7 @@ const note_field note_kernel_fields[] = {
     FIELD(object_function, ".group_segment_fixed_size", NUMBER, true, total.lds_bytes),
     FIELD(object_function, ".kernarg_segment_align", NUMBER, true, kernarg_align),
     FIELD(object_function, ".kernarg_segment_size", NUMBER, true, kernarg_size),
+    FIELD(object_function, ".kind", STRING, false, kind),
     FIELD(object_function, ".language", STRING, false, language),
     FIELD(object_function, ".language_version", PAIR, false, language_version),
     FIELD(object_function, ".max_flat_workgroup_size", NUMBER, true, max_group_size),

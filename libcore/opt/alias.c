@@ -38,6 +38,10 @@ bool opt_may_conflict(const ir_function *f, const ir_inst *access, const ir_inst
   case IR_MEMSET: return opt_objects_overlap(access->memory, other->memory);
   case IR_IMAGE_SAMPLE:
   case IR_IMAGE_LOAD:
+  case IR_IMAGE_ATOMIC:
+  case IR_BUFFER_LOAD:
+  case IR_BUFFER_STORE:
+  case IR_BUFFER_ATOMIC:
   case IR_IMAGE_STORE: return spaces_overlap(access->memory.space, IR_SPACE_GLOBAL);
   default: return true;
   }

@@ -21,7 +21,7 @@ static bool is_used(const ir_function *f, const ir_inst *inst, unsigned i) {
 static void trim_image(ir_function *f, ir_inst *inst) {
   unsigned used = 0;
   for (unsigned i = 0; i < inst->def_count; i++) used += is_used(f, inst, i);
-  if (!used || used == inst->def_count || (inst->image.variant & IR_IMAGE_GATHER) ||
+  if (!used || used == inst->def_count || (inst->image.variant & (IR_IMAGE_GATHER | IR_IMAGE_STATUS)) ||
       count_ones(inst->image.dmask) != inst->def_count)
     return;
   ir_inst *trimmed = with_result_count(f, inst, used);

@@ -88,8 +88,9 @@ typedef enum chip_feature {
   FEATURE_DS_COMPARE_FIRST,      /* the hardware takes the value to compare first; isa_inst hides that */
   FEATURE_LDS_MISALIGNED_BUG, /* across a work-group processor, a wide access must be aligned to its size */
   FEATURE_16_LDS_BANKS,
-  FEATURE_REMOTE_ATOMICS,      /* agent-scope atomics work on fine-grained remote memory */
-  FEATURE_FLOAT_ADD_NO_RETURN, /* see isa_atomic_can_return */
+  FEATURE_REMOTE_ATOMICS,            /* agent-scope atomics work on fine-grained remote memory */
+  FEATURE_FLOAT_ADD_NO_RETURN,       /* see isa_atomic_can_return */
+  FEATURE_FLOAT_ADD_KEEPS_DENORMALS, /* a float atomic in global memory does */
   FEATURE_GDS,
   FEATURE_EXPORT_BY_ROW, /* and with no compressed form, valid mask or null target */
   FEATURE_GWS_AUTO_REPLAY,     /* a wave-sync operation that was pre-empted is issued again by the hardware */

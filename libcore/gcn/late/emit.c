@@ -166,6 +166,8 @@ static void describe_launch(const ir_function *source, object_function *f) {
   memcpy(f->required_group_size, source->required_group_size, sizeof f->required_group_size);
   f->uniform_groups = !strcmp(attribute(source, "uniform-work-group-size", ""), "true");
   f->vector_type_hint = attribute(source, "vec_type_hint", NULL);
+  if (attribute(source, "device-init", NULL)) f->kind = "init";
+  if (attribute(source, "device-fini", NULL)) f->kind = "fini";
   const char *hint = attribute(source, "work_group_size_hint", "");
   for (unsigned i = 0; i < 3 && *hint; i++) {
     char *end;

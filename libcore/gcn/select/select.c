@@ -1,7 +1,7 @@
 /* The selection pass: blocks, phis and branches, and who selects the rest. */
 #include "gcn/passes.h"
 #include "gcn/regalloc/regalloc.h"
-#include "gcn/select/selector.h"
+#include "gcn/select/intrinsics.h"
 #include "ir/assembly.h"
 
 void refuse(const selector *s, const char *what) {
@@ -114,7 +114,14 @@ static void select_instruction(selector *s) {
   case IR_IMAGE_SAMPLE:
   case IR_IMAGE_LOAD:
   case IR_IMAGE_STORE:
+  case IR_IMAGE_ATOMIC:
   case IR_IMAGE_SIZE: select_image(s); break;
+  case IR_BUFFER_LOAD:
+  case IR_BUFFER_STORE:
+  case IR_BUFFER_ATOMIC: select_buffer(s); break;
+  case IR_TARGET_PURE:
+  case IR_TARGET_CONVERGENT:
+  case IR_TARGET_EFFECT: select_intrinsic(s); break;
   case IR_SLOT:
   case IR_INCOMING:
   case IR_OUTGOING: define(s, ir_def(s->inst, 0), frame_address(s, s->inst)); break;

@@ -1,5 +1,24 @@
 /* Where pointers come from: allocas, and getelementptr as additions. */
+#include "ir/resource.h"
 #include "llvm/helper/import.h"
+
+ir_value import_pointer_offset(importer *im, ir_value pointer) {
+  unsigned bits = ir_bits(im->f, pointer);
+  if (bits <= 64) return pointer;
+  if (bits < IR_BUFFER_POINTER_BITS) import_refuse(im, "arithmetic on a buffer descriptor");
+  im->b.flags = 0;
+  return ir_convert(&im->b, IR_TRUNC, 32, pointer);
+}
+
+ir_value import_with_offset(importer *im, ir_value pointer, ir_value offset) {
+  unsigned count = ir_bits(im->f, pointer) / 32;
+  if (count <= 2) return offset;
+  ir_value *dwords = arena_array(ir_scratch(im->f), ir_value, count);
+  im->b.flags = 0;
+  ir_split(&im->b, pointer, count, dwords);
+  dwords[0] = offset;
+  return ir_collect(&im->b, count, dwords);
+}
 
 static ir_value scaled(ir_builder *b, ir_value index, uint64_t stride) {
   if (stride == 1) return index;
@@ -20,10 +39,9 @@ static ir_value add_term(importer *im, ir_value address, ir_value index, uint64_
 
 /* The constant part is added last, where an address mode can take it. LLVM's promises are about the sums
  * in its own order, and survive ours if no constant overtakes a variable or no term is negative. */
-static ir_value element_address(importer *im, LLVMValueRef gep, const imported *base, uint32_t lane) {
+static ir_value element_address(importer *im, LLVMValueRef gep, ir_value address, uint32_t lane) {
   LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
   LLVMGEPNoWrapFlags promises = LLVMGEPGetNoWrapFlags(gep);
-  ir_value address = import_lane(base, lane);
   uint64_t constant = 0;
   for (int i = 1, count = LLVMGetNumOperands(gep); i < count; i++) {
     ir_value index = import_lane(import_operand(im, gep, i), lane);
@@ -43,10 +61,12 @@ static ir_value element_address(importer *im, LLVMValueRef gep, const imported *
 
 const imported *import_element_address(importer *im, LLVMValueRef gep) {
   const imported *base = import_operand(im, gep, 0);
-  import_space(im, ir_type_element(base->type)->space);
   imported *result = import_new_result(im, gep);
-  for (uint32_t lane = 0; lane < result->type->leaves; lane++)
-    result->leaves[lane] = element_address(im, gep, base, lane);
+  for (uint32_t lane = 0; lane < result->type->leaves; lane++) {
+    ir_value pointer = import_lane(base, lane);
+    ir_value moved = element_address(im, gep, import_pointer_offset(im, pointer), lane);
+    result->leaves[lane] = import_with_offset(im, pointer, moved);
+  }
   result->provenance = base->provenance;
   return result;
 }

@@ -8,7 +8,9 @@ const imported *intrinsic_lanewise(importer *im, LLVMValueRef call, const intrin
 const imported *intrinsic_ignored(importer *im, LLVMValueRef call, const intrinsic *row) {
   (void)row;
   imported *result = import_new_result(im, call);
-  if (result->type->leaves) result->leaves[0] = ir_undef(im->f, result->type->bits);
+  const ir_leaf *leaves = ir_type_leaves(ir_scratch(im->f), result->type);
+  for (uint32_t i = 0; i < result->type->leaves; i++)
+    result->leaves[i] = ir_undef(im->f, leaves[i].type->bits);
   return result;
 }
 
@@ -69,15 +71,17 @@ static const char *name_without_types(importer *im, LLVMValueRef callee) {
 
 static intrinsic find_row(const char *name) {
   static const intrinsic *const tables[] = {target_intrinsics, float_intrinsics,  integer_intrinsics,
-                                            memory_intrinsics, vector_intrinsics, packed_intrinsics,
-                                            shader_intrinsics};
-  intrinsic image;
-  if (describe_image_intrinsic(name, &image)) return image;
+                                            memory_intrinsics, vector_intrinsics, buffer_intrinsics,
+                                            wave_intrinsics,   shader_intrinsics};
   for (size_t i = 0; i < COUNT_OF(tables); i++) {
     for (const intrinsic *row = tables[i]; row->name; row++) {
       if (*row->name == *name && !strcmp(row->name, name)) return *row;
     }
   }
+  intrinsic described;
+  if (describe_image_intrinsic(name, &described) || describe_buffer_intrinsic(name, &described) ||
+      describe_table_intrinsic(name, &described))
+    return described;
   /* A constrained operation has the plain one's arguments, and then promises about the mode. */
   static const char constrained[] = "experimental.constrained.";
   return strncmp(name, constrained, strlen(constrained)) ? (intrinsic){0}

@@ -52,6 +52,8 @@ enum {
   MD_NONTEMPORAL,
   MD_INVARIANT_LOAD,
   MD_NOCLOBBER,
+  MD_COARSE_GRAINED,
+  MD_ANY_DENORMALS,
   MD_GROUP_SIZE,
   MD_GROUP_SIZE_HINT,
   MD_VECTOR_TYPE_HINT,
@@ -135,6 +137,13 @@ void import_initialiser(importer *im, LLVMValueRef constant, ir_symbol *variable
 
 const imported *import_assembly(importer *im, LLVMValueRef call, LLVMValueRef assembly);
 
+/* constructors.c */
+
+/* Null unless the global is the list of constructors or of destructors. */
+const char *import_list_kernel_name(LLVMValueRef global);
+bool import_list_needs_kernel(LLVMValueRef list);
+void import_list_kernel(importer *im, LLVMValueRef list, ir_symbol *symbol);
+
 /* function.c */
 
 void import_body(importer *im, LLVMValueRef source, ir_function *f);
@@ -205,6 +214,10 @@ imported *import_unpack(importer *im, const ir_type *type, ir_value whole);
 
 /* addresses.c */
 
+/* The part of a pointer that arithmetic changes, which of a buffer pointer is its offset, and the way back.
+ */
+ir_value import_pointer_offset(importer *im, ir_value pointer);
+ir_value import_with_offset(importer *im, ir_value pointer, ir_value offset);
 const imported *import_element_address(importer *im, LLVMValueRef gep);
 const imported *import_alloca(importer *im, LLVMValueRef inst);
 /* What all the pointers that a phi may stand for have in common. */

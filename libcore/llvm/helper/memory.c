@@ -248,6 +248,8 @@ static const imported *import_update(importer *im, LLVMValueRef inst) {
   struct update update = updates[LLVMGetAtomicRMWBinOp(inst)];
   const imported *pointer = import_operand(im, inst, 0), *operand = import_operand(im, inst, 1);
   ir_memory memory = access_of(im, inst, pointer, ordering_of(LLVMGetOrdering(inst)));
+  if (has_metadata(im, inst, MD_COARSE_GRAINED)) memory.flags |= IR_COARSE_GRAINED;
+  if (has_metadata(im, inst, MD_ANY_DENORMALS)) memory.flags |= IR_ANY_DENORMALS;
   if (update.on_floats && (operand->type->kind != IR_TYPE_FLOAT || operand->type->bits > 64))
     return import_unpack(im, operand->type,
                          update_in_loop(im, update.on_floats, memory, pointer->leaves[0], operand));

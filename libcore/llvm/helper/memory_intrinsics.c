@@ -24,8 +24,13 @@ static const imported *copy_or_fill(importer *im, LLVMValueRef call, const intri
 
 static const imported *mask_pointer(importer *im, LLVMValueRef call, const intrinsic *row) {
   const imported *pointer = import_operand(im, call, 0);
-  import_space(im, ir_type_element(pointer->type)->space);
-  imported *result = (imported *)intrinsic_lanewise(im, call, row);
+  imported *result = import_new_result(im, call);
+  for (uint32_t i = 0; i < result->type->leaves; i++) {
+    ir_value offset = import_pointer_offset(im, pointer->leaves[i]);
+    ir_value mask =
+        ir_resize(&im->b, IR_ZEXT, ir_bits(im->f, offset), import_operand(im, call, 1)->leaves[i]);
+    result->leaves[i] = import_with_offset(im, pointer->leaves[i], ir_op2(&im->b, row->op, offset, mask));
+  }
   result->provenance = pointer->provenance;
   return result;
 }
@@ -90,6 +95,7 @@ static const imported *relaxed_update(importer *im, LLVMValueRef call, const int
   ir_inst *atomic = ir_emit(&im->b, row->op, 1, 2, (ir_value[]){pointer->leaves[0], value->leaves[0]});
   atomic->imm = row->imm;
   atomic->memory = import_access(im, pointer, value->type->align);
+  atomic->memory.flags |= IR_COARSE_GRAINED;
   atomic->memory.ordering = IR_RELAXED;
   atomic->memory.scope = IR_SCOPE_AGENT;
   return intrinsic_result(im, call, ir_new_def(im->f, atomic, 0, value->type->bits));

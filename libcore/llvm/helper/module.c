@@ -11,6 +11,8 @@ static const char *const metadata_names[MD_COUNT] = {
     "nontemporal",
     "invariant.load",
     "amdgpu.noclobber",
+    "amdgpu.no.fine.grained.memory",
+    "amdgpu.ignore.denormal.mode",
     "reqd_work_group_size",
     "work_group_size_hint",
     "vec_type_hint",
@@ -114,6 +116,8 @@ static bool needs_symbol(LLVMValueRef global) {
   const char *section = LLVMGetSection(global);
   if (section && !strcmp(section, "llvm.metadata")) return false;
   if (!strcmp(name, "llvm.used") || !strcmp(name, "llvm.compiler.used")) return false;
+  if (import_list_kernel_name(global))
+    return LLVMIsAGlobalVariable(global) && import_list_needs_kernel(global);
   return is_defined(global) || LLVMGetFirstUse(global);
 }
 
@@ -175,11 +179,12 @@ static void declare_function(importer *im, LLVMValueRef source, ir_symbol *symbo
 }
 
 static void declare_variable(importer *im, LLVMValueRef source, ir_symbol *symbol) {
-  if (LLVMGetLinkage(source) == LLVMAppendingLinkage)
-    import_refuse(im, "a list of constructors or destructors");
+  if (LLVMGetLinkage(source) == LLVMAppendingLinkage) import_refuse(im, "a variable with appending linkage");
   if (LLVMIsThreadLocal(source)) import_refuse(im, "a thread-local variable");
   const ir_type *type = import_type(im, LLVMGlobalGetValueType(source));
   symbol->space = import_space(im, LLVMGetPointerAddressSpace(LLVMTypeOf(source)));
+  if (symbol->space > IR_SPACE_CONSTANT32 && !im->narrow_pointers)
+    import_refuse(im, "a variable in a buffer");
   symbol->constant = LLVMIsGlobalConstant(source);
   symbol->size = type->size;
   if (!symbol->align) symbol->align = type->align;
@@ -211,6 +216,11 @@ static void declare(importer *im, LLVMValueRef source, steps *definitions) {
                       .defined = is_defined(source),
                       .align = LLVMGetAlignment(source)};
   vec_push(a, im->module->symbols, symbol);
+  if (import_list_kernel_name(source)) {
+    vec_last(im->module->symbols).name = import_list_kernel_name(source);
+    vec_push(a, *definitions, (step){im, source, global->symbol, import_list_kernel});
+    return;
+  }
   bool declared = attempt(
       (step){im, source, global->symbol, LLVMIsAFunction(source) ? declare_function : declare_variable});
   if (declared && symbol.defined) vec_push(a, *definitions, (step){im, source, global->symbol, define});

@@ -115,6 +115,11 @@ ir_value import_float_conversion(importer *im, ir_op op, uint32_t imm, ir_value 
 }
 
 ir_value import_space_cast(importer *im, ir_value pointer, const ir_type *from, const ir_type *to) {
+  /* A descriptor becomes a buffer pointer by gaining an offset of zero. */
+  if (from->bits == 128 && to->bits > 128)
+    return ir_collect(&im->b, 2, (ir_value[]){ir_const(im->f, to->bits - 128, 0), pointer});
+  if (from->bits > 64 || to->bits > 64)
+    import_refuse(im, "a cast from address space %u to %u", from->space, to->space);
   ir_space old_space = import_space(im, from->space), new_space = import_space(im, to->space);
   if (from->bits == 64 && to->bits == 64) return pointer;
   ir_inst *cast = ir_emit(&im->b, IR_CAST_SPACE, 1, 1, &pointer);

@@ -1,4 +1,5 @@
 /* The intrinsics of AMDGCN and R600 that generic opcodes can say. */
+#include "ir/intrinsic.h"
 #include "llvm/helper/intrinsics.h"
 
 /* The trap handler's numbers. */
@@ -65,7 +66,9 @@ static const imported *legacy_fma(importer *im, LLVMValueRef call, const intrins
 
 /* A kernel has no caller, and no function can see further than its own. */
 static const imported *return_address(importer *im, LLVMValueRef call, const intrinsic *row) {
-  return im->f->is_entry || import_immediate(call, 0) ? intrinsic_constant(im, call, row) : NULL;
+  return im->f->is_entry || import_immediate(call, 0)
+             ? intrinsic_constant(im, call, row)
+             : intrinsic_from_table(im, call, &(intrinsic){.imm = INTRINSIC_RETURNADDRESS});
 }
 
 /* The product of the low 24 bits of each argument, from bit `imm` on. `op` extracts those bits. */
@@ -213,6 +216,7 @@ const intrinsic target_intrinsics[] = {
     {"amdgcn.sched.barrier", intrinsic_ignored, 0, 0},
     {"amdgcn.sched.group.barrier", intrinsic_ignored, 0, 0},
     {"amdgcn.iglp.opt", intrinsic_ignored, 0, 0},
+    {"amdgcn.dead", intrinsic_ignored, 0, 0},
     {"amdgcn.unreachable", intrinsic_ignored, 0, 0},
     {0},
 };

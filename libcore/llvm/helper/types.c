@@ -1,3 +1,4 @@
+#include "ir/resource.h"
 #include "llvm/helper/import.h"
 
 static const ir_type *import_nested(importer *im, LLVMTypeRef type, unsigned depth);
@@ -96,6 +97,7 @@ uint64_t import_step_into(importer *im, LLVMTypeRef *type, unsigned position, ui
 ir_space import_space(importer *im, unsigned space) {
   /* R600 numbers its parameter space and its constant buffers from here on. */
   if (space <= IR_SPACE_CONSTANT32 || (im->narrow_pointers && space <= UINT8_MAX)) return (ir_space)space;
-  if (ir_space_bits(space) != 64) import_refuse(im, "a buffer pointer (address space %u)", space);
+  if (space == IR_SPACE_BUFFER) return (ir_space)space;
+  if (ir_space_bits(space) != 64) import_refuse(im, "an access through a pointer of address space %u", space);
   return IR_SPACE_GLOBAL; /* as LLVM takes the spaces that it does not know */
 }
