@@ -69,9 +69,10 @@ static void check_transcendental_use(const machine *m, const wave_hazards *h, co
 static void check_partial_forwarding(const machine *m, const wave_hazards *h, const step *s) {
   uint32_t exec_age = h->now.vector_ops - h->exec_write.vector_ops, before = UINT32_MAX, after = UINT32_MAX;
   if (!h->exec_write.by || exec_age > 8) return;
-  for (unsigned i = 0; i < s->reads.count; i++) {
-    uint32_t age;
-    if (!in_flight(h, s->reads.at[i], &age)) continue;
+  for (const isa_operand *source = s->inst.srcs; source < s->inst.srcs + ISA_MAX_SRCS; source++) {
+    uint32_t age = UINT32_MAX, part;
+    for (unsigned i = 0; source->kind == ISA_REGISTER && i < source->dwords; i++)
+      if (in_flight(h, source->reg + i, &part)) age = MIN(age, part);
     uint32_t *nearest = age >= exec_age ? &before : &after;
     *nearest = MIN(*nearest, age);
   }
