@@ -212,7 +212,8 @@ local r600 = derive({}, {
   wave_sizes = { 64 }, stack_entry_size = 4, stack_reserve = 2, max_fetches = 8,
   max_waves = 32, simds = 1, max_groups = 8,
   vgprs_wave32 = registers(256, 1, 1, 128), vgprs_wave64 = registers(256, 1, 1, 128),
-  sgpr_occupancy_unit = 1, lds_granule = 4, scratch_granule = 256, features = "vertex_cache mad32",
+  sgpr_occupancy_unit = 1, lds_granule = 4, scratch_granule = 256, max_scratch = 64 * 16 * 0x1000,
+  features = "vertex_cache mad32",
 })
 local r700 = derive(r600,
   { generation = "r700", r600 = "r700", max_fetches = 16, features = "half_turn_trig" })

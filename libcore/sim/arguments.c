@@ -12,7 +12,7 @@ enum { PACKET_BYTES = 64, QUEUE_BYTES = 256, LARGEST_KERNARG = 1 << 24, USUAL_SH
 static bool is_kind(const object_argument *slot, const char *kind) { return !strcmp(slot->kind, kind); }
 static bool is_hidden(const object_argument *slot) { return !strncmp(slot->kind, "hidden_", 7); }
 
-static const char *description_of(sim_argument_kind kind) {
+const char *dispatch_kind_text(sim_argument_kind kind) {
   static const char *const descriptions[] = {
       [SIM_ARGUMENT_BUFFER] = "a buffer",         [SIM_ARGUMENT_SHARED] = "work-group memory",
       [SIM_ARGUMENT_BYTES] = "a string of bytes", [SIM_ARGUMENT_INTEGER] = "a number",
@@ -105,7 +105,8 @@ static void set_number(uint8_t *bytes, uint32_t size, uint64_t number) {
 static void pass_value(dispatch *d, const char *name, const object_argument *slot, const sim_argument *value,
                        uint8_t *bytes) {
   if (!suits(slot, value->kind))
-    dispatch_fail(d, "%s is of the kind %s, but was given %s", name, slot->kind, description_of(value->kind));
+    dispatch_fail(d, "%s is of the kind %s, but was given %s", name, slot->kind,
+                  dispatch_kind_text(value->kind));
   switch (value->kind) {
   case SIM_ARGUMENT_BUFFER:
     set_number(bytes, slot->size, map_buffer(d, name, value, is_writable(slot, value))->base);
@@ -122,15 +123,17 @@ static void pass_value(dispatch *d, const char *name, const object_argument *slo
   }
 }
 
+const sim_argument *dispatch_find_input(const dispatch *d, const char *name) {
+  for (unsigned i = 0; i < d->launch->input_count; i++)
+    if (!strcmp(d->launch->inputs[i].name, name)) return &d->launch->inputs[i].value;
+  return NULL;
+}
+
 void dispatch_input(dispatch *d, const char *name, void *bytes, uint32_t size) {
-  for (unsigned i = 0; i < d->launch->input_count; i++) {
-    const sim_input *input = &d->launch->inputs[i];
-    if (strcmp(input->name, name)) continue;
-    object_argument slot = {.kind = "hidden_none", .size = size};
-    pass_value(d, arena_format(&d->job->arena, "input '%s'", name), &slot, &input->value, bytes);
-    return;
-  }
-  dispatch_fail(d, "it needs the input '%s', which the launch does not give", name);
+  const sim_argument *value = dispatch_find_input(d, name);
+  if (!value) dispatch_fail(d, "it needs the input '%s', which the launch does not give", name);
+  object_argument slot = {.kind = "hidden_none", .size = size};
+  pass_value(d, arena_format(&d->job->arena, "input '%s'", name), &slot, value, bytes);
 }
 
 static bool value_along_axis(const dispatch *d, const char *kind, uint64_t *value) {

@@ -2,6 +2,7 @@
 #ifndef WK_SIM_DISPATCH_H
 #define WK_SIM_DISPATCH_H
 
+#include "abi/layout.h"
 #include "object/object.h"
 #include "sim/memory.h"
 #include "sim/sim.h"
@@ -10,6 +11,7 @@ typedef struct dispatch dispatch;
 
 /* What the shared code needs from the core that runs an architecture. */
 typedef struct sim_core {
+  unsigned stages;                            /* a bit for each abi_stage that it runs */
   uint64_t spacing;                           /* of its memory's regions */
   uint64_t shared_aperture, private_aperture; /* where those memories appear among flat addresses */
   /* These two give the value of a kernel argument. */
@@ -18,7 +20,7 @@ typedef struct sim_core {
   void (*run)(dispatch *d);
 } sim_core;
 
-extern const sim_core sim_gcn_core;
+extern const sim_core sim_gcn_core, sim_r600_core;
 
 struct dispatch {
   job *job;
@@ -42,6 +44,10 @@ struct dispatch {
 
 /* Places the arguments' memory, and builds the kernarg segment, the dispatch packet and the queue. */
 void dispatch_arguments(dispatch *d);
+/* Null if the launch has no input of that name. */
+const sim_argument *dispatch_find_input(const dispatch *d, const char *name);
+/* "a buffer" */
+const char *dispatch_kind_text(sim_argument_kind kind);
 /* Gives `size` bytes the value of the launch's input of that name, which must be there. */
 void dispatch_input(dispatch *d, const char *name, void *bytes, uint32_t size);
 

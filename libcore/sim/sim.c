@@ -70,9 +70,11 @@ static void size_stack(dispatch *d) {
 static void restore_environment(void *environment) { fesetenv(environment); }
 
 sim_counters sim_run(job *j, const struct object *o, const char *kernel, const sim_launch *launch) {
-  if (o->chip->architecture != CHIP_GCN) job_fail(j, "there is no simulator for %s", o->chip->name);
-  dispatch d = {.job = j, .core = &sim_gcn_core, .object = o, .launch = launch};
+  const sim_core *core = o->chip->architecture == CHIP_GCN ? &sim_gcn_core : &sim_r600_core;
+  dispatch d = {.job = j, .core = core, .object = o, .launch = launch};
   d.kernel = find_kernel(j, o, kernel);
+  if (d.kernel->stage >= ABI_STAGE_COUNT || !(core->stages >> d.kernel->stage & 1))
+    job_fail(j, "'%s' is a shader of a stage that the simulator does not run on %s", kernel, o->chip->name);
   d.step_limit = launch->step_limit ? launch->step_limit : SIM_DEFAULT_STEP_LIMIT;
   d.memory = (sim_memory){.arena = &j->arena, .spacing = d.core->spacing};
   shape_grid(&d);
@@ -84,7 +86,7 @@ sim_counters sim_run(job *j, const struct object *o, const char *kernel, const s
   fegetenv(&host);
   job_push_cleanup(j, &cleanup, restore_environment, &host);
   fesetenv(FE_DFL_ENV);
-  dispatch_arguments(&d);
+  if (d.kernel->stage == ABI_STAGE_KERNEL) dispatch_arguments(&d);
   d.core->run(&d);
   job_pop_cleanup(j);
   return d.counters;

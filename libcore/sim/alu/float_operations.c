@@ -22,16 +22,16 @@ static inline double sum_to_odd(double p, double q) {
   return sim_double_from((bits - too_large) | inexact);
 }
 
-static double fused(const alu *x, double a, double b, double c) {
+static double fused(const alu_values *x, double a, double b, double c) {
   if (x->bits == 64) return fma(a, b, c);
   return x->rounding == SIM_TO_NEAREST ? sum_to_odd(a * b, c) : a * b + c;
 }
 
-static double rounded(const alu *x, double value, sim_float_format format) {
+static double rounded(const alu_values *x, double value, sim_float_format format) {
   return sim_widen(sim_narrow(value, format, x->rounding), format);
 }
 
-static double flushed(const alu *x, double value, sim_float_format format) {
+static double flushed(const alu_values *x, double value, sim_float_format format) {
   return sim_widen(sim_flushed(sim_narrow(value, format, x->rounding), format), format);
 }
 
@@ -53,7 +53,7 @@ COSTLY(multiply_add_legacy, f, flushed(x, zero_wins(a.f, b.f) * zero_wins(b.f, a
 COSTLY(multiply_for_lighting, f,
        b.f > -FLT_MAX && c.f > 0 ? zero_wins(a.f, b.f) * zero_wins(b.f, a.f) : -FLT_MAX)
 
-static void fuse(alu *x) {
+static void fuse(alu_values *x) {
   (x->bits < 64 && x->rounding == SIM_TO_NEAREST ? fuse_to_odd : fuse_generally)(x);
 }
 
@@ -73,7 +73,7 @@ COSTLY(classify, u, b.u >> class_number(a.f, x->source_bits) & 1)
 
 enum { PROPAGATES_NAN = 1 };
 
-static inline double extreme(const alu *x, double a, double b, bool larger) {
+static inline double extreme(const alu_values *x, double a, double b, bool larger) {
   if (a < b) return larger ? b : a;
   if (a > b) return larger ? a : b;
   if (a == b) return (signbit(a) != 0) == larger ? b : a;
@@ -82,10 +82,10 @@ static inline double extreme(const alu *x, double a, double b, bool larger) {
   return isnan(b) ? a : b;
 }
 
-static inline double least(const alu *x, double a, double b) { return extreme(x, a, b, false); }
-static inline double most(const alu *x, double a, double b) { return extreme(x, a, b, true); }
+static inline double least(const alu_values *x, double a, double b) { return extreme(x, a, b, false); }
+static inline double most(const alu_values *x, double a, double b) { return extreme(x, a, b, true); }
 
-static double middle(const alu *x, double a, double b, double c) {
+static double middle(const alu_values *x, double a, double b, double c) {
   if (isnan(a) || isnan(b) || isnan(c)) return least(x, least(x, a, b), c);
   double top = most(x, most(x, a, b), c);
   return top == a ? most(x, b, c) : top == b ? most(x, a, c) : most(x, a, b);
@@ -136,7 +136,7 @@ enum { INFINITY_TO_MAX = 1, INFINITY_TO_ZERO };
 
 /* The hardware's double-precision reciprocals and roots are right in their upper half only, and code that
  * trusts the rest must not pass. */
-static double approximate(const alu *x, double value) {
+static double approximate(const alu_values *x, double value) {
   if (isinf(value) && x->variant)
     return copysign(x->variant == INFINITY_TO_ZERO ? 0 : x->bits == 64 ? DBL_MAX : FLT_MAX, value);
   if (x->bits != 64 || !isnormal(value)) return value;
@@ -144,7 +144,7 @@ static double approximate(const alu *x, double value) {
 }
 
 /* Exact at every quarter turn. */
-static double sine_of_turns(const alu *x, double turns, bool cosine) {
+static double sine_of_turns(const alu_values *x, double turns, bool cosine) {
   if (!isfinite(turns)) return turns - turns;
   if (x->narrow_trig && fabs(turns) > 256) return cosine;
   if (turns == 0 && !cosine) return turns;
@@ -172,7 +172,7 @@ static int biased_exponent(double value, unsigned bits) {
 
 /* Scales one side, or both, so that no step of the refinement meets a denormal. The flag says that the
  * quotient has changed. */
-static double scale_for_division(alu *x, unsigned lane, double value, double below, double above) {
+static double scale_for_division(alu_values *x, unsigned lane, double value, double below, double above) {
   unsigned bits = x->bits;
   int step = division_scale(bits), top = biased_exponent(above, bits);
   double tiny = smallest_normal(bits);
@@ -192,7 +192,7 @@ static double scale_for_division(alu *x, unsigned lane, double value, double bel
 }
 
 /* Undoes that scaling, in the direction that the estimate's size shows, with a single rounding. */
-static double finish_division(const alu *x, double a, double b, double estimate, bool rescale) {
+static double finish_division(const alu_values *x, double a, double b, double estimate, bool rescale) {
   double result = fused(x, a, b, estimate);
   if (!rescale) return result;
   int step = fabs(estimate) >= 1 ? division_scale(x->bits) : -division_scale(x->bits);
@@ -203,7 +203,7 @@ static double finish_division(const alu *x, double a, double b, double estimate,
   return ldexp(result, step);
 }
 
-static double fix_up_division(const alu *x, double quotient, double below, double above) {
+static double fix_up_division(const alu_values *x, double quotient, double below, double above) {
   if (isnan(above) || isnan(below)) return quieted(isnan(above) ? above : below);
   if (below == 0 || above == 0 || isinf(below) || isinf(above)) return above / below;
   double sign = signbit(above) == signbit(below) ? 1 : -1;
@@ -275,7 +275,7 @@ COSTLY(pack_rounded, u, narrow_pair(a.f, b.f, x->variant ? SIM_BFLOAT : SIM_HALF
 
 enum { OF_BFLOATS = 1 };
 
-static double dot_product(const alu *x, uint64_t a, uint64_t b, double addend) {
+static double dot_product(const alu_values *x, uint64_t a, uint64_t b, double addend) {
   sim_float_format format = x->variant == OF_BFLOATS ? SIM_BFLOAT : SIM_HALF;
   double low = sim_widen(a & 0xffff, format) * sim_widen(b & 0xffff, format);
   return low + sim_widen(a >> 16, format) * sim_widen(b >> 16, format) + addend;

@@ -51,17 +51,17 @@ CHEAP(set_bit, u, choose(1ULL << (a.u & (bits - 1)), all_if(variant, 0), b.u))
 CHEAP(order_signed, u, (variant & (a.i < b.i ? IF_LESS : a.i == b.i ? IF_EQUAL : IF_GREATER)) != 0)
 CHEAP(order_unsigned, u, (variant & (a.u < b.u ? IF_LESS : a.u == b.u ? IF_EQUAL : IF_GREATER)) != 0)
 
-static void compare(alu *x) { (x->is_signed ? order_signed : order_unsigned)(x); }
+static void compare(alu_values *x) { (x->is_signed ? order_signed : order_unsigned)(x); }
 
 /* Operations of 32 bits whose exact result leaves the type's range when they carry or overflow. */
-static void flag_overflow(alu *x) {
+static void flag_overflow(alu_values *x) {
   uint64_t bias = x->is_signed ? 1ULL << 31 : 0;
   for (size_t i = 0, count = x->count; i < count; i++) x->flag[i].u = (x->out[i].u + bias) >> 32 != 0;
 }
 
 #define CARRYING(name, ...)                                                                                  \
   CHEAP(name##_exactly, u, __VA_ARGS__)                                                                      \
-  static void name(alu *x) {                                                                                 \
+  static void name(alu_values *x) {                                                                          \
     name##_exactly(x);                                                                                       \
     flag_overflow(x);                                                                                        \
   }
@@ -72,7 +72,7 @@ CARRYING(subtract_out, a.u - b.u)
 CARRYING(subtract_in_out, a.u - b.u - c.u)
 CARRYING(scale_add_out, (a.u << variant) + b.u)
 
-static uint64_t wide_multiply_add(alu *x, unsigned lane, uint64_t product, uint64_t addend) {
+static uint64_t wide_multiply_add(alu_values *x, unsigned lane, uint64_t product, uint64_t addend) {
   uint64_t sum = product + addend;
   bool overflow = x->is_signed ? (~(product ^ addend) & (sum ^ addend)) >> 63 : sum < addend;
   /* The flag is bit 64 of the exact result. */
@@ -85,7 +85,7 @@ COSTLY(multiply_add_wide, u, wide_multiply_add(x, i, a.u *b.u, c.u))
 COSTLY(scalar_minimum, i, (x->flag[i].u = a.i < b.i) ? a.i : b.i)
 COSTLY(scalar_maximum, i, (x->flag[i].u = a.i > b.i) ? a.i : b.i)
 
-static uint64_t field(const alu *x, lane_value value, uint64_t first, uint64_t width) {
+static uint64_t field(const alu_values *x, lane_value value, uint64_t first, uint64_t width) {
   first &= x->bits - 1;
   if (!width) return 0;
   width = MIN(width, 64);
@@ -111,7 +111,7 @@ static uint64_t sign_run(int64_t value, unsigned bits) {
   return from_top((uint64_t)(value < 0 ? ~value : value), bits);
 }
 
-static uint64_t inverted_if(const alu *x, uint64_t value) {
+static uint64_t inverted_if(const alu_values *x, uint64_t value) {
   return x->variant ? ~value & low_bits(x->source_bits) : value;
 }
 
@@ -164,7 +164,7 @@ static uint64_t sum_of_differences(uint64_t a, uint64_t b, unsigned width, bool 
   return sum;
 }
 
-static uint64_t sliding_differences(const alu *x, uint64_t a, uint64_t b, uint64_t sums) {
+static uint64_t sliding_differences(const alu_values *x, uint64_t a, uint64_t b, uint64_t sums) {
   uint64_t result = 0;
   for (unsigned i = 0; i < 4; i++) {
     uint64_t sum = sum_of_differences(a >> 8 * i, b, 8, x->variant) + (sums >> 16 * i & 0xffff);

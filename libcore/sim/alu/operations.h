@@ -19,7 +19,7 @@ typedef union lane_value {
   double f;
 } lane_value;
 
-typedef struct alu {
+typedef struct alu_values {
   unsigned count;             /* lanes to compute */
   uint64_t active;            /* those of them whose results are used */
   unsigned bits, source_bits; /* of the result and of the first source */
@@ -29,7 +29,7 @@ typedef struct alu {
   bool ieee, clamp, narrow_trig;
   lane_value in[ALU_INPUTS][MAX_LANES], out[MAX_LANES];
   lane_value flag[MAX_LANES]; /* a carry or the like, 0 or 1 */
-} alu;
+} alu_values;
 
 enum operation_trait {
   SETS_FLAG = 1 << 0,       /* otherwise scc tells whether the result is nonzero */
@@ -60,7 +60,7 @@ enum operation_trait {
  *   o k e l  the old value of the result; the 16-bit immediate; exec; the lane's number */
 typedef struct operation {
   const char *pattern, *signature;
-  void (*compute)(alu *x);
+  void (*compute)(alu_values *x);
   uint16_t traits; /* operation_trait */
   uint16_t variant;
 } operation;
@@ -80,7 +80,7 @@ extern const operation sim_integer_operations[], sim_float_operations[];
 /* Defines an operation by its result in one lane, from sources `a`, `b` and `c`. Cheap ones run over all
  * lanes, as a loop that vectorises; costly ones skip the inactive. */
 #define CHEAP(name, member, ...)                                                                             \
-  static void name(alu *x) {                                                                                 \
+  static void name(alu_values *x) {                                                                          \
     const unsigned count = x->count, bits = x->bits, variant = x->variant;                                   \
     (void)bits, (void)variant;                                                                               \
     for (size_t i = 0; i < count; i++) {                                                                     \
@@ -90,7 +90,7 @@ extern const operation sim_integer_operations[], sim_float_operations[];
   }
 
 #define COSTLY(name, member, ...)                                                                            \
-  static void name(alu *x) {                                                                                 \
+  static void name(alu_values *x) {                                                                          \
     for (uint64_t rest = x->active; rest; rest &= rest - 1) {                                                \
       unsigned i = trailing_zeros(rest);                                                                     \
       LANE_SOURCES;                                                                                          \

@@ -30,7 +30,7 @@ typedef struct alu_operand {
 } alu_operand;
 
 typedef struct alu_plan {
-  void (*compute)(alu *x);
+  void (*compute)(alu_values *x);
   uint16_t traits; /* operation_trait */
   uint16_t variant;
   uint8_t source_count;
@@ -51,14 +51,14 @@ typedef struct operation_binding {
 
 /* One plan's values between reading and writing. */
 typedef struct alu_result {
-  alu alu;
+  alu_values alu;
   uint64_t poisoned, flag_poison; /* lanes */
   uint64_t poison[MAX_LANES];     /* of the result, in the poisoned lanes */
 } alu_result;
 
 typedef struct alu_workspace {
   alu_result results[2];
-  alu trial;
+  alu_values trial;
   uint64_t source_poison[ALU_INPUTS][MAX_LANES];
 } alu_workspace;
 

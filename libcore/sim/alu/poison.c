@@ -17,7 +17,7 @@ static void poison_floats(const alu_plan *plan, const uint64_t dirty[ALU_INPUTS]
 /* The first trials try zeros and ones in every combination of sources. */
 enum { TRIAL_ALTERNATE = 1 << ALU_INPUTS, TRIAL_INVERSE, TRIAL_OTHER_SOURCE, TRIAL_COUNT };
 
-static uint64_t filling(unsigned trial, unsigned source, const alu *x, uint64_t lane) {
+static uint64_t filling(unsigned trial, unsigned source, const alu_values *x, uint64_t lane) {
   switch (trial) {
   case TRIAL_ALTERNATE: return 0x5555555555555555 << source;
   case TRIAL_INVERSE: return ~(0x5555555555555555ULL << source);
@@ -29,8 +29,8 @@ static uint64_t filling(unsigned trial, unsigned source, const alu *x, uint64_t 
 
 static void run_trial(alu_workspace *space, const alu_plan *plan, const uint64_t dirty[ALU_INPUTS],
                       unsigned number, alu_result *result) {
-  const alu *x = &result->alu;
-  alu *trial = &space->trial;
+  const alu_values *x = &result->alu;
+  alu_values *trial = &space->trial;
   for (unsigned source = 0; source < plan->source_count; source++) {
     each_lane(i, dirty[source]) {
       uint64_t undefined = space->source_poison[source][i];
@@ -55,9 +55,9 @@ void alu_trace_poison(alu_workspace *space, const alu_plan *plan, const uint64_t
     poison_floats(plan, dirty, result);
     return;
   }
-  const alu *x = &result->alu;
-  alu *trial = &space->trial;
-  memcpy(trial, x, offsetof(alu, in));
+  const alu_values *x = &result->alu;
+  alu_values *trial = &space->trial;
+  memcpy(trial, x, offsetof(alu_values, in));
   unsigned sources = 0;
   trial->active = 0;
   for (unsigned source = 0; source < plan->source_count; source++) {

@@ -47,7 +47,7 @@ static bool widen_singles(const alu_operand *from, const uint32_t *restrict valu
   return !unusual;
 }
 
-static void read_vector(const alu_operand *from, const vector_register *r, const alu *x, bool flush,
+static void read_vector(const alu_operand *from, const vector_register *r, const alu_values *x, bool flush,
                         lane_value *restrict to) {
   const uint32_t *restrict low = r->value;
   size_t count = x->count;
@@ -89,7 +89,7 @@ static inline uint64_t scalar_bits(const uint32_t *registers, const alu_operand 
 
 /* Returns the active lanes where the source has poison, which it leaves in `poison`. */
 static uint64_t read_source(const wave *w, const alu_operand *from, const vector_register *r, bool flush,
-                            const alu *x, lane_value *restrict to, uint64_t *poison) {
+                            const alu_values *x, lane_value *restrict to, uint64_t *poison) {
   size_t count = x->count;
   uint64_t raw = from->constant, undefined = 0;
   switch (from->place) {
@@ -117,14 +117,14 @@ static uint64_t read_source(const wave *w, const alu_operand *from, const vector
   return x->active;
 }
 
-static void compute_rounded(const alu_plan *plan, alu *x) {
+static void compute_rounded(const alu_plan *plan, alu_values *x) {
   static const int host_modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
   fesetround(host_modes[x->rounding]);
   plan->compute(x);
   fesetround(FE_TONEAREST);
 }
 
-static void prepare(const machine *m, const wave *w, const alu_plan *plan, uint64_t active, alu *x) {
+static void prepare(const machine *m, const wave *w, const alu_plan *plan, uint64_t active, alu_values *x) {
   x->active = active;
   x->count = active ? floor_log2(active) + 1 : 0;
   x->bits = plan->result.type.bits;
@@ -141,7 +141,7 @@ static void prepare(const machine *m, const wave *w, const alu_plan *plan, uint6
 }
 
 static void compute_plan(machine *m, wave *w, const step *s, const alu_plan *plan, alu_result *result) {
-  alu *x = &result->alu;
+  alu_values *x = &result->alu;
   vector_register moved[2];
   uint64_t active = plan->scalar ? 1 : wave_exec(w);
   bool dpp = plan->dpp && plan->sources[0].place == PLACE_VECTOR;

@@ -13,7 +13,8 @@ static double clamped(double value, bool nan_to_zero) {
   return value > 1 ? 1 : value > 0 ? value : 0;
 }
 
-static void narrow_generally(const machine *m, const wave *w, const alu_plan *plan, bool flush, alu *x) {
+static void narrow_generally(const machine *m, const wave *w, const alu_plan *plan, bool flush,
+                             alu_values *x) {
   static const double factors[] = {[ISA_MUL2] = 2, [ISA_MUL4] = 4, [ISA_DIV2] = 0.5};
   sim_float_format format = float_format_of(plan->result.type);
   bool omod = applies_omod(m, w, plan, flush);
@@ -29,7 +30,7 @@ static void narrow_generally(const machine *m, const wave *w, const alu_plan *pl
   }
 }
 
-static void narrow_floats(const machine *m, const wave *w, const alu_plan *plan, alu *x) {
+static void narrow_floats(const machine *m, const wave *w, const alu_plan *plan, alu_values *x) {
   bool flush = alu_flushes(m, w, plan, plan->result.type, true);
   size_t count = x->count;
   if (plan->omod || plan->clamp || x->bits == 16 || x->rounding != SIM_TO_NEAREST) {
@@ -43,14 +44,14 @@ static void narrow_floats(const machine *m, const wave *w, const alu_plan *plan,
   for (size_t i = 0; i < count; i++) x->out[i].u = sim_flushed(x->out[i].u, format);
 }
 
-static void saturate(value_type type, alu *x) {
+static void saturate(value_type type, alu_values *x) {
   bool is_signed = type.kind == VALUE_SIGNED;
   int64_t most = (int64_t)low_bits(type.bits - is_signed), least = is_signed ? -most - 1 : 0;
   each_lane(i, x->active) x->out[i].i = MIN(MAX(x->out[i].i, least), most);
 }
 
 static void write_dword(vector_register *r, const alu_result *result, unsigned shift) {
-  const alu *x = &result->alu;
+  const alu_values *x = &result->alu;
   const lane_value *restrict from = x->out;
   uint32_t *restrict to = r->value;
   size_t count = x->count;
@@ -81,14 +82,14 @@ static void write_vector(wave *w, const alu_operand *to, const alu_result *resul
   }
 }
 
-static uint64_t gathered(const lane_value *bits, const alu *x) {
+static uint64_t gathered(const lane_value *bits, const alu_values *x) {
   uint64_t mask = 0;
   for (size_t i = x->count; i--;) mask = mask * 2 + (bits[i].u & 1);
   return mask & x->active;
 }
 
 static void write_scalar(const machine *m, wave *w, const alu_plan *plan, const alu_result *result) {
-  const alu *x = &result->alu;
+  const alu_values *x = &result->alu;
   unsigned dwords = x->bits > 32 ? 2 : 1;
   uint64_t value = x->out[0].u & low_bits(x->bits), poison = result->poisoned ? result->poison[0] : 0;
   uint64_t old_exec = wave_pair(w->scalar, REG_EXEC);
@@ -102,7 +103,7 @@ static void write_scalar(const machine *m, wave *w, const alu_plan *plan, const 
 }
 
 void alu_write(machine *m, wave *w, const alu_plan *plan, alu_result *result) {
-  alu *x = &result->alu;
+  alu_values *x = &result->alu;
   const alu_operand *to = &plan->result;
   if (is_float_type(to->type))
     narrow_floats(m, w, plan, x);

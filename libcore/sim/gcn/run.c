@@ -195,5 +195,6 @@ static void run(dispatch *d) {
   timing_finish(m);
 }
 
-const sim_core sim_gcn_core = {1ULL << 32,     SHARED_APERTURE,  PRIVATE_APERTURE,
-                               describe_image, describe_sampler, run};
+const sim_core sim_gcn_core = {
+    1 << ABI_STAGE_KERNEL, 1ULL << 32, SHARED_APERTURE, PRIVATE_APERTURE, describe_image,
+    describe_sampler,      run};
