@@ -26,7 +26,7 @@ struct abi_node {
   ir_function *f;
   vec(abi_site) sites;
   abi_inst_vec returns;
-  abi_inst_vec queries; /* IR_INPUT, IR_VA_START, and the calls that read a script's input */
+  abi_inst_vec queries; /* all else that reads an input: IR_INPUT, IR_VA_START, some casts and calls */
   abi_inst_vec local_addresses;
   uint32_t exit_count; /* blocks without a successor */
   abi_node_vec callers, callees;
@@ -73,6 +73,10 @@ typedef struct abi_query {
 const char *abi_custom_input_name(const ir_function *f, const ir_inst *call);
 abi_query abi_resolve_query(const abi_module *m, const abi_node *node, const ir_inst *inst);
 
+/* Whether the cast needs an aperture that the chip has no register for, and where that is to be found. */
+bool abi_cast_needs_aperture(const abi_module *m, unsigned from, unsigned to);
+abi_query abi_aperture_query(const abi_module *m, unsigned space);
+
 /* The rewriting of one function. */
 typedef struct abi_lowering {
   const abi_module *m;
@@ -89,6 +93,7 @@ void abi_lower_kernel_entry(abi_lowering *l, const ir_inst *old);
 void abi_lower_function_entry(abi_lowering *l, const ir_inst *old);
 /* Its value, made at the entry; 0 if the function does not receive it. */
 ir_value abi_input_value(abi_lowering *l, abi_input input);
+ir_value abi_cast_space(abi_lowering *l, ir_builder *b, ir_value address, unsigned from, unsigned to);
 void abi_lower_queries(abi_lowering *l);
 /* Clears `tail` wherever a jump would not be right. */
 void abi_choose_tail_calls(abi_lowering *l);
@@ -116,7 +121,6 @@ typedef struct abi_location {
 ir_memory abi_memory_at(abi_location at, uint32_t offset);
 abi_location abi_new_slot(ir_builder *b, uint32_t size, uint32_t align);
 ir_value abi_address_of(ir_builder *b, abi_location at);
-ir_value abi_cast_space(ir_builder *b, ir_value address, unsigned from, unsigned to);
 void abi_store_value(ir_builder *b, abi_location at, const ir_type *type, const ir_value *leaves);
 ir_value abi_load_leaf(ir_builder *b, abi_location at, const ir_leaf *leaf);
 void abi_copy_bytes(ir_builder *b, abi_location to, abi_location from, uint32_t size);

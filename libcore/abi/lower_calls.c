@@ -64,8 +64,9 @@ static void unpack_leaves(ir_builder *b, const abi_transfer *transfer, const abi
       ir_replace(b->f, old[i].value, abi_unpack(b, transfer, value, places, &piece, i, leaves[i].type));
 }
 
-static ir_value receive_stack_copy(ir_builder *b, abi_location stack, const abi_value *value,
-                                   const ir_param *param) {
+static ir_value receive_stack_copy(abi_lowering *l, abi_location stack, const abi_value *value) {
+  ir_builder *b = &l->entry;
+  const ir_param *param = &l->f->signature->params[value->index];
   stack.offset = value->stack_offset;
   stack.flags = 0;
   if (pointee_align(param) > stack.align) {
@@ -73,7 +74,7 @@ static ir_value receive_stack_copy(ir_builder *b, abi_location stack, const abi_
     abi_copy_bytes(b, aligned, stack, param->pointee->size);
     stack = aligned;
   }
-  return abi_cast_space(b, abi_address_of(b, stack), IR_SPACE_PRIVATE, param->type->space);
+  return abi_cast_space(l, b, abi_address_of(b, stack), IR_SPACE_PRIVATE, param->type->space);
 }
 
 /* A caller need not write the bytes of a stack place that no piece uses, so they are not read. */
@@ -125,16 +126,17 @@ void abi_lower_function_entry(abi_lowering *l, const ir_inst *old) {
   abi_location stack = stack_arguments(b, IR_INCOMING, l->f->layout);
   stack.flags = l->overwrites_incoming ? 0 : IR_INVARIANT;
   fetch_other_places(b, in, stack, places);
-  uint32_t first_leaf = 0;
   vec_each(value, in->values) {
     if (value->role != ABI_PARAMETER) {
       ir_value *home = value->role == ABI_IMPLICIT         ? &l->inputs[value->index]
                        : value->role == ABI_RESULT_ADDRESS ? &l->result_address
                                                            : &l->variadic_list;
       *home = unpack_whole(b, in, value, places);
-      continue;
     }
-    if (!old || !value->type->leaves) continue;
+  }
+  uint32_t first_leaf = 0;
+  vec_each(value, in->values) {
+    if (!old || value->role != ABI_PARAMETER || !value->type->leaves) continue;
     const ir_operand *defs = &ir_defs(old)[first_leaf];
     first_leaf += value->type->leaves;
     if (value->passing == ABI_DIRECT)
@@ -142,8 +144,7 @@ void abi_lower_function_entry(abi_lowering *l, const ir_inst *old) {
     else if (value->passing == ABI_BY_REFERENCE)
       load_leaves(b, private_at(unpack_whole(b, in, value, places), value->type->align), value->type, defs);
     else
-      ir_replace(l->f, defs->value,
-                 receive_stack_copy(b, stack, value, &l->f->signature->params[value->index]));
+      ir_replace(l->f, defs->value, receive_stack_copy(l, stack, value));
   }
 }
 
@@ -218,7 +219,7 @@ static ir_value store_variadic_arguments(outgoing *o) {
     o->next_leaf += param->type->leaves;
     at.offset += align_up(type->size, VARIADIC_SLOT_ALIGN);
   }
-  return abi_cast_space(&o->b, at.address, IR_SPACE_PRIVATE, IR_SPACE_FLAT);
+  return abi_cast_space(o->l, &o->b, at.address, IR_SPACE_PRIVATE, IR_SPACE_FLAT);
 }
 
 static const ir_value *only_leaf(outgoing *o, ir_value value) {

@@ -35,12 +35,28 @@ static abi_query find_by_name(const abi_environment *env, const ir_function *f, 
   return (abi_query){name, input, NULL};
 }
 
+bool abi_cast_needs_aperture(const abi_module *m, unsigned from, unsigned to) {
+  return chip_has(m->chip, FEATURE_FLAT) && !chip_has(m->chip, FEATURE_APERTURE_REGISTERS) &&
+         to == IR_SPACE_FLAT && (from == IR_SPACE_LOCAL || from == IR_SPACE_PRIVATE);
+}
+
+abi_query abi_aperture_query(const abi_module *m, unsigned space) {
+  static const abi_hidden in_queue[] = {{.name = "hidden_private_base", .offset = 0x44, .size = 4},
+                                        {.name = "hidden_shared_base", .offset = 0x40, .size = 4}};
+  const abi_hidden *fallback = &in_queue[space == IR_SPACE_LOCAL];
+  const abi_hidden *hidden = abi_find_hidden(&m->environment->hidden, fallback->name);
+  return (abi_query){fallback->name, hidden ? ABI_INPUT_IMPLICITARG_PTR : ABI_INPUT_QUEUE_PTR,
+                     hidden ? hidden : fallback};
+}
+
 abi_query abi_resolve_query(const abi_module *m, const abi_node *node, const ir_inst *inst) {
   static const char *const sizes[] = {"hidden_block_count_x", "hidden_block_count_y", "hidden_block_count_z",
                                       "hidden_global_size_x", "hidden_global_size_y", "hidden_global_size_z",
                                       "hidden_group_size_x",  "hidden_group_size_y",  "hidden_group_size_z"};
   if (inst->op == IR_CALL)
     return find_by_name(m->environment, node->f, inst, abi_custom_input_name(node->f, inst));
+  if (inst->op == IR_APERTURE) return abi_aperture_query(m, inst->imm);
+  if (inst->op == IR_CAST_SPACE) return abi_aperture_query(m, (unsigned)inst->offset);
   if (inst->op == IR_INTRINSIC) return (abi_query){.input = ABI_INPUT_SCRATCH_DESCRIPTOR};
   if (inst->op == IR_VA_START) return (abi_query){.input = ABI_INPUT_COUNT};
   ir_input asked = inst->imm;
@@ -239,7 +255,7 @@ static ir_value constant_answer(abi_lowering *l, const ir_inst *inst) {
   if (inst->op == IR_VA_START) {
     if (!l->variadic_list) ir_fail(l->f, inst, "va_start is used in a function that is not variadic");
     ir_builder b = l->entry;
-    return abi_cast_space(&b, l->variadic_list, IR_SPACE_FLAT, IR_SPACE_PRIVATE);
+    return abi_cast_space(l, &b, l->variadic_list, IR_SPACE_FLAT, IR_SPACE_PRIVATE);
   }
   /* Outside a kernel, LLVM defines the kernarg pointer to be null. */
   uint32_t value = inst->imm == IR_INPUT_WAVE_SIZE         ? l->m->wave_size
@@ -248,16 +264,34 @@ static ir_value constant_answer(abi_lowering *l, const ir_inst *inst) {
   return ir_const(l->f, 32, value);
 }
 
-static ir_value answer(abi_lowering *l, ir_builder *b, const ir_inst *inst) {
-  abi_query query = abi_resolve_query(l->m, l->node, inst);
-  if (query.input == ABI_INPUT_COUNT) return constant_answer(l, inst);
+static ir_value read_query(abi_lowering *l, ir_builder *b, abi_query query) {
   ir_value value = abi_input_value(l, query.input);
-  /* A stage gets only what its signature spells out. As in LLVM, the rest is undefined there. */
-  if (!value && l->node->is_stage && inst->op != IR_CALL) return ir_undef(l->f, 64);
-  if (!value) ir_fail(l->f, inst, "a shader stage cannot read the input '%s'", query.name);
+  /* A stage gets only what its signature spells out. As in LLVM, the standard inputs are undefined there. */
+  if (!value && !query.name) return ir_undef(l->f, 64);
+  if (!value) ir_fail(l->f, b->before, "a shader stage cannot read the input '%s'", query.name);
   if (!query.field) return value;
   segment_reader r = {.b = b, .start = segment_at(value, 0, 4)};
   return read_bits(&r, 8ULL * query.field->offset, 8 * query.field->size);
+}
+
+ir_value abi_cast_space(abi_lowering *l, ir_builder *b, ir_value address, unsigned from, unsigned to) {
+  if (from == to) return address;
+  if (abi_cast_needs_aperture(l->m, from, to)) {
+    ir_value flat = ir_collect(b, 2, (ir_value[]){address, read_query(l, b, abi_aperture_query(l->m, from))});
+    return ir_select(b, ir_icmp(b, IR_NE, address, ir_const(b->f, 32, UINT32_MAX)), flat,
+                     ir_const(b->f, 64, 0));
+  }
+  ir_inst *cast = ir_emit(b, IR_CAST_SPACE, 1, 1, &address);
+  cast->offset = (int32_t)from;
+  cast->imm = to;
+  return ir_new_def(b->f, cast, 0, ir_space_bits(to));
+}
+
+static ir_value answer(abi_lowering *l, ir_builder *b, const ir_inst *inst) {
+  if (inst->op == IR_CAST_SPACE)
+    return abi_cast_space(l, b, ir_resolve(l->f, ir_src(inst, 0)), (unsigned)inst->offset, inst->imm);
+  abi_query query = abi_resolve_query(l->m, l->node, inst);
+  return query.input == ABI_INPUT_COUNT ? constant_answer(l, inst) : read_query(l, b, query);
 }
 
 void abi_lower_queries(abi_lowering *l) {

@@ -23,11 +23,18 @@ static void note_query(abi_graph *g, abi_node *node, ir_inst *inst) {
   vec_push(g->scratch, node->queries, inst);
 }
 
+/* For a cast that the lowering itself will make. */
+static void note_private_cast(const abi_graph *g, abi_node *node, unsigned to) {
+  if (abi_cast_needs_aperture(g->m, IR_SPACE_PRIVATE, to))
+    node->needs |= ABI_INPUT_BIT(abi_aperture_query(g->m, IR_SPACE_PRIVATE).input);
+}
+
 static void note_call(abi_graph *g, abi_node *node, ir_inst *inst) {
   abi_node *callee = inst->call->callee ? &g->nodes[inst->call->callee - 1] : NULL;
   if (!abi_has_calls(g->m)) return;
   if (callee && callee->is_entry)
     ir_fail(node->f, inst, "'%s' is an entry point, and cannot be called", callee->f->name);
+  if (inst->call->signature->variadic) note_private_cast(g, node, IR_SPACE_FLAT);
   add_edge(g, node, callee ? callee : &g->anyone);
   vec_push(g->scratch, node->sites, (abi_site){.inst = inst, .callee = callee});
 }
@@ -39,6 +46,12 @@ static void note_instruction(abi_graph *g, abi_node *node, ir_inst *inst) {
     if (node->is_stage && g->m->environment->stage_scratch == ABI_SCRATCH_POINTER &&
         !strcmp(inst->name, "llvm.amdgcn.implicit.buffer.ptr"))
       note_query(g, node, inst);
+    break;
+  case IR_APERTURE:
+    if (abi_cast_needs_aperture(g->m, inst->imm, IR_SPACE_FLAT)) note_query(g, node, inst);
+    break;
+  case IR_CAST_SPACE:
+    if (abi_cast_needs_aperture(g->m, (unsigned)inst->offset, inst->imm)) note_query(g, node, inst);
     break;
   case IR_INPUT:
   case IR_VA_START: note_query(g, node, inst); break;
@@ -75,6 +88,10 @@ void abi_survey(abi_graph *g) {
   abi_each_node(node, g) {
     if (!node->f) survey_variable(g, &g->module->symbols.at[node - g->nodes]);
     if (!abi_has_body(node)) continue;
+    const ir_signature *signature = node->f->signature;
+    for (const ir_param *param = signature->params; param != signature->params + signature->param_count;
+         param++)
+      if (param->flags & IR_PARAM_BYVAL) note_private_cast(g, node, param->type->space);
     ir_each_block(block, node->f) {
       node->exit_count += !block->logical.succ_count;
       for (ir_inst *inst = block->first; inst; inst = inst->next) note_instruction(g, node, inst);

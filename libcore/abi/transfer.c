@@ -122,14 +122,6 @@ ir_value abi_address_of(ir_builder *b, abi_location at) {
   return at.offset ? ir_op2_imm(&in_bounds, IR_ADD, at.address, at.offset) : at.address;
 }
 
-ir_value abi_cast_space(ir_builder *b, ir_value address, unsigned from, unsigned to) {
-  if (from == to) return address;
-  ir_inst *cast = ir_emit(b, IR_CAST_SPACE, 1, 1, &address);
-  cast->offset = (int32_t)from;
-  cast->imm = to;
-  return ir_new_def(b->f, cast, 0, ir_space_bits(to));
-}
-
 static void store_bits(ir_builder *b, abi_location at, ir_value bits) {
   ir_value bytes = ir_resize(b, IR_ZEXT, align_up(ir_bits(b->f, bits), 8), bits);
   ir_store(b, abi_memory_at(at, 0), at.address, (int32_t)at.offset, bytes);

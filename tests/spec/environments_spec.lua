@@ -90,6 +90,15 @@ define amdgpu_kernel void @test(ptr addrspace(1) %out, i8 %a, <4 x i3> %b, <{ i8
     end
   end)
 
+  it("reads preloaded arguments, behind a prologue that loads them for older firmware", function()
+    local program = compile(
+      "define amdgpu_kernel void @test(ptr addrspace(1) inreg %out, i16 inreg %a, i8 inreg %b, i32 %c) {\n"
+        .. storing { "sext i16 %a to i32", "sext i8 %b to i32", "add i32 %c, 0" } .. "}", { chip = "gfx942" })
+    assert.same({ -1, 2, 3 }, run(program, 3, { more_args = { -1, 2, 3 } }))
+    assert.matches("kernarg_preload_length 3", program:asm())
+    assert.matches("s_load_dword s4, s%[0:1%], 0x8%s+s_waitcnt [^\n]*%s+s_branch", program:asm())
+  end)
+
   it("preloads leading inreg arguments where the chip can", function()
     local signature = "void (ptr addrspace(1) inreg, i16 inreg, i32, i32 inreg)"
     assert.equal("s[8:10]", layout(environments.hsa_v5, signature, "gfx942").inputs.preloaded_arguments)
@@ -156,6 +165,23 @@ declare <2 x i32> @wk.input.pair()
         local program = assert(wk.load(compile(source, { chip = chip, environment = environment }):bytes()))
         assert.same({ 11, 22, 44 }, run(program, 3,
           { inputs = { seed = 11, frame = 22, pair = 44 << 32 | 33 } }))
+      end
+    end)
+
+    it("reaches LDS and its stack through flat addresses on chips without aperture registers", function()
+      local source = "@word = addrspace(3) global i32 undef\n" .. wrap([[
+  %slot = alloca i32, addrspace(5)
+  store volatile i32 5, ptr addrspace(5) %slot
+  store volatile i32 6, ptr addrspace(3) @word
+  %private = addrspacecast ptr addrspace(5) %slot to ptr
+  %local = addrspacecast ptr addrspace(3) @word to ptr
+  %is = call i1 @llvm.amdgcn.is.shared(ptr %local)
+]] .. storing { "load volatile i32, ptr %private", "load volatile i32, ptr %local", "zext i1 %is to i32" })
+      for _, chip in ipairs { "gfx700", "gfx803" } do
+        for _, name in ipairs { "hsa_v4", "hsa_v5", "mesa3d" } do
+          local options = { chip = chip, environment = environments[name], pipeline = "minimal" }
+          assert.same({ 5, 6, 1 }, run(compile(source, options), 3), name)
+        end
       end
     end)
 

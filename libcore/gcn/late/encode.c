@@ -75,7 +75,7 @@ static void encode_bare(encoder *e, isa_inst inst) {
 static void encode_preload_prologue(encoder *e, const abi_entry *entry) {
   const abi_preload *preloaded = &entry->inputs[ABI_INPUT_PRELOADED_ARGUMENTS];
   for (unsigned i = 0; i < preloaded->dwords; i++) {
-    isa_inst load = {.op = ISA_S_LOAD_B32, .imm = (int32_t)(4 * i)};
+    isa_inst load = {.op = ISA_S_LOAD_B32, .offset = (int32_t)(4 * i)};
     load.defs[0] = isa_register(preloaded->reg + i, 1);
     load.srcs[ISA_BASE] = isa_register(entry->inputs[ABI_INPUT_KERNARG_PTR].reg, 2);
     encode_bare(e, load);

@@ -128,6 +128,7 @@ function conventions.random(random, frame, is_open, pinnable)
   fields.return_address = take(random, s, "s", 2)
   fields.inputs = (is_open or random:chance(50)) and {
     implicitarg_ptr = take(random, s, "s", 2),
+    queue_ptr = take(random, s, "s", 2),
     group_id_x = take(random, s, "s", 1),
     local_ids = take(random, v, "v", 1),
   }

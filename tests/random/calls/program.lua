@@ -7,6 +7,8 @@ local types = require "tests.random.calls.types"
 
 local program = { GROUP = { 8, 9 }, GROUPS = 2, UNIFORM_BYTES = 128, INPUT_BYTES = 640 }
 
+local QUIET_HALF = 0x200
+
 local Body = {}
 Body.__index = Body
 
@@ -50,11 +52,17 @@ function Body:load_input(scalar, is_uniform, qualifier)
     if width > 32 then ssa = self:value("bitcast %s %s to i%d", dwords, ssa, width) end
   end
   if width > scalar.bits then ssa = self:value("trunc i%d %s to i%d", width, ssa, scalar.bits) end
+  -- Chips without 16-bit arithmetic pass a half as a float, which would make a signalling NaN quiet.
+  local is_half = scalar.text == "half"
+  if is_half then ssa = self:value("or i16 %s, %d", ssa, QUIET_HALF) end
   if scalar.cast then
     local cast = scalar.cast == "pointer" and "inttoptr" or "bitcast"
     ssa = self:value("%s i%d %s to %s", cast, scalar.bits, ssa, scalar.text)
   end
-  return ssa, function(row) return truncated(row.input:sub(offset + 1, offset + 16), scalar) end
+  return ssa, function(row)
+    local bytes = truncated(row.input:sub(offset + 1, offset + 16), scalar)
+    return is_half and string.pack("<I4", string.unpack("<I4", bytes) | QUIET_HALF) or bytes
+  end
 end
 
 function Body:make_scalar(scalar, is_uniform)
@@ -170,7 +178,9 @@ end
 
 local function random_signature(random, rules)
   rules.inreg_percent = random:pick { 0, 25, 25, 90 }
-  local signature = { extras = {}, variadic = random:chance(10), result_attributes = "" }
+  -- The list has a flat address, which old chips cannot make without HSA's or Mesa's help.
+  local signature =
+    { extras = {}, variadic = rules.os ~= "none" and random:chance(10), result_attributes = "" }
   for i = 1, random:pick { 0, 1, 2, 3, 4, 6, 9 } do signature[i] = random_parameter(random, rules) end
   if random:chance(20) then
     local filler, inreg = types.array(types.i32, random:between(10, 36)), rules.inreg and random:chance(40)
