@@ -90,6 +90,14 @@ static int load(lua_State *L) {
   return return_program(L, wk_program_load(wk_lua_context(L), object, name, program), program);
 }
 
+/* assemble(text, name, chip) */
+static int assemble(lua_State *L) {
+  wk_bytes text = check_bytes(L, 1);
+  const char *name = luaL_optstring(L, 2, NULL), *chip = luaL_optstring(L, 3, NULL);
+  wk_program **program = wk_lua_push_empty_handle(L, WK_LUA_PROGRAM);
+  return return_program(L, wk_assemble(wk_lua_context(L), text, name, chip, program), program);
+}
+
 /* link(list of strings) */
 static int link_objects(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
@@ -144,6 +152,7 @@ void wk_lua_open_compile(lua_State *L) {
       {"layout", layout},
       {"transform", transform},
       {"load", load},
+      {"assemble", assemble},
       {"link", link_objects},
       {"program_bytes", program_bytes},
       {"program_asm", program_asm},

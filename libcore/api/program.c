@@ -1,5 +1,5 @@
 #include "api/api.h"
-#include "object/object.h"
+#include "assembler/assembler.h"
 #include "support/choice.h"
 
 wk_program *api_program_new(api_call *call, const char *name, const void *bytes, size_t size) {
@@ -38,6 +38,28 @@ wk_status wk_program_load(wk_context *context, wk_bytes object_bytes, const char
                           wk_program **program) {
   *program = NULL;
   return api_run(context, load, &(load_request){&object_bytes, 1, name, program});
+}
+
+typedef struct assembly_request {
+  wk_bytes text;
+  const char *name, *chip;
+  wk_program **program;
+} assembly_request;
+
+static void assemble_text(api_call *call, void *data) {
+  const assembly_request *r = data;
+  job *j = &call->job;
+  j->file = r->name;
+  const chip *target = r->chip ? api_chip_named(j, r->chip) : NULL;
+  buffer file = object_write(assemble(j, target, r->text.size ? r->text.data : "", r->text.size), false);
+  object_read(j, file.bytes, file.size);
+  *r->program = api_program_new(call, r->name, file.bytes, file.size);
+}
+
+wk_status wk_assemble(wk_context *context, wk_bytes text, const char *name, const char *chip_name,
+                      wk_program **program) {
+  *program = NULL;
+  return api_run(context, assemble_text, &(assembly_request){text, name, chip_name, program});
 }
 
 static void link_objects(api_call *call, void *data) {

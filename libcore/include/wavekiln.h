@@ -127,6 +127,10 @@ WK_API wk_status wk_compile(wk_context *context, const wk_module *module, const 
 /* Makes a program of a code object from any compiler. `name` may be null. */
 WK_API wk_status wk_program_load(wk_context *context, wk_bytes object_bytes, const char *name,
                                  wk_program **program);
+/* Makes a relocatable program of a listing. `name` may be null, and so may `chip_name` if the text names it.
+ */
+WK_API wk_status wk_assemble(wk_context *context, wk_bytes text, const char *name, const char *chip_name,
+                             wk_program **program);
 /* Joins relocatable code objects into a loadable one. */
 WK_API wk_status wk_link(wk_context *context, const wk_bytes *objects, size_t count, wk_program **program);
 WK_API void wk_program_free(wk_program *program);

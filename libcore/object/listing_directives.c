@@ -108,6 +108,21 @@ static const char *const exceptions[] = {"fp_ieee_invalid_op", "fp_denorm_src", 
                                          "fp_ieee_overflow",   "fp_ieee_underflow", "fp_ieee_inexact",
                                          "int_div_zero"};
 
+bool listing_descriptor_field(const chip *c, const char *name, descriptor_field *field) {
+  for (size_t i = 0; i < COUNT_OF(directives); i++) {
+    condition when = directives[i].condition;
+    *field = directives[i].field;
+    if (strcmp(name, directives[i].name) == 0)
+      return when < WITH || chip_has(c, directives[i].feature) == (when == WITH);
+  }
+  for (unsigned i = 0; i < COUNT_OF(exceptions) && strncmp(name, "exception_", strlen("exception_")) == 0;
+       i++) {
+    *field = (descriptor_field)((KD_EXCEPTIONS & ~0xffU) + (i << 8) + 1);
+    if (strcmp(name + strlen("exception_"), exceptions[i]) == 0) return true;
+  }
+  return false;
+}
+
 static void print_directive(buffer *out, const char *name, uint32_t value) {
   buffer_printf(out, "\t\t.amdhsa_%s %u\n", name, value);
 }

@@ -48,7 +48,10 @@ scanner scan_line(const char **text, const char *end) {
 }
 
 unsigned scan_fail(scanner *s, const char *problem) {
-  if (!s->problem) *s = (scanner){s->end, s->end, problem, s->at};
+  if (s->problem) return 0;
+  s->problem = problem;
+  s->problem_at = s->at;
+  s->at = s->end;
   return 0;
 }
 
@@ -118,17 +121,23 @@ static bool word_value(scan_word word, uint64_t *value) {
   return word.length;
 }
 
+bool scan_names_term(scanner *s) {
+  char c = scan_peek(s);
+  return starts_name(c) || c == '"' || c == '(';
+}
+
 /* NOLINTBEGIN(misc-no-recursion): MAX_NESTING bounds it. */
-static uint64_t expression(scanner *s, unsigned level, unsigned depth);
+static uint64_t expression(scanner *s, unsigned level, unsigned depth, const uint64_t *first);
 
 static uint64_t term(scanner *s, unsigned depth) {
   if (depth > MAX_NESTING) return scan_fail(s, "the expression is nested too deeply");
   if (scan_accept(s, "-")) return -term(s, depth + 1);
   if (scan_accept(s, "~")) return ~term(s, depth + 1);
   if (scan_accept(s, "+")) return term(s, depth + 1);
+  if (s->named_term && scan_names_term(s)) return s->named_term(s);
   uint64_t value;
   if (scan_accept(s, "(")) {
-    value = expression(s, 0, depth + 1);
+    value = expression(s, 0, depth + 1, NULL);
     scan_expect(s, ")", "expected ')'");
     return value;
   }
@@ -158,20 +167,23 @@ static uint64_t apply(scanner *s, char symbol, uint64_t left, uint64_t right) {
   }
 }
 
-static uint64_t expression(scanner *s, unsigned level, unsigned depth) {
+static uint64_t expression(scanner *s, unsigned level, unsigned depth, const uint64_t *first) {
   static const char *const symbols[] = {"+-", "|&^", "*/%<>"};
-  if (level == COUNT_OF(symbols)) return term(s, depth);
-  uint64_t value = expression(s, level + 1, depth);
+  if (level == COUNT_OF(symbols)) return first ? *first : term(s, depth);
+  uint64_t value = expression(s, level + 1, depth, first);
   for (char symbol; (symbol = scan_peek(s)) && strchr(symbols[level], symbol);) {
-    s->at++;
-    if (symbol == '<' || symbol == '>') scan_expect(s, symbol == '<' ? "<" : ">", "expected a shift");
-    value = apply(s, symbol, value, expression(s, level + 1, depth));
+    /* A shift is doubled; a comparison or a logical operator is the caller's. */
+    bool doubled = s->at + 1 < s->end && s->at[1] == symbol;
+    if (level && doubled != (symbol == '<' || symbol == '>')) break;
+    s->at += level && doubled ? 2 : 1;
+    value = apply(s, symbol, value, expression(s, level + 1, depth, NULL));
   }
   return value;
 }
 /* NOLINTEND(misc-no-recursion) */
 
-int64_t scan_integer(scanner *s) { return (int64_t)expression(s, 0, 0); }
+int64_t scan_integer(scanner *s) { return (int64_t)expression(s, 0, 0, NULL); }
+int64_t scan_product(scanner *s, const uint64_t *first) { return (int64_t)expression(s, 1, 0, first); }
 int64_t scan_term(scanner *s) { return (int64_t)term(s, 0); }
 
 int64_t scan_integer_in(scanner *s, int64_t min, int64_t max) {
@@ -225,6 +237,13 @@ bool scan_accept_symbolic(scanner *s, scan_word *symbolic) {
   for (char c; (c = scan_peek(&ahead)) && (depth || !strchr(",):", c)); end = ahead.at) {
     uint64_t value;
     scan_word word = scan_any_word(&ahead);
+    if (c == '"' && !word.length) {
+      names_symbol = true;
+      for (ahead.at++; ahead.at + 1 < ahead.end && *ahead.at != '"'; ahead.at++)
+        ahead.at += *ahead.at == '\\';
+      ahead.at += ahead.at < ahead.end;
+      continue;
+    }
     if (word.length && after_word) break; /* a modifier */
     after_word = word.length || c == ')' || c == '|';
     if (word.length) {

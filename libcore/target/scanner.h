@@ -10,6 +10,9 @@
 typedef struct scanner {
   const char *at, *end;
   const char *problem, *problem_at;
+  /* If set, reads a term that starts with a name, a quote or a parenthesis. */
+  uint64_t (*named_term)(struct scanner *s);
+  void *user;
 } scanner;
 
 typedef struct scan_word {
@@ -48,6 +51,9 @@ unsigned scan_choice(scanner *s, const char *const *names, unsigned count, const
 int64_t scan_integer(scanner *s);
 /* One with no binary operator outside parentheses, as between the bars of an absolute value. */
 int64_t scan_term(scanner *s);
+bool scan_names_term(scanner *s);
+/* One operand of a sum. `first`, if not null, is its first term, which the caller has read. */
+int64_t scan_product(scanner *s, const uint64_t *first);
 int64_t scan_integer_in(scanner *s, int64_t min, int64_t max);
 /* Consumes a number only if it has a point or an exponent. */
 bool scan_accept_float(scanner *s, double *value);

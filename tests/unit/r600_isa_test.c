@@ -23,6 +23,7 @@ static void expect(tester *t, bool holds, const char *subject, const char *found
 
 static void assemble(job *j, void *data) {
   tester *t = data;
+  j->line = 0;
   t->bytes = (buffer){.arena = &j->arena};
   r600_assemble(&t->bytes, t->chip, t->text, strlen(t->text));
 }

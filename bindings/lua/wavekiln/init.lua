@@ -71,6 +71,17 @@ function wk.load(bytes, name)
   return check.result(core.load(check.type(bytes, "string", "the object"), check_name(name)))
 end
 
+---Makes a relocatable program of a listing, in the syntax of `program:asm()` and llvm-mc.
+---@param text string
+---@param name? string what error messages call it
+---@param chip? string needed if the listing does not name its target
+---@return wavekiln.Program? program
+---@return string? error
+function wk.assemble(text, name, chip)
+  return check.result(core.assemble(check.type(text, "string", "the listing"), check_name(name),
+    chip and check.type(chip, "string", "the chip")))
+end
+
 ---Joins relocatable programs, or the bytes of relocatable objects, into a loadable program.
 ---@param parts (wavekiln.Program|string)[]
 ---@return wavekiln.Program? program

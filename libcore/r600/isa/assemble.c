@@ -249,7 +249,7 @@ static void parse_line(assembler *a) {
 
 static void run_pass(assembler *a, const char *text, const char *end) {
   a->out->size = a->start;
-  a->job->line = 0;
+  uint32_t line_before = a->job->line;
   while (text < end) {
     const char *line = text;
     a->s = scan_line(&text, end);
@@ -258,17 +258,17 @@ static void run_pass(assembler *a, const char *text, const char *end) {
     if (a->s.problem) job_fail(a->job, "column %td: %s", a->s.problem_at - line + 1, a->s.problem);
   }
   if (a->in_group) job_fail(a->job, "the last group has no '}'");
+  a->job->line = line_before;
 }
 
 void r600_assemble(buffer *out, const chip *c, const char *text, size_t length) {
   assembler a = {out->arena->job, c, out, .start = out->size};
   run_pass(&a, text, text + length);
-  a.job->line = 0;
+
   if (a.labels.count) qsort(a.labels.at, a.labels.count, sizeof *a.labels.at, compare_labels);
   for (const label *l = a.labels.at; a.labels.count && l + 1 < a.labels.at + a.labels.count; l++)
     if (compare_labels(l, l + 1) == 0)
       job_fail(a.job, "the label %.*s is defined twice", (int)MIN(l->name.length, 100), l->name.text);
   a.labels_known = true;
   run_pass(&a, text, text + length);
-  a.job->line = 0;
 }

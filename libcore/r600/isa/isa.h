@@ -239,7 +239,8 @@ void r600_print_cf(buffer *out, const r600_cf *cf);
 /* Lists one program, which starts with its control flow. Whatever no clause covers, or does not decode, is
  * listed as data, so r600_assemble turns any listing back into the same bytes. */
 void r600_disassemble(buffer *out, const chip *c, const void *bytes, size_t size);
-/* Appends a program's bytes. A fault fails the job, with the line in the message. */
+/* Appends a program's bytes. A fault fails the job, with the line in the message, counted on from the job's.
+ */
 void r600_assemble(buffer *out, const chip *c, const char *text, size_t length);
 
 #endif
