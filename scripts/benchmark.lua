@@ -20,22 +20,10 @@ local given = parser:parse()
 local options = given.options and dofile(given.options) or {}
 options.chip, options.os, options.output = given.chip, "amdhsa", "relocatable"
 
-local function darktable_units()
-  local units = {}
-  for _, path in ipairs(corpus.files(corpus.package("darktable", { "*/kernels/*" }), ".cl")) do
-    local name = "darktable-" .. path:match("([^/]*)%.cl$")
-    if name:find(given.match) then
-      units[#units + 1] = { name = name, source = path, flags = { "-cl-std=CL1.2" } }
-    end
-  end
-  corpus.build(units, given.chip)
-  return units
-end
-
 local function input_files()
   if given.file[1] then return given.file end
   local paths = {}
-  for _, unit in ipairs(darktable_units()) do paths[#paths + 1] = unit.bitcode end
+  for _, unit in ipairs(corpus.darktable(given.chip, given.match)) do paths[#paths + 1] = unit.bitcode end
   return assert(paths[1] and paths, "no file matches")
 end
 

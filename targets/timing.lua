@@ -33,7 +33,8 @@ local rdna = derive(gcn, {
   scalar = alu(1, 2), vector = alu(1, 5), wide = alu(2, 6), slow = alu(4, 8), transcendental = alu(4, 10),
   double = alu(16, 22), overlaps_transcendentals = true,
   memory_paths = 2, line_bytes = 128, address_lanes = 32, lds_banks = 64,
-  near_cache_bytes = 32 * KiB, far_cache_bytes = 512 * KiB, far_bytes_per_cycle = 48, memory_bytes_per_cycle = 10,
+  near_cache_bytes = 32 * KiB, far_cache_bytes = 512 * KiB,
+  far_bytes_per_cycle = 48, memory_bytes_per_cycle = 10,
 })
 
 local rdna3 = derive(rdna, { double = alu(32, 38), near_cache_bytes = 64 * KiB })

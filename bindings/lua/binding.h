@@ -47,6 +47,7 @@ void wk_lua_open_launch(lua_State *L);
 void wk_lua_open_options(lua_State *L);
 void wk_lua_open_pipelines(lua_State *L);
 void wk_lua_open_abi(lua_State *L);
+void wk_lua_open_workers(lua_State *L);
 
 /* Pushes a table that keeps converted values alive, and returns its index. It must stay there, in the
  * running C function's frame, for as long as the library may use them. */

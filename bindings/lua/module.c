@@ -137,6 +137,7 @@ static int open_core(lua_State *L) {
   wk_lua_open_options(L);
   wk_lua_open_pipelines(L);
   wk_lua_open_abi(L);
+  wk_lua_open_workers(L);
   return 1;
 }
 

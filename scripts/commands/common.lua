@@ -28,7 +28,8 @@ function common.describe_compile_options(command)
     :argname("<name=value>"):count("*")
 end
 
-local function read_options_file(path)
+--- Runs a Lua file that returns a table.
+function common.read_table(path)
   local finished, options = pcall(common.need(loadfile(path, "t")))
   common.need(finished, options)
   common.need(type(options) == "table", path .. ": an options file must return a table")
@@ -36,7 +37,7 @@ local function read_options_file(path)
 end
 
 function common.compile_options(given)
-  local options = given.options and read_options_file(given.options) or {}
+  local options = given.options and common.read_table(given.options) or {}
   for _, setting in ipairs(given.set) do
     local name, value = setting:match("^([^=]+)=(.*)$")
     if not name then common.usage_error(("--set needs NAME=VALUE, not '%s'"):format(setting)) end

@@ -101,4 +101,17 @@ function corpus.build(units, chip)
   end
 end
 
+--- Builds those of darktable's files whose name has the Lua pattern, and returns their units.
+function corpus.darktable(chip, pattern)
+  local units = {}
+  for _, path in ipairs(corpus.files(corpus.package("darktable", { "*/kernels/*" }), ".cl")) do
+    local name = "darktable-" .. path:match("([^/]*)%.cl$")
+    if name:find(pattern) then
+      units[#units + 1] = { name = name, source = path, flags = { "-cl-std=CL1.2" } }
+    end
+  end
+  corpus.build(units, chip)
+  return units
+end
+
 return corpus

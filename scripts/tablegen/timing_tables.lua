@@ -4,7 +4,8 @@ local c = require("tablegen.c")
 local function row(name, timing)
   local fields = { ".chip = " .. c.string(name) }
   for key, value in c.sorted_pairs(timing) do
-    fields[#fields + 1] = type(value) == "table" and (".alu[COST_%s] = %s"):format(key:upper(), c.braces(value))
+    fields[#fields + 1] = type(value) == "table"
+      and (".alu[COST_%s] = %s"):format(key:upper(), c.braces(value))
       or (".%s = %s"):format(key, value)
   end
   return c.braces(fields)

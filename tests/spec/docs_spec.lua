@@ -3,6 +3,7 @@ local system = require "scripts.lib.system"
 describe("the Lua samples", function()
   for page, printed in pairs {
     ["README.md"] = "2.0\t4.0\t6.0\t8.0",
+    ["docs/tuning.md"] = "18 trials",
     ["docs/conventions.md"] = "64\ts[16:17] mask\t0\n1234\n",
     ["docs/pipelines.md"] = "uniformity",
   } do

@@ -183,6 +183,15 @@ function wk.passes(chip)
   return options.call(core.passes, nil, { chip = chip })
 end
 
+---Searches for the options, and the script's own parameters, that give the best program.
+---@param source wavekiln.Module|fun(point: table): wavekiln.Module
+---@param settings? wavekiln.TuneSettings
+---@return wavekiln.TuneResult? result
+---@return string? error
+function wk.tune(source, settings)
+  return require "wavekiln.tune"(source, settings)
+end
+
 ---The module in Wavekiln's IR text, which `wk.parse` reads back.
 ---@return string? text
 ---@return string? error
