@@ -1,6 +1,6 @@
 -- Compile time and code quality beside llc -O2, on darktable's kernels. See docs/testing.md.
 package.path = arg[0]:gsub("[^/]*$", "../?.lua;", 1) .. package.path
-local columns = require "wavekiln.commands.common".columns
+local common = require "wavekiln.commands.common"
 local corpus = require "scripts.lib.corpus"
 local host = require "wavekiln.host"
 local system = require "scripts.lib.system"
@@ -80,7 +80,7 @@ local function show_worst(kernels)
     rows[i + 1] =
       { kernels[i].name, ours.instructions, llc.instructions, ours.vgprs, llc.vgprs, ours.waves, llc.waves }
   end
-  if rows[2] then print(columns(rows)) end
+  if rows[2] then print(common.columns(rows)) end
 end
 
 local function show_quality(kernels)
@@ -94,7 +94,7 @@ local function show_quality(kernels)
     rows[i + 1] = { figure, ours, llc, ("%.3f"):format(math.exp(logarithm / #kernels)) }
   end
   for _, kernel in ipairs(kernels) do kept = kept + (kernel.ours.waves >= kernel.llc.waves and 1 or 0) end
-  print(columns(rows))
+  print(common.columns(rows))
   print(("%d of %d kernels keep llc's occupancy (%.0f%%)"):format(kept, #kernels, 100 * kept / #kernels))
 end
 
@@ -106,19 +106,10 @@ local function show_speed(seconds, file_count)
 end
 
 local function show_passes(paths)
-  local order, seconds, total = {}, {}, 0
-  function options.after_pass(event)
-    if not seconds[event.pass] then order[#order + 1] = event.pass end
-    seconds[event.pass], total = (seconds[event.pass] or 0) + event.seconds, total + event.seconds
-  end
+  local note_time, times = common.pass_timer(given.runs)
+  options.after_pass = note_time
   for _, path in ipairs(paths) do timed(wk.compile, assert(wk.read(path)), options) end
-  local rows = { { "pass", "mean ms", "%" } }
-  order[#order + 1], seconds.total = "total", total
-  for i, pass in ipairs(order) do
-    local milliseconds, share = 1e3 * seconds[pass] / given.runs, 100 * seconds[pass] / total
-    rows[i + 1] = { pass, ("%.2f"):format(milliseconds), ("%.1f"):format(share) }
-  end
-  io.write(columns(rows))
+  io.write(times())
 end
 
 local paths = input_files()

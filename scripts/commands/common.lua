@@ -74,4 +74,23 @@ function common.columns(rows)
   return table.concat(lines)
 end
 
+--- A listener for `after_pass`, and a function that gives the times so far, divided by `runs`, as a table.
+function common.pass_timer(runs)
+  local order, seconds, total = {}, {}, 0
+  local function listen(event)
+    if not seconds[event.pass] then order[#order + 1] = event.pass end
+    seconds[event.pass], total = (seconds[event.pass] or 0) + event.seconds, total + event.seconds
+  end
+  local function row(name, time)
+    return { name, ("%.3f"):format(1e3 * time / runs),
+      ("%.1f"):format(total > 0 and 100 * time / total or 0) }
+  end
+  return listen, function()
+    local rows = { { "pass", "ms", "%" } }
+    for i, pass in ipairs(order) do rows[i + 1] = row(pass, seconds[pass]) end
+    rows[#rows + 1] = row("total", total)
+    return common.columns(rows)
+  end
+end
+
 return common

@@ -13,17 +13,6 @@ function compile.describe(command)
   command:flag("--time-passes", "Show the time that each pass took.")
 end
 
-local function show_times(order, seconds)
-  local total, rows = 0, { { "pass", "ms", "%" } }
-  for _, pass in ipairs(order) do total = total + seconds[pass] end
-  local function add(name, time)
-    rows[#rows + 1] = { name, ("%.3f"):format(time * 1e3), ("%.1f"):format(100 * time / total) }
-  end
-  for _, pass in ipairs(order) do add(pass, seconds[pass]) end
-  if total > 0 then add("total", total) end
-  io.stderr:write(common.columns(rows))
-end
-
 local function default_output(given)
   if given.listing then return "-" end
   return given.file:match("[^/]*$"):gsub("(.)%.[^.]*$", "%1") .. ".o"
@@ -31,18 +20,17 @@ end
 
 function compile.run(given)
   local options = common.compile_options(given)
-  local order, seconds = {}, {}
+  local note_time, times = common.pass_timer(1)
   options.verify = given.verify or options.verify
   options.print_after = given.print_after or options.print_after
   if given.time_passes then
     function options.after_pass(event)
-      if not seconds[event.pass] then order[#order + 1] = event.pass end
-      seconds[event.pass] = (seconds[event.pass] or 0) + event.seconds
+      note_time(event)
       if event.ir then io.stderr:write("; after ", event.pass, "\n", event.ir, "\n") end
     end
   end
   local program = common.compile(given.file, options)
-  if given.time_passes then show_times(order, seconds) end
+  if given.time_passes then io.stderr:write(times()) end
   local bytes = given.listing and common.need(program:asm()) or program:bytes()
   common.write(given.output or default_output(given), bytes)
 end
