@@ -29,7 +29,9 @@ describe("random programs", function()
       program = generate.program(seed, { branches = true, loops = true }, 3)
     until problem():find("^wrong value") or seed == 10
     assert.truthy(problem():find("^wrong value"))
-    shrink(program, { chip = "gfx1100", pipeline = "minimal" }, function() return problem():find("^wrong value") end)
+    shrink(program, { chip = "gfx1100", pipeline = "minimal" }, function()
+      return problem():find("^wrong value")
+    end)
     local text = trial.case(seed, program).text
     assert.truthy(text:find(" = sub "))
     assert(select(2, text:gsub("\n", "")) < 25, text)
@@ -79,7 +81,8 @@ describe("the benchmark", function()
       local module = assert(wk.read("examples/saxpy.ll"))
       return assert(wk.compile(module, { chip = "gfx1100", engine = engine })):stats("saxpy").instructions
     end
-    assert.truthy(report:find(("\ninstructions +%d +%d "):format(instructions("native"), instructions("llvm"))))
+    assert.truthy(report:find(("\ninstructions +%d +%d "):format(instructions("native"),
+      instructions("llvm"))))
     assert.truthy(report:find("times as fast\n$"))
   end)
 end)
