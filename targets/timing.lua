@@ -39,9 +39,16 @@ local rdna = derive(gcn, {
 
 local rdna3 = derive(rdna, { double = alu(32, 38), near_cache_bytes = 64 * KiB })
 
+-- Two waves take turns at the ALU, a group each. There is no scalar cache, and only the vector class counts.
+local vliw = derive(gcn, {
+  taken_branch = 40, vector = alu(4, 8), lds_latency = 8, far_latency = 500, sample_latency = 500,
+  memory_latency = 700, near_cache_bytes = 8 * KiB, far_cache_bytes = 32 * KiB, memory_bytes_per_cycle = 8,
+})
+
 local by_generation = {
   gfx6 = gcn, gfx7 = gcn, gfx8 = gcn, gfx9 = gcn, gfx9_4 = cdna2, gfx10 = rdna, gfx10_3 = rdna,
   gfx11 = rdna3, gfx11_5 = rdna3, gfx12 = rdna3,
+  r600 = vliw, r700 = vliw, evergreen = vliw, northern_islands = vliw, cayman = vliw,
 }
 
 local fast_doubles = derive(gcn, { double = alu(16) })

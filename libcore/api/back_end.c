@@ -14,7 +14,7 @@
 static const builtin_step gcn_steps[] = {
     {.pass = &inline_pass, .from = PIPELINE_DEFAULT},
     {.pass = &promote_allocas_pass, .from = PIPELINE_DEFAULT},
-    {.pass = &unroll_pass, .from = PIPELINE_ON_REQUEST},
+    {.pass = &unroll_pass, .from = PIPELINE_THOROUGH},
     {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
     {.pass = &lower_abi_pass, .from = PIPELINE_MINIMAL},
     {.pass = &match_addresses_pass, .from = PIPELINE_DEFAULT},

@@ -99,7 +99,7 @@ void cost_end_wave(cost_model *model, uint64_t cycles) {
 
 /* Mean value analysis of one SIMD's waves. Each resource is a queue, and the rest of a lone wave's time is
  * a delay that overlaps freely. A shared resource gives this SIMD only its share. */
-uint64_t cost_launch_cycles(const cost_model *model, unsigned simds, unsigned resident) {
+static uint64_t launch_cycles(const cost_model *model, unsigned simds, unsigned resident) {
   if (!model->waves) return 0;
   double waves = (double)model->waves, alone = (double)model->wave_cycles / waves;
   double demand[RESOURCE_COUNT], queue[RESOURCE_COUNT] = {0}, busiest = 0;
@@ -115,4 +115,13 @@ uint64_t cost_launch_cycles(const cost_model *model, unsigned simds, unsigned re
     for (unsigned r = 0; r < RESOURCE_COUNT; r++) queue[r] = demand[r] * (1 + queue[r]) / per_wave;
   }
   return (uint64_t)ceil(MAX(per_wave, busiest) * waves / simds);
+}
+
+void cost_finish(const cost_model *model, dispatch *d, unsigned wave_size, unsigned vgprs, unsigned sgprs) {
+  const chip *c = d->object->chip;
+  unsigned group_size = d->group[0] * d->group[1] * d->group[2];
+  unsigned resident = chip_occupancy(c, wave_size, vgprs, sgprs, d->lds_bytes, group_size);
+  d->counters.resident_waves = MAX(resident, 1);
+  d->counters.wave_cycles = model->longest_wave;
+  d->counters.cycles = launch_cycles(model, c->simds, (unsigned)d->counters.resident_waves);
 }

@@ -5,7 +5,7 @@
 #ifndef WK_SIM_COST_H
 #define WK_SIM_COST_H
 
-#include "support/arena.h"
+#include "sim/dispatch.h"
 #include "target/chip.h"
 
 typedef enum cost_class {
@@ -25,9 +25,9 @@ typedef struct cost_alu {
 /* Generated from targets/timing.lua. A compute unit is the SIMDs that one work-group is spread over. */
 typedef struct cost_timing {
   const char *chip;
-  uint16_t issue; /* from one instruction of a wave to its next */
-  uint16_t lanes; /* that the `alu` figures are for */
-  uint16_t taken_branch;
+  uint16_t issue;        /* from one instruction of a wave to its next */
+  uint16_t lanes;        /* that the `alu` figures are for */
+  uint16_t taken_branch; /* on the R600 family, any control-flow instruction */
   cost_alu alu[COST_CLASS_COUNT];
   bool overlaps_transcendentals; /* they run beside other vector instructions */
   /* Until data arrives: from the scalar cache, the LDS, the two cache levels, memory, and an image. */
@@ -94,7 +94,7 @@ unsigned cost_lds_access(cost_model *model, unsigned wave_size);
 unsigned cost_image_access(cost_model *model, unsigned wave_size);
 
 void cost_end_wave(cost_model *model, uint64_t cycles);
-/* For all the waves that have ended, on one compute unit with `resident` waves on each of its `simds`. */
-uint64_t cost_launch_cycles(const cost_model *model, unsigned simds, unsigned resident);
+/* Puts the estimates for all the waves that have ended into the dispatch's counters. */
+void cost_finish(const cost_model *model, dispatch *d, unsigned wave_size, unsigned vgprs, unsigned sgprs);
 
 #endif

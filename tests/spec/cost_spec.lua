@@ -121,3 +121,25 @@ for chip, figures in pairs {
     end)
   end)
 end
+
+describe("the cost model of cypress", function()
+  local function multiplies(length)
+    local module = assert(wk.parse(([[
+      define amdgpu_kernel void @test(ptr addrspace(1) %%out) {
+        %%id = call i32 @llvm.r600.read.tidig.x()
+        %%x0 = uitofp i32 %%id to float
+        %s
+        %%to = getelementptr float, ptr addrspace(1) %%out, i32 %%id
+        store float %%result, ptr addrspace(1) %%to
+        ret void
+      }]]):format(chain("fmul float X, X", length))))
+    local program = assert(wk.compile(module, { chip = "cypress", engine = "llvm" }))
+    return assert(program:run("test", { grid = { 256 }, group = { 256 }, args = { wk.buffer(1024) } }))
+  end
+
+  it("gives a lone wave eight cycles for an ALU group, and a full SIMD four", function()
+    local short, long = multiplies(20), multiplies(100)
+    assert.equal(80 * 8, long.wave_cycles - short.wave_cycles)
+    assert.near(80 * 4 * long.waves, long.cycles - short.cycles, 300)
+  end)
+end)

@@ -105,10 +105,5 @@ void timing_advance(machine *m, wave *w, const step *s) {
 void timing_finish(machine *m) {
   dispatch *d = m->dispatch;
   object_statistics used = object_measure(d->object, d->kernel);
-  unsigned group_size = d->group[0] * d->group[1] * d->group[2];
-  unsigned resident =
-      MAX(chip_occupancy(m->chip, m->wave_size, used.vgprs, used.sgprs, d->lds_bytes, group_size), 1);
-  d->counters.resident_waves = resident;
-  d->counters.wave_cycles = m->cost->longest_wave;
-  d->counters.cycles = cost_launch_cycles(m->cost, m->chip->simds, resident);
+  cost_finish(m->cost, d, m->wave_size, used.vgprs, used.sgprs);
 }

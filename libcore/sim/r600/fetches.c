@@ -102,6 +102,7 @@ static void read_buffer(vliw *v, uint64_t lane, uint32_t index, const texel_form
   if (address % (format->channel_bits / 8U))
     vliw_fault(v, "lane %u uses the address 0x%x, which is not aligned to %u", (unsigned)lane, address,
                format->channel_bits / 8U);
+  cost_touch_memory(v->cost, region == &own ? TRACED_CONSTANTS + offset : address, size, false);
   sim_region_read(region, offset, MIN(size, region->size - offset), bytes, poison);
 }
 

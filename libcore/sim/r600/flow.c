@@ -141,6 +141,7 @@ static bool run_alu_clause(vliw *v, vliw_wave *w, const vliw_step *s) {
     v->group = &s->groups.at[clause->next_group++];
     vliw_count_step(v, &v->dispatch->counters.vector_alu);
     vliw_run_group(v, w, v->group);
+    vliw_time_group(v, w);
   }
   v->group = NULL;
   if (!w->at_barrier) close_clause(v, w, &s->cf);
@@ -151,11 +152,15 @@ static bool run_alu_clause(vliw *v, vliw_wave *w, const vliw_step *s) {
 
 static void run_fetch_clause(vliw *v, vliw_wave *w, const vliw_step *s) {
   uint64_t lanes = lanes_of(w, &s->cf);
+  unsigned longest = 0;
   vec_each(fetch, s->fetches) {
     v->fetch = fetch;
     vliw_count_step(v, &v->dispatch->counters.vector_memory);
     vliw_run_fetch(v, w, fetch, fetch->whole_quad ? whole_quads(lanes) & w->present : lanes);
+    unsigned latency = vliw_time_fetch(v);
+    longest = MAX(longest, latency);
   }
+  w->clock += longest;
   v->fetch = NULL;
 }
 
@@ -216,4 +221,5 @@ void vliw_advance(vliw *v, vliw_wave *w) {
   if (format == R600_FORMAT_FETCH_CLAUSE) run_fetch_clause(v, w, s);
   if (format != R600_FORMAT_ALU_CLAUSE && format != R600_FORMAT_FETCH_CLAUSE) run_flow(v, w, &s->cf);
   if (s->cf.end_of_program && !w->ended) end_program(v, w);
+  vliw_time_step(v, w);
 }

@@ -58,6 +58,7 @@ const sim_argument *vliw_input(const vliw *v, const char *name, unsigned number,
 
 static void start_wave(vliw *v, vliw_wave *w, uint32_t items) {
   w->pc = 0;
+  w->clock = 0;
   w->ended = w->at_barrier = w->clause.open = w->scratch_unacknowledged = w->scratch_unmarked = false;
   w->present = w->valid = w->active = low_bits(MIN(items, v->wave_size));
   w->broken = w->continued = 0;
@@ -74,6 +75,7 @@ static bool pass_barrier(vliw *v) {
     *(w->ended ? &ended : &waiting) = w;
     w->at_barrier = false;
   }
+  vliw_time_barrier(v);
   if (!waiting || !ended) return waiting;
   v->wave = waiting;
   v->step = v->steps[waiting->pc];
@@ -179,6 +181,7 @@ static void run(dispatch *d) {
   v->gprs = MAX(d->kernel->total.vgprs, 1);
   if (v->gprs > MOST_GPRS)
     dispatch_fail(d, "it declares %u registers, and a wave has %u", v->gprs, MOST_GPRS);
+  v->cost = cost_model_new(v->arena, v->chip);
   load_code(v);
   v->lds = sim_undefined_region(v->arena, "work-group memory", 0, align_up(d->lds_bytes, 4));
   v->wave_count =
@@ -191,6 +194,7 @@ static void run(dispatch *d) {
     w->scratch = sim_undefined_region(v->arena, "scratch memory", 0, (uint64_t)d->stack_bytes * v->wave_size);
   }
   (vliw_is_compute(v) ? run_kernel : run_shader)(v);
+  cost_finish(v->cost, d, v->wave_size, v->gprs, 0);
 }
 
 static uint64_t refuse_image(dispatch *d, const sim_image *image, const sim_region *pixels) {

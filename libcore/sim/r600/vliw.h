@@ -9,9 +9,14 @@
 #include "r600/isa/isa.h"
 #include "sim/alu/lanes.h"
 #include "sim/alu/plan.h"
+#include "sim/cost.h"
 #include "sim/dispatch.h"
 
 enum { CHANNELS = 4, KCACHE_WINDOWS = 4, KCACHE_WINDOW_SIZE = 32, QUEUE_DEPTH = 32 };
+
+/* Where the cost model sees the memories that have no global address. */
+#define TRACED_SCRATCH (1ULL << 40)
+#define TRACED_CONSTANTS (1ULL << 41)
 
 /* Selects that isa.h has no name for. */
 enum {
@@ -90,6 +95,7 @@ typedef struct vliw_wave {
   unsigned number;
   uint32_t first_item; /* of a shader's items */
   uint32_t pc;
+  uint64_t clock;
   bool ended, at_barrier;
   uint64_t present, valid, active;
   uint64_t broken, continued; /* in the innermost loop */
@@ -127,6 +133,7 @@ typedef struct vliw {
   sim_region lds;
   vec(returned_value) returned;
   uint64_t steps_left;
+  cost_model *cost;
 
   /* What a fault names. The last three may be null. */
   const vliw_wave *wave;
@@ -182,6 +189,13 @@ float vliw_parameter(const vliw *v, unsigned select, unsigned which, unsigned ch
 void vliw_run_fetch(vliw *v, vliw_wave *w, const r600_fetch *fetch, uint64_t lanes);
 /* A constant buffer's bytes as a region. */
 sim_region vliw_constants(const vliw *v, unsigned bank);
+
+/* timing.c: each follows what it times. A step is a control-flow instruction with its clause. */
+void vliw_time_group(const vliw *v, vliw_wave *w);
+/* Returns its latency. */
+unsigned vliw_time_fetch(const vliw *v);
+void vliw_time_step(const vliw *v, vliw_wave *w);
+void vliw_time_barrier(const vliw *v);
 
 /* writes.c */
 bool vliw_has_lds_op(r600_op op);

@@ -94,6 +94,7 @@ static uint32_t checked_lds(const vliw *v, uint64_t lane, uint32_t address, unsi
                (unsigned)lane, size, address, v->lds.size);
   if (address % size)
     vliw_fault(v, "lane %u uses the address 0x%x, which is not aligned to %u", (unsigned)lane, address, size);
+  cost_touch_lds(v->cost, address, size);
   return address;
 }
 
@@ -133,6 +134,7 @@ static sim_region *global_dword(const vliw *v, uint64_t lane, uint64_t index, un
                sim_describe_address(memory, address));
   if (!region->writable)
     vliw_fault(v, "lane %u stores to %s, which is constant", (unsigned)lane, region->name);
+  cost_touch_memory(v->cost, address, needed, false);
   return region;
 }
 
@@ -196,6 +198,9 @@ uint64_t vliw_scratch_offset(const vliw *v, const vliw_wave *w, uint64_t lane, u
   if (offset + 4 * dwords > size)
     vliw_fault(v, "lane %u is out of range: at byte %" PRIu64 " of its scratch memory, which has %" PRIu64,
                (unsigned)lane, offset, size);
+  /* The hardware interleaves the lanes' elements. */
+  uint64_t traced = w->number * w->scratch.size + (element * v->wave_size + lane) * 4 * dwords;
+  cost_touch_memory(v->cost, TRACED_SCRATCH + traced, 4 * dwords, false);
   return lane * size + offset;
 }
 
