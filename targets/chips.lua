@@ -53,7 +53,7 @@ local gfx6 = derive({}, {
   offsets = { smem = { 0, 1020 }, smem_buffer = { 0, 1020 }, buffer = unsigned(12), ds = unsigned(16) },
   features = [[cmpx_writes_mask mad32 ieee_mode trig_reduced_range div_scale_mask_bug fract_bug buffer_addr64
     buffer_constant_offset smem_dword_offsets lds_needs_m0 lds_negative_base_bug ds_compare_first gds
-    images ordered_count_stage]],
+    images loads_to_lds ordered_count_stage]],
 })
 
 local gfx7 = derive(gfx6, {
@@ -120,7 +120,7 @@ local gfx11 = derive(gfx10_3, {
   features = [[vop3_dpp dual_issue true16 true16_syntax packed_work_item_ids architected_flat_scratch
     scratch_two_addresses partial_nsa delay_alu dlc_means_no_allocate launch_prefetch wmma_repeats_inputs
     coarse_pixel_lds -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier
-    export_by_row -ordered_count_stage float_add_keeps_denormals]],
+    export_by_row -loads_to_lds -ordered_count_stage float_add_keeps_denormals]],
 })
 
 local gfx11_5 = derive(gfx11, {

@@ -14,6 +14,7 @@ static unsigned scalar_source_count(const ir_inst *inst) {
   case IR_IMAGE_STORE:
   case IR_IMAGE_ATOMIC:
   case IR_IMAGE_SIZE: return 8;
+  case IR_BUFFER_TO_LDS:
   case IR_BUFFER_LOAD:
   case IR_BUFFER_STORE:
   case IR_BUFFER_ATOMIC: return IR_BUFFER_SCALAR_OFFSET + 1;

@@ -206,6 +206,8 @@ static void execute(interp *m, const ir_inst *inst) {
   case IR_UNREACHABLE: interp_fail(m, "control reached unreachable code");
   case IR_INTRINSIC: interp_fail(m, "%s is not supported by the interpreter", inst->name);
   case IR_IMAGE_ATOMIC:
+  case IR_BUFFER_TO_LDS:
+  case IR_GLOBAL_TO_LDS:
   case IR_BUFFER_LOAD:
   case IR_BUFFER_STORE:
   case IR_BUFFER_ATOMIC:

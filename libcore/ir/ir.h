@@ -135,6 +135,7 @@ enum ir_image_variant {
   IR_IMAGE_SAMPLES = 1 << 10,     /* a load of one channel of four samples */
   IR_IMAGE_STATUS = 1 << 11,      /* one more result says whether the texel is resident */
   IR_IMAGE_LOD_WARNING = 1 << 12, /* that result also reports a clamped level */
+  IR_IMAGE_RAY = 1 << 13,         /* a gathering load that tests a node of a BVH, with half a descriptor */
 };
 
 typedef struct ir_image {

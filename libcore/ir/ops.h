@@ -180,6 +180,9 @@ enum ir_trait {
   X(BUFFER_LOAD, "buffer_load", 7, -1, IR_READS) \
   X(BUFFER_STORE, "buffer_store", -1, 0, IR_WRITES | IR_EFFECT) \
   X(BUFFER_ATOMIC, "buffer_atomic", -1, -1, IR_UPDATE) \
+  /* From a buffer or a global address to the LDS address in the last source. The detail is the size. */ \
+  X(BUFFER_TO_LDS, "buffer_to_lds", 8, 0, IR_UPDATE | IR_CONVERGENT) \
+  X(GLOBAL_TO_LDS, "global_to_lds", 2, 0, IR_UPDATE | IR_CONVERGENT) \
   /* Row `imm` of the table of intrinsics; see ir/intrinsic.h. */ \
   X(TARGET_PURE, "target", -1, -1, IR_PURE) \
   X(TARGET_CONVERGENT, "target_convergent", -1, -1, IR_CONVERGENT) \

@@ -41,6 +41,4 @@ static inline unsigned ir_buffer_detail(const ir_inst *inst) {
   return inst->imm >> IR_BUFFER_DETAIL_SHIFT & UINT8_MAX;
 }
 
-static inline bool ir_is_buffer_op(unsigned op) { return op >= IR_BUFFER_LOAD && op <= IR_BUFFER_ATOMIC; }
-
 #endif

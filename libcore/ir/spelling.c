@@ -21,7 +21,7 @@ const ir_spelling ir_words = {
                           "coarse_grained", "any_denormals"),
     .image_dims = NAMES("1d", "2d", "3d", "cube", "1darray", "2darray", "2dmsaa", "2darraymsaa"),
     .image_variants = NAMES("lod", "lod_zero", "bias", "derivatives", "compare", "clamp", "offset", "gather",
-                            "coarse", "query_lod", "samples", "status", "lod_warning"),
+                            "coarse", "query_lod", "samples", "status", "lod_warning", "ray"),
     .int_predicates = NAMES("eq", "ne", "ult", "uge", "ugt", "ule", "slt", "sge", "sgt", "sle"),
     .float_relations = NAMES("false", "olt", "oeq", "ole", "ogt", "one", "oge", "ord", "uno", "ult", "ueq",
                              "ule", "ugt", "une", "uge", "true"),

@@ -40,6 +40,7 @@ static const char *widths_of(const ir_inst *inst) {
   case IR_SBFE:
   case IR_IMAGE_ATOMIC:
   case IR_BUFFER_ATOMIC:
+  case IR_BUFFER_TO_LDS:
   case IR_SLOT:
   case IR_PUT_LANE:
   case IR_GET_LANE:
@@ -70,6 +71,7 @@ static const char *widths_of(const ir_inst *inst) {
   case IR_SYMBOL:
   case IR_ALLOCA:
   case IR_CAST_SPACE: return "W";
+  case IR_GLOBAL_TO_LDS: return "Ww";
   case IR_BALLOT: return "W1";
   case IR_EXPORT:
   case IR_IN_LANES:

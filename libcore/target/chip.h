@@ -91,8 +91,9 @@ typedef enum chip_feature {
   FEATURE_REMOTE_ATOMICS,            /* agent-scope atomics work on fine-grained remote memory */
   FEATURE_FLOAT_ADD_NO_RETURN,       /* see isa_atomic_can_return */
   FEATURE_FLOAT_ADD_KEEPS_DENORMALS, /* a float atomic in global memory does */
+  FEATURE_LOADS_TO_LDS,
   FEATURE_GDS,
-  FEATURE_EXPORT_BY_ROW, /* and with no compressed form, valid mask or null target */
+  FEATURE_EXPORT_BY_ROW,       /* and with no compressed form, valid mask or null target */
   FEATURE_GWS_AUTO_REPLAY,     /* a wave-sync operation that was pre-empted is issued again by the hardware */
   FEATURE_ORDERED_COUNT_STAGE, /* ds_ordered_count names the shader stage */
   FEATURE_PACKED_D16,

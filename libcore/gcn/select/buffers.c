@@ -91,6 +91,12 @@ static ir_operand descriptor(selector *s) {
   return source_tuple(s, 0, IR_BUFFER_DESCRIPTOR_DWORDS, IR_BANK_SCALAR);
 }
 
+void buffer_address(selector *s, ir_operand offset, ir_operand *srcs) {
+  srcs[ISA_ADDRESS] = vector_address(s, offset);
+  srcs[ISA_BASE] = descriptor(s);
+  srcs[ISA_OFFSET] = scalar_offset(s);
+}
+
 /* Returns the result, which is absent if `dwords` is 0. */
 static ir_operand emit_vector_access(selector *s, isa_op op, unsigned added, unsigned dwords,
                                      ir_operand data) {
@@ -98,9 +104,7 @@ static ir_operand emit_vector_access(selector *s, isa_op op, unsigned added, uns
   if (!has_op(s, op)) refuse(s, arena_format(ir_scratch(s->f), "an access that needs %s", isa_name(op)));
   split_offset offset = match_offset(s, ACCESS_BUFFER, added);
   ir_operand srcs[ISA_DATA + 1] = {[ISA_DATA] = data};
-  srcs[ISA_ADDRESS] = vector_address(s, offset.variable);
-  srcs[ISA_BASE] = descriptor(s);
-  srcs[ISA_OFFSET] = scalar_offset(s);
+  buffer_address(s, offset.variable, srcs);
   if (form & IR_BUFFER_STATUS) srcs[ISA_DATA] = cleared_result(s, dwords);
   ir_operand result = dwords ? gcn_new_result(s->f, IR_BANK_VECTOR, dwords) : GCN_ABSENT;
   ir_inst *inst = gcn_emit(&s->b, op, dwords > 0, &result, ISA_DATA + (srcs[ISA_DATA].value != 0), srcs);

@@ -50,8 +50,17 @@ static const uint16_t atomics[IR_RESOURCE_ATOMIC_COUNT] = {
     [IR_ATOMIC_ADD_BFLOATS] = ISA_IMAGE_ATOMIC_PK_ADD_BF16,
 };
 
+/* A ray's address is the node, the extent, and then three vectors. */
+enum { RAY_VECTORS = 3, RAY_DWORDS = 1 + 3 * RAY_VECTORS };
+
+static bool has_wide_node(const ir_inst *inst) {
+  return inst->src_count > DESCRIPTOR_DWORDS + 1 + RAY_DWORDS;
+}
+
 static isa_op wanted_opcode(const ir_inst *inst) {
   unsigned variant = inst->image.variant & ~(unsigned)(IR_IMAGE_STATUS | IR_IMAGE_LOD_WARNING);
+  if (variant & IR_IMAGE_RAY)
+    return has_wide_node(inst) ? ISA_IMAGE_BVH64_INTERSECT_RAY : ISA_IMAGE_BVH_INTERSECT_RAY;
   if (inst->op == IR_IMAGE_SIZE) return ISA_IMAGE_GET_RESINFO;
   if (inst->op == IR_IMAGE_ATOMIC) return atomics[inst->image.atomic];
   if (variant & IR_IMAGE_SAMPLES)
@@ -77,9 +86,18 @@ static ir_operand take_tuple(selector *s, unsigned *next, unsigned count, ir_ban
   return source_tuple(s, *next - count, count, bank);
 }
 
+static unsigned take_ray(selector *s, unsigned next, ir_operand *out) {
+  if (s->inst->src_count - next != 1U + has_wide_node(s->inst) + RAY_DWORDS) refuse(s, "a ray of this size");
+  out[0] = take_tuple(s, &next, 1 + has_wide_node(s->inst), IR_BANK_VECTOR);
+  for (unsigned i = 0; i <= RAY_VECTORS; i++) out[1 + i] = take_tuple(s, &next, i ? 3 : 1, IR_BANK_VECTOR);
+  return 2 + RAY_VECTORS;
+}
+
 /* Where the chip can name each address register, only those past its limit form a tuple. */
 static unsigned take_addresses(selector *s, unsigned next, ir_operand *out) {
   unsigned count = s->inst->src_count - next;
+  if ((s->inst->image.variant & IR_IMAGE_RAY) && chip_has(s->chip, FEATURE_PARTIAL_NSA))
+    return take_ray(s, next, out);
   unsigned limit = s->chip->nsa_limit;
   unsigned separate = count <= limit ? count : chip_has(s->chip, FEATURE_PARTIAL_NSA) ? limit - 1 : 0;
   for (unsigned i = 0; i < separate; i++) out[i] = take_tuple(s, &next, 1, IR_BANK_VECTOR);
@@ -104,7 +122,8 @@ static uint32_t image_flags(const selector *s, isa_op op) {
     refuse(s, "an image access of 16-bit values");
   return (is_unnormalized ? ISA_UNORM : 0) |
          (is_layered && !chip_has(s->chip, FEATURE_IMAGE_DIM) ? ISA_ARRAY : 0) |
-         (has_half_channels(s) ? ISA_D16 : 0) | (image.variant & IR_IMAGE_STATUS ? ISA_TFE : 0) |
+         (image.variant & IR_IMAGE_RAY ? ISA_R128 : 0) | (has_half_channels(s) ? ISA_D16 : 0) |
+         (image.variant & IR_IMAGE_STATUS ? ISA_TFE : 0) |
          ((image.variant & IR_IMAGE_LOD_WARNING) && has_warning_bit ? ISA_LWE : 0) |
          cache_policy(s, image.cache, s->inst->op == IR_IMAGE_ATOMIC);
 }
@@ -131,8 +150,9 @@ void select_image(selector *s) {
   isa_op op = image_opcode(s);
   ir_operand srcs[GCN_IMAGE_ADDRESSES + ISA_MAX_IMAGE_ADDRESSES] = {GCN_ABSENT, GCN_ABSENT, GCN_ABSENT,
                                                                     GCN_ABSENT};
-  unsigned next = 0, dwords = result_dwords(s);
-  srcs[ISA_BASE] = take_tuple(s, &next, DESCRIPTOR_DWORDS, IR_BANK_SCALAR);
+  unsigned next = DESCRIPTOR_DWORDS, dwords = result_dwords(s);
+  srcs[ISA_BASE] =
+      source_tuple(s, 0, generic->image.variant & IR_IMAGE_RAY ? next / 2 : next, IR_BANK_SCALAR);
   if (generic->op == IR_IMAGE_SAMPLE)
     srcs[ISA_SAMPLER] = take_tuple(s, &next, SAMPLER_DWORDS, IR_BANK_SCALAR);
   srcs[ISA_DATA] = take_data(s, &next, dwords);

@@ -25,7 +25,7 @@ static unsigned result_dwords(const selector *s, isa_op op) {
   return isa_def_dwords(s->chip, gcn_of(s->f)->wave_size, &(isa_inst){.op = (uint16_t)op}, 0);
 }
 
-/* Only a message register's counter is wider than what its user may ask for. */
+/* A counter in the GDS may be wider than what its user asks for. */
 static gcn_choice choose(const selector *s, const gcn_intrinsic *row) {
   bool has_one = false;
   for (unsigned i = 0; i < COUNT_OF(row->choices) && row->choices[i].op; i++) {
@@ -90,7 +90,7 @@ static uint32_t ordered_count_offset(const selector *s, uint32_t index) {
 
 static void apply_constant(selector *s, draft *d, char role, uint32_t value) {
   switch (role) {
-  case 'i': d->offset = value & UINT16_MAX; break;
+  case 'i': d->offset = value & (d->info->format == ISA_SALU ? UINT8_MAX : UINT16_MAX); break;
   case 'c': d->flags |= value ? ISA_CLAMP : 0; break;
   case 'f': d->flags |= value ? ISA_FETCH_INACTIVE : 0; break;
   case 'b': d->flags |= value ? ISA_BOUND_CTRL : 0; break;
@@ -143,6 +143,11 @@ static ir_operand in_place(selector *s, ir_operand x, const isa_operand_info *ki
   return is_constant(s, x) && (kind->places & ISA_IN_CONSTANT) ? x : in_bank(s, x, IR_BANK_SCALAR);
 }
 
+void set_m0(selector *s, ir_operand value) {
+  GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(REG_M0, 1),
+           ir_is_undef(s->f, value.value) ? number(s, 0) : value);
+}
+
 /* For whatever is not plain arithmetic. A matrix accumulates in place, which also keeps the elements that
  * the instruction does not write. */
 static ir_inst *emit_in_registers(selector *s, draft *d) {
@@ -154,9 +159,7 @@ static ir_inst *emit_in_registers(selector *s, draft *d) {
   if (keeps_old || (d->info->traits & ISA_MATRIX)) d->srcs[count - 1].flags |= IR_TIED;
   ir_bank bank = d->info->defs[0].places & ISA_IN_VGPR ? IR_BANK_VECTOR : IR_BANK_SCALAR;
   ir_operand result = d->info->def_count ? gcn_new_result(s->f, bank, result_dwords(s, d->op)) : GCN_ABSENT;
-  if (d->m0.value)
-    GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(REG_M0, 1),
-             ir_is_undef(s->f, d->m0.value) ? number(s, 0) : d->m0);
+  if (d->m0.value) set_m0(s, d->m0);
   ir_inst *inst = gcn_emit(&s->b, d->op, d->info->def_count, &result, count, d->srcs);
   inst->imm = d->flags;
   if (d->info->traits & ISA_MATRIX) inst->flags |= IR_LATE_KILL;
@@ -175,7 +178,7 @@ static void define_result(selector *s, ir_operand result) {
 }
 
 /* An ordering of the narrowest scope adds no instruction, but keeps the scheduler away. */
-static void pin(ir_inst *inst) {
+void pin(ir_inst *inst) {
   inst->flags |= IR_MUST_STAY;
   inst->memory.ordering = IR_RELAXED;
 }

@@ -19,9 +19,17 @@ typedef struct gcn_intrinsic {
 
 extern const gcn_intrinsic gcn_intrinsics[INTRINSIC_COUNT];
 
-/* intrinsics.c, buffers.c: each selects s->inst. */
+/* intrinsics.c, buffers.c, to_lds.c: each selects s->inst. */
 void select_intrinsic(selector *s);
 void select_buffer(selector *s);
+void select_load_to_lds(selector *s);
+
+/* For the next instruction, which must read it. */
+void set_m0(selector *s, ir_operand value);
+/* Keeps the instruction, and keeps it in its place. */
+void pin(ir_inst *inst);
+/* Fills the first three sources of a buffer instruction. `offset` may be absent. */
+void buffer_address(selector *s, ir_operand offset, ir_operand *srcs);
 
 /* channels.c: what buffers and images share. */
 

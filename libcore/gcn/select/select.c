@@ -119,6 +119,8 @@ static void select_instruction(selector *s) {
   case IR_BUFFER_LOAD:
   case IR_BUFFER_STORE:
   case IR_BUFFER_ATOMIC: select_buffer(s); break;
+  case IR_BUFFER_TO_LDS:
+  case IR_GLOBAL_TO_LDS: select_load_to_lds(s); break;
   case IR_TARGET_PURE:
   case IR_TARGET_CONVERGENT:
   case IR_TARGET_EFFECT: select_intrinsic(s); break;

@@ -151,6 +151,35 @@ static const imported *import_buffer_atomic(importer *im, LLVMValueRef call, con
   return import_from_pieces(im, type, inst->def_count, old);
 }
 
+/* The arguments are the source, the LDS address and the size. Then come the index of a `struct` and the two
+ * offsets of any buffer, and last a constant offset and the cache policy. */
+static const imported *import_load_to_lds(importer *im, LLVMValueRef call, const intrinsic *row) {
+  const imported *from = import_operand(im, call, 0);
+  unsigned count = LLVMGetNumArgOperands(call), size = import_immediate(call, 2);
+  ir_value zero = ir_const(im->f, 32, 0);
+  bool is_buffer_pointer = from->type->bits == IR_BUFFER_POINTER_BITS;
+  ir_op op = is_buffer_pointer ? IR_BUFFER_TO_LDS : row->op;
+  if (size > UINT8_MAX || (op == IR_GLOBAL_TO_LDS && from->type->bits != 64)) return NULL;
+  u32_vec dwords = {0}, srcs = {0};
+  if (op == IR_GLOBAL_TO_LDS) {
+    vec_push(ir_scratch(im->f), srcs, from->leaves[0]);
+  } else {
+    import_add_dwords(im, &dwords, from);
+    for (unsigned i = is_buffer_pointer; i < dwords.count; i++)
+      vec_push(ir_scratch(im->f), srcs, dwords.at[i]);
+    vec_push(ir_scratch(im->f), srcs, is_buffer_pointer ? zero : import_scalar_operand(im, call, count - 3));
+    vec_push(ir_scratch(im->f), srcs,
+             is_buffer_pointer ? dwords.at[0] : import_scalar_operand(im, call, count - 4));
+    vec_push(ir_scratch(im->f), srcs,
+             row->imm & IR_BUFFER_INDEXED ? import_scalar_operand(im, call, 3) : zero);
+  }
+  vec_push(ir_scratch(im->f), srcs, import_scalar_operand(im, call, 1));
+  ir_inst *inst = ir_emit(&im->b, op, 0, srcs.count, srcs.at);
+  inst->imm = row->imm | size << IR_BUFFER_DETAIL_SHIFT | (import_immediate(call, count - 1) & UINT8_MAX);
+  inst->offset = (int32_t)import_immediate(call, count - 2);
+  return import_new_result(im, call);
+}
+
 /* The arguments are the base, the stride, the number of records and the last word. The base has 48 bits. */
 static const imported *make_descriptor(importer *im, LLVMValueRef call, const intrinsic *row) {
   (void)row;
@@ -220,7 +249,9 @@ bool describe_buffer_intrinsic(const char *name, intrinsic *row) {
   if (import_take_prefix(&rest, "atomic.")) form |= ATOMIC_LOAD;
   if (import_take_prefix(&rest, "t")) form |= IR_BUFFER_FORMATTED | IR_BUFFER_TYPED;
   unsigned atomic = 0;
-  if (import_take_prefix(&rest, "buffer.load")) {
+  if (import_take_prefix(&rest, "buffer.load.lds")) {
+    *row = (intrinsic){name, import_load_to_lds, IR_BUFFER_TO_LDS, form};
+  } else if (import_take_prefix(&rest, "buffer.load")) {
     *row = (intrinsic){name, import_buffer_load, IR_BUFFER_LOAD, form};
   } else if (import_take_prefix(&rest, "buffer.store")) {
     *row = (intrinsic){name, import_buffer_store, IR_BUFFER_STORE, form};
@@ -235,6 +266,8 @@ bool describe_buffer_intrinsic(const char *name, intrinsic *row) {
 
 const intrinsic buffer_intrinsics[] = {
     {"amdgcn.s.buffer.load", import_buffer_load, IR_BUFFER_LOAD, IR_BUFFER_SCALAR},
+    {"amdgcn.global.load.lds", import_load_to_lds, IR_GLOBAL_TO_LDS, 0},
+    {"amdgcn.load.to.lds", import_load_to_lds, IR_GLOBAL_TO_LDS, 0},
     {"amdgcn.make.buffer.rsrc", make_descriptor, 0, 0},
     {"amdgcn.s.buffer.prefetch.data", intrinsic_ignored, 0, 0},
     {"amdgcn.s.prefetch.data", intrinsic_ignored, 0, 0},

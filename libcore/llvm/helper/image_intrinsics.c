@@ -167,6 +167,31 @@ static const imported *import_image_atomic(importer *im, LLVMValueRef call, cons
   return import_from_pieces(im, type, inst->def_count, old);
 }
 
+/* The arguments are the node, the extent, the origin, the direction, its inverse, and the descriptor. */
+static const imported *import_ray(importer *im, LLVMValueRef call, const intrinsic *row) {
+  enum { DESCRIPTOR = 5 };
+  u32_vec srcs = {0};
+  im->b.flags = 0;
+  add_leaves(im, &srcs, import_operand(im, call, DESCRIPTOR));
+  while (srcs.count < DESCRIPTOR_DWORDS) vec_push(ir_scratch(im->f), srcs, ir_undef(im->f, 32));
+  if (import_element_bits(import_operand(im, call, 0)) > 64) return NULL;
+  import_add_dwords(im, &srcs, import_operand(im, call, 0));
+  for (unsigned i = 1; i < DESCRIPTOR; i++) {
+    const imported *part = import_operand(im, call, i);
+    if (ir_type_element(part->type)->kind != IR_TYPE_FLOAT || (i > 1 && part->type->leaves != 3)) return NULL;
+    for (uint32_t k = 0; k < part->type->leaves; k++) {
+      ir_value x = part->leaves[k];
+      vec_push(ir_scratch(im->f), srcs, ir_bits(im->f, x) == 32 ? x : ir_convert(&im->b, IR_FCONVERT, 32, x));
+    }
+  }
+  imported *result = import_new_result(im, call);
+  ir_inst *inst = ir_emit(&im->b, row->op, result->type->leaves, srcs.count, srcs.at);
+  inst->image = (ir_image){.dmask = 15, .variant = IR_IMAGE_RAY | IR_IMAGE_GATHER};
+  inst->memory.space = IR_SPACE_GLOBAL;
+  import_define(im, inst, result);
+  return result;
+}
+
 static bool take_operation(const char **name, intrinsic *row) {
   if (import_take_prefix(name, "atomic.")) {
     row->import = import_image_atomic;
@@ -189,7 +214,9 @@ static bool take_operation(const char **name, intrinsic *row) {
 
 bool describe_image_intrinsic(const char *name, intrinsic *row) {
   const char *rest = name;
-  *row = (intrinsic){.name = name, .import = import_image};
+  *row = (intrinsic){.name = name, .import = import_ray, .op = IR_IMAGE_LOAD};
+  if (!strcmp(name, "amdgcn.image.bvh.intersect.ray")) return true;
+  row->import = import_image;
   if (!import_take_prefix(&rest, "amdgcn.image.") || !take_operation(&rest, row)) return false;
   const name_part *dimension = take_part(&rest, dimensions);
   if (!dimension) return false;

@@ -26,6 +26,9 @@ void access_read(machine *m, wave *w, const access_place *place, unsigned size, 
 void access_write(machine *m, wave *w, const access_place *place, unsigned size, const access_data *data);
 void access_check_alignment(const machine *m, const access_place *place, unsigned alignment);
 
+/* vector_memory.c: gives a load its status, if it asks. All simulated memory is resident. */
+void report_residency(wave *w, const step *s);
+
 /* atomics.c */
 bool bind_atomic(step *s);
 /* Reads, changes and writes `size` bytes, and leaves the old value in `old`. `operands` has the data in its

@@ -108,6 +108,7 @@ static void execute(machine *m, wave *w, const step *s) {
                           : s->traits & ISA_LOADS                          ? load
                                                                            : give_size;
   if (wave_exec(w)) action(m, w, s);
+  report_residency(w, s);
   counters_issue(w, s, s->stream, true);
 }
 
@@ -125,7 +126,7 @@ bool bind_image(machine *m, step *s) {
   const char *name = isa_name(inst->op);
   bool samples = inst->srcs[ISA_SAMPLER].kind == ISA_REGISTER, named = chip_has(m->chip, FEATURE_IMAGE_DIM);
   if ((traits & (ISA_IMAGE_COMPARE | ISA_IMAGE_GATHER | ISA_IMAGE_BVH)) ||
-      (inst->flags & (ISA_TFE | ISA_LWE | ISA_ARRAY)) || inst->image.dim > DIM_2D || strstr(name, "pck") ||
+      (inst->flags & (ISA_LWE | ISA_ARRAY)) || inst->image.dim > DIM_2D || strstr(name, "pck") ||
       strstr(name, "msaa") || inst->op == ISA_IMAGE_GET_LOD)
     return false;
   unsigned axes = named && inst->image.dim == DIM_1D ? 1 : 2,

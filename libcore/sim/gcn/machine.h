@@ -147,6 +147,7 @@ void machine_check_declared(machine *m, unsigned reg);
 bool bind_alu(machine *m, step *s);
 bool bind_control(step *s);
 bool bind_lane_exchange(step *s);
+bool bind_matrix(step *s);
 bool bind_scalar_memory(step *s);
 bool bind_vector_memory(machine *m, step *s);
 bool bind_image(machine *m, step *s);

@@ -72,11 +72,53 @@ static void issue_flat(const machine *m, wave *w, const step *s, const access_pl
   if (reaches[1] || ordered) counters_issue(w, s, STREAM_LDS, reaches[1]);
 }
 
+void report_residency(wave *w, const step *s) {
+  const isa_operand *result = &s->inst.defs[0];
+  if (!(s->inst.flags & ISA_TFE)) return;
+  each_lane(lane, wave_exec(w)) lane_set(wave_vector(w, result->reg + result->dwords - 1U), lane, 0, 0);
+}
+
+static access_place place_at_m0(const machine *m, const wave *w, const step *s, uint64_t lane,
+                                unsigned stride) {
+  wave_check_defined(m, w, REG_M0, 1, 0, "an address");
+  uint32_t address = w->scalar[REG_M0] + (uint32_t)s->inst.offset + stride * (uint32_t)lane;
+  return (access_place){.address = address, .in_lds = true, .lane = (uint8_t)lane};
+}
+
+/* Each lane has a dword of the LDS, or four. */
+static void transfer_to_lds(machine *m, wave *w, const step *s) {
+  unsigned size = isa_info_of(s->inst.op)->access_bytes;
+  access_place places[MAX_LANES];
+  locate_lanes(m, w, s, s->inst.offset, size, MIN(size, 4), places);
+  each_lane(lane, wave_exec(w)) {
+    access_data data;
+    access_read(m, w, &places[lane], size, &data);
+    data.value[0] = placed(s, MIN(size, 4), data.value[0], 0);
+    access_place target = place_at_m0(m, w, s, lane, size > 4 ? 16 : 4);
+    access_write(m, w, &target, MAX(size, 4), &data);
+  }
+  counters_issue(w, s, STREAM_LOAD, true);
+}
+
+/* The counter moves by the number of active lanes, and each of them gets its old value. */
+static void count_lanes(machine *m, wave *w, const step *s) {
+  access_place counter = place_at_m0(m, w, s, 0, 0);
+  access_data data;
+  access_read(m, w, &counter, 4, &data);
+  each_lane(lane, wave_exec(w))
+      lane_set(wave_vector(w, s->inst.defs[0].reg), lane, data.value[0], data.poison[0]);
+  unsigned count = count_ones(wave_exec(w));
+  data.value[0] += s->inst.op == ISA_DS_APPEND ? count : -count;
+  access_write(m, w, &counter, 4, &data);
+  counters_issue(w, s, s->stream, true);
+}
+
 static void transfer(machine *m, wave *w, const step *s) {
   unsigned size = isa_info_of(s->inst.op)->access_bytes;
   access_place places[MAX_LANES];
   locate_lanes(m, w, s, s->inst.offset, size, s->atomic ? size : MIN(size, 4), places);
   transfer_part(m, w, s, size, 0, places);
+  report_residency(w, s);
   if (s->roles & ROLE_FLAT)
     issue_flat(m, w, s, places);
   else
@@ -109,6 +151,7 @@ static void transfer_formatted(machine *m, wave *w, const step *s) {
       texel_to_registers(m, w, &format, registers, lane, texel_decode(&format, (const uint8_t *)data.value));
     }
   }
+  report_residency(w, s);
   counters_issue(w, s, s->stream, true);
 }
 
@@ -136,13 +179,21 @@ bool bind_vector_memory(machine *m, step *s) {
   s->stream = s->unit == UNIT_LDS                  ? STREAM_LDS
               : inst->defs[0].kind == ISA_REGISTER ? STREAM_LOAD
                                                    : counters_store_stream(m);
-  if ((inst->flags & (ISA_GDS | ISA_TO_LDS | ISA_TFE)) || (s->traits & ISA_CROSS_LANE)) return false;
+  if ((inst->flags & ISA_GDS) || (s->traits & ISA_CROSS_LANE)) return false;
   if (!(s->traits & (ISA_LOADS | ISA_STORES | ISA_ATOMIC))) {
     s->execute = manage_cache;
     return s->unit == UNIT_VECTOR_MEMORY || inst->op == ISA_DS_NOP;
   }
-  if ((s->traits & ISA_READS_M0) && !strstr(name, "addtid")) return false;
   s->variant = variant_of(name);
+  if (inst->op == ISA_DS_APPEND || inst->op == ISA_DS_CONSUME) {
+    s->execute = count_lanes;
+    return true;
+  }
+  if ((inst->flags & ISA_TO_LDS) || strstr(name, "load_lds")) {
+    s->execute = transfer_to_lds;
+    return info->access_bytes;
+  }
+  if ((s->traits & ISA_READS_M0) && !strstr(name, "addtid")) return false;
   s->execute = !info->access_bytes           ? transfer_formatted
                : s->traits & ISA_TWO_OFFSETS ? transfer_two
                                              : transfer;
