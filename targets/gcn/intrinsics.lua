@@ -8,8 +8,8 @@
 --   needs       a chip feature, beyond the opcode
 --
 -- A row is a name, its opcodes and its roles. The name lacks "llvm.amdgcn." unless it starts with "llvm.".
--- The first opcode is taken that the chip has and that suits the sizes; "=N" gives it an immediate. A row with
--- none has code of its own in libcore/gcn/select/intrinsics.c. The roles are a character for each argument:
+-- The first opcode is taken that the chip has and that suits the sizes; "=N" gives it an immediate. A row
+-- with none has code of its own in libcore/gcn/select/intrinsics.c. The roles are a character an argument:
 --
 --   0 to 4  that source of the instruction     o  the result in lanes that are not written
 --   m       the value of m0                    w  a wave-sync resource, which goes in m0

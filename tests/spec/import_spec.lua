@@ -361,11 +361,9 @@ end)
 
 describe("what has no generic form", function()
   local examples = {
-    ["llvm.amdgcn.ds.gws.sema.v"] =
-      "define void @f() { call void @llvm.amdgcn.ds.gws.sema.v(i32 0) ret void }",
-    ["inline assembly"] = 'define void @f() { call void asm sideeffect "s_nop 0", ""() ret void }',
-    ["a buffer pointer"] =
-      "define i32 @f(ptr addrspace(7) %p) { %x = load i32, ptr addrspace(7) %p ret i32 %x }",
+    ["llvm.amdgcn.end.cf"] = "define void @f() { call void @llvm.amdgcn.end.cf(i64 0) ret void }",
+    ["a pointer of address space 9"] =
+      "define i32 @f(ptr addrspace(9) %p) { %x = load i32, ptr addrspace(9) %p ret i32 %x }",
     ["floats of 128 bits"] = "define fp128 @f(fp128 %x) { %y = fadd fp128 %x, %x ret fp128 %y }",
     ["an initial value in local memory"] = "@g = addrspace(3) global i32 1",
     ["70000 bits"] = "define i70000 @f(i70000 %x) { ret i70000 %x }",
