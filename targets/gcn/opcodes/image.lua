@@ -26,7 +26,7 @@ return {
     { "image_atomic_pk_add_{f16,bf16}", gfx12 = 134 },
   },
   { operands = "x0 = x0", traits = "atomic compare_swap",
-    { "image_atomic_cmpswap", gfx8 = 17, gfx942 = false, gfx10 = 16, gfx11 = 11 },
+    { "image_atomic_cmpswap", gfx6 = 16, gfx8 = 17, gfx942 = false, gfx10 = 16, gfx11 = 11 },
     { "image_atomic_fcmpswap", gfx6 = 29, gfx8 = false, gfx10 = 29, gfx11 = false },
   },
   { operands = "x4 =", traits = "loads", addressing = "- s:x4 -",
