@@ -213,10 +213,11 @@ local r600 = derive({}, {
   max_waves = 32, simds = 1, max_groups = 8,
   vgprs_wave32 = registers(256, 1, 1, 128), vgprs_wave64 = registers(256, 1, 1, 128),
   sgpr_occupancy_unit = 1, lds_granule = 4, scratch_granule = 256, max_scratch = 64 * 16 * 0x1000,
-  features = "vertex_cache mad32",
+  native = true, features = "vertex_cache mad32 relative_write_hazard",
 })
 local r700 = derive(r600,
-  { generation = "r700", r600 = "r700", max_fetches = 16, features = "half_turn_trig" })
+  { generation = "r700", r600 = "r700", max_fetches = 16,
+    features = "half_turn_trig -relative_write_hazard" })
 local evergreen = derive(r700, {
   generation = "evergreen", r600 = "evergreen", lds_bytes = 32 * KiB, lds_pool_bytes = 32 * KiB,
   stack_reserve = 1, features = "compute",
@@ -229,11 +230,11 @@ end
 
 chip("r600", 0x01, r600)
 chip("r630", 0x02, with_waves_of(32, r600))
-chip("rs880", 0x03, with_waves_of(16, r600), { features = "-vertex_cache" })
-chip("rv670", 0x04, r600)
+chip("rs880", 0x03, with_waves_of(16, r600), { features = "-vertex_cache -relative_write_hazard" })
+chip("rv670", 0x04, r600, { features = "-relative_write_hazard" })
 chip("rv710", 0x05, with_waves_of(32, r700))
 chip("rv730", 0x06, with_waves_of(32, r700))
-chip("rv770", 0x07, r700)
+chip("rv770", 0x07, r700, { features = "relative_write_hazard" })
 chip("cedar", 0x08, with_waves_of(32, evergreen), { features = "cf_alu_bug" })
 chip("cypress", 0x09, evergreen, { features = "fast_fma32" })
 chip("juniper", 0x0a, evergreen)
@@ -242,7 +243,7 @@ chip("sumo", 0x0c, evergreen, { features = "cf_alu_bug -vertex_cache" })
 chip("barts", 0x0d, northern_islands, { features = "cf_alu_bug" })
 chip("caicos", 0x0e, northern_islands, { features = "cf_alu_bug -vertex_cache" })
 chip("cayman", 0x0f, northern_islands,
-  { generation = "cayman", r600 = "cayman", stack_reserve = 3, features = "vliw4 fast_fma32 -vertex_cache" })
+  { generation = "cayman", r600 = "cayman", stack_reserve = 3, features = "vliw4 fast_fma32 nested_loop_push_bug -vertex_cache" })
 chip("turks", 0x10, northern_islands, { features = "cf_alu_bug" })
 
 return chips

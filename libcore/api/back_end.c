@@ -10,6 +10,8 @@
 #include "gcn/passes.h"
 #include "ir/passes.h"
 #include "opt/passes.h"
+#include "r600/machine.h"
+#include "r600/passes.h"
 
 static const builtin_step gcn_steps[] = {
     {.pass = &inline_pass, .from = PIPELINE_DEFAULT},
@@ -46,7 +48,36 @@ static const builtin_step gcn_steps[] = {
     {.pass = &gcn_emit_pass, .from = PIPELINE_MINIMAL},
 };
 
+#define ALWAYS(settings) {settings, settings, settings}
+
+static const builtin_step r600_steps[] = {
+    {.pass = &inline_pass, .from = PIPELINE_MINIMAL, .settings = ALWAYS("everything=true")},
+    {.pass = &r600_entries_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &promote_allocas_pass, .from = PIPELINE_DEFAULT, .settings = ALWAYS("indexed_cells=4")},
+    {.pass = &unroll_pass, .from = PIPELINE_ON_REQUEST},
+    {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &lower_abi_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &match_addresses_pass, .from = PIPELINE_DEFAULT, .settings = ALWAYS("reach=65535")},
+    {.pass = &mark_unclobbered_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &merge_memory_pass,
+     .from = PIPELINE_DEFAULT,
+     .settings = ALWAYS("scalar_dwords=4 gap=2 padding=0")},
+    {.pass = &expand_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &hoist_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &if_convert_pass, .from = PIPELINE_DEFAULT, .settings = ALWAYS("cost=24 selects=4")},
+    {.pass = &sink_pass, .from = PIPELINE_DEFAULT},
+    {.pass = &canonical_cfg_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &r600_select_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &r600_schedule_pass, .from = PIPELINE_MINIMAL},
+    {.pass = &r600_emit_pass, .from = PIPELINE_MINIMAL},
+};
+
 back_end back_end_for(const chip *target) {
+  if (target->architecture == CHIP_R600)
+    return (back_end){.passes = {r600_steps, COUNT_OF(r600_steps)},
+                      .dialect = {r600_machine_op_name, target, R600_FIRST_ALU_OP + R600_OP_COUNT},
+                      .result = r600_object};
   return (back_end){.passes = {gcn_steps, COUNT_OF(gcn_steps)},
                     .dialect = {gcn_op_name, target, IR_FIRST_MACHINE_OP + ISA_OP_COUNT},
                     .machine_rules = &gcn_machine_rules,

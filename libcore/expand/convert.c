@@ -121,7 +121,9 @@ static ir_value from_64_bits(expander *e, ir_op op, unsigned bits, ir_value x) {
   ir_value sticky = one_if_nonzero(e, convert(e, IR_TRUNC, 32, moved));
   ir_value odd = op2(e, IR_OR, convert(e, IR_TRUNC, 32, op_imm(e, IR_LSHR, moved, 32)), sticky);
   ir_value rounded = convert(e, op, 32, odd);
-  return op2(e, IR_LDEXP, rounded, op2(e, IR_SUB, dword(e, 32), shift));
+  if (takes(e, IR_LDEXP, 32)) return op2(e, IR_LDEXP, rounded, op2(e, IR_SUB, dword(e, 32), shift));
+  ir_value scale = real(e, 32, 0x1p32);
+  return op2(e, IR_FMUL, rounded, op2(e, IR_SUB, scale, op_imm(e, IR_SHL, shift, mantissa_bits(32))));
 }
 
 static ir_value from_wide_integer(expander *e, bool is_signed, unsigned bits, ir_value x) {

@@ -166,9 +166,11 @@ void expand_function(ir_function *f, const expand_target *target) {
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {
   (void)options;
-  job_check(c->job, c->chip->architecture == CHIP_GCN);
   expand_target target;
-  expand_describe_gcn(&target, c->chip, c->os);
+  if (c->chip->architecture == CHIP_R600)
+    expand_describe_r600(&target, c->chip);
+  else
+    expand_describe_gcn(&target, c->chip, c->os);
   expand_function(f, &target);
 }
 

@@ -148,6 +148,13 @@ ir_value in_wider_float(expander *e, unsigned bits);
 void quiet_sources(expander *e);
 ir_value expand_float(expander *e);
 
+/* bit_counts.c: ctpop, the searches and the reversals at 32 bits. */
+ir_value expand_dword_bits(expander *e);
+
+/* float_fields.c: ldexp, frexp and fma on the bits of floats, in a function that flushes denormals. */
+ir_value expand_by_fields(expander *e);
+ir_value expand_fclass(expander *e);
+
 /* float_divide.c, transcendental.c, convert.c */
 ir_value expand_fdiv(expander *e);
 ir_value expand_sqrt(expander *e);

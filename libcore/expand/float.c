@@ -146,23 +146,13 @@ static ir_value fraction(expander *e, ir_value x) {
   return select_if(e, ir_fcmp(&e->b, IR_EQUAL, difference, one), below_one, difference);
 }
 
-/* The classes are ranges of the magnitude's bits. Zero is class 6 or 5, and they run outward from there. */
-static ir_value classify_by_bits(expander *e, ir_value x, ir_value classes) {
-  unsigned bits = width_of(e, x);
-  uint64_t least_normal = 1ULL << mantissa_bits(bits);
-  uint64_t infinity = low_bits(bits - 1) - (least_normal - 1);
-  ir_value magnitude = op_imm(e, IR_AND, x, low_bits(bits - 1));
-  const uint64_t starts[] = {1, least_normal, infinity};
-  ir_value class = dword(e, 6);
-  for (unsigned i = 0; i < COUNT_OF(starts); i++)
-    class =
-        select_if(e, compare(e, IR_UGE, magnitude, ir_const(e->f, bits, starts[i])), dword(e, 7 + i), class);
-  ir_value mirrored = op2(e, IR_SUB, dword(e, 11), class);
-  class = select_if(e, compare(e, IR_SLT, x, zero_like(e, x)), mirrored, class);
-  ir_value quiet = compare(e, IR_UGE, magnitude, ir_const(e->f, bits, infinity + least_normal / 2));
-  ir_value nan_class = convert(e, IR_ZEXT, 32, quiet);
-  class = select_if(e, compare(e, IR_UGT, magnitude, ir_const(e->f, bits, infinity)), nan_class, class);
-  return convert(e, IR_TRUNC, 1, op2(e, IR_LSHR, classes, class));
+static ir_value median(expander *e, ir_value x, ir_value y, ir_value z) {
+  if (ir_is_const(e->f, y) && ir_is_const(e->f, z)) {
+    ir_value high = op2(e, IR_FMAX, y, z);
+    return op2(e, IR_FMIN, op2(e, IR_FMAX, x, op2(e, IR_FMIN, y, z)), high);
+  }
+  ir_value low = op2(e, IR_FMIN, x, y);
+  return op2(e, IR_FMAX, low, op2(e, IR_FMIN, op2(e, IR_FMAX, x, y), z));
 }
 
 ir_value expand_float(expander *e) {
@@ -175,7 +165,7 @@ ir_value expand_float(expander *e) {
   case IR_FNEG: return op2(e, IR_XOR, x, sign_bit(e, bits));
   case IR_FABS: return op_imm(e, IR_AND, x, low_bits(bits - 1));
   case IR_COPYSIGN: return with_sign_of(e, x, y);
-  case IR_FCLASS: return classify_by_bits(e, x, y);
+  case IR_FCLASS: return expand_fclass(e);
   case IR_FMULADD: return multiply_add(e, x, y, source(e, 2));
   case IR_FRACT: return fraction(e, x);
   case IR_DIV_SCALE:
@@ -192,6 +182,11 @@ ir_value expand_float(expander *e) {
   case IR_FREM: return bits == 16 ? in_wider_float(e, 32) : expand_frem(e);
   case IR_FMINIMUM: return nan_wins(e, IR_FMIN, x, y);
   case IR_FMAXIMUM: return nan_wins(e, IR_FMAX, x, y);
+  case IR_FMED3: return bits == 16 ? in_wider_float(e, 32) : median(e, x, y, source(e, 2));
+  case IR_FMA:
+  case IR_LDEXP:
+  case IR_FREXP_MANT:
+  case IR_FREXP_EXP: return expand_by_fields(e);
   case IR_ROUND: return round_away(e, x);
   case IR_FLOOR:
   case IR_CEIL:

@@ -207,8 +207,11 @@ ir_value expand_integer(expander *e) {
   case IR_CTPOP:
   case IR_BITREVERSE:
   case IR_BSWAP:
-    if (bits == 32) expand_refuse(e);
+    if (bits == 32) return expand_dword_bits(e);
     return op == IR_CTPOP ? population(e, x) : reverse(e, op, x);
+  case IR_FIND_HIGH:
+  case IR_FIND_LOW:
+  case IR_FIND_SIGN: return expand_dword_bits(e);
   default: expand_refuse(e);
   }
 }

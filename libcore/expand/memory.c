@@ -88,10 +88,12 @@ ir_value cast_space(expander *e, ir_value address, unsigned from, unsigned to, u
   if (from == to) return address;
   if (from == IR_SPACE_FLAT && is_segment(to)) {
     ir_value low = resize(e, IR_ZEXT, bits, address);
+    if (width_of(e, address) == 32) low = op_imm(e, IR_SUB, low, NARROW_APERTURE);
     return select_if(e, is_nonzero(e, address), low, ir_const(e->f, bits, ~0ULL));
   }
-  if (is_segment(from) && to == IR_SPACE_FLAT && bits == 64) {
-    ir_value flat = join(e, address, ir_build(&e->b, IR_APERTURE, 32, from, 0, NULL));
+  if (is_segment(from) && to == IR_SPACE_FLAT) {
+    ir_value flat = bits == 32 ? op_imm(e, IR_ADD, address, NARROW_APERTURE)
+                               : join(e, address, ir_build(&e->b, IR_APERTURE, 32, from, 0, NULL));
     if (is_object_address(e->f, address)) return flat;
     ir_value null = zero_like(e, flat);
     return select_if(e, compare(e, IR_NE, address, dword(e, UINT32_MAX)), flat, null);

@@ -46,7 +46,11 @@ typedef struct expand_target {
   expand_space spaces[EXPAND_SPACE_COUNT];
 } expand_target;
 
+/* Where private and local memory start among flat addresses of 32 bits. */
+#define NARROW_APERTURE 0x80000000U
+
 void expand_describe_gcn(expand_target *target, const chip *c, target_os os);
+void expand_describe_r600(expand_target *target, const chip *c);
 
 /* Gives IR_HAS_LEGAL_OPS, or fails the job with the operation that the chip cannot do. */
 void expand_function(ir_function *f, const expand_target *target);

@@ -48,6 +48,14 @@ void ir_fail(const ir_function *f, const ir_inst *at, const char *format, ...) {
   job_fail(j, "%s (from %s:%u)", cause, source->file, source->line);
 }
 
+void ir_restart_values(ir_function *f) {
+  uint32_t expected = 2 * f->values.count;
+  memset(&f->values, 0, sizeof f->values);
+  memset(&f->constants, 0, sizeof f->constants);
+  vec_reserve(&f->arena, f->values, expected);
+  vec_push(&f->arena, f->values, (ir_value_info){.kind = IR_UNDEF});
+}
+
 ir_value ir_value_new(ir_function *f, unsigned bits) {
   if (bits > IR_MAX_BITS) ir_fail(f, NULL, "a value of %u bits is past the limit of %d", bits, IR_MAX_BITS);
   vec_push(&f->arena, f->values, (ir_value_info){.bits = (uint16_t)bits});

@@ -311,6 +311,8 @@ static inline ir_value ir_resolve(const ir_function *f, ir_value v) {
   return v;
 }
 
+/* For a selector: leaves only the value 0. The old values stay valid in a copy of the struct. */
+void ir_restart_values(ir_function *f);
 /* A result that no instruction defines yet. */
 ir_value ir_value_new(ir_function *f, unsigned bits);
 /* `constant` is truncated to `bits`. */

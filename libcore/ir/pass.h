@@ -7,6 +7,7 @@
 typedef struct chip chip;
 typedef struct abi_module abi_module;
 typedef struct gcn_module gcn_module;
+typedef struct r600_module r600_module;
 
 typedef enum target_os { TARGET_OS_AMDHSA, TARGET_OS_MESA3D, TARGET_OS_AMDPAL, TARGET_OS_NONE } target_os;
 
@@ -22,6 +23,7 @@ typedef struct compilation {
   const struct pass *running;    /* the function pass */
   abi_module *abi;               /* the ABI's choices and results */
   gcn_module *gcn;               /* the GCN back end's results */
+  r600_module *r600;             /* the R600 back end's */
 } compilation;
 
 typedef enum pass_option_type { PASS_BOOLEAN, PASS_INTEGER, PASS_CHOICE } pass_option_type;

@@ -119,9 +119,11 @@ typedef enum chip_feature {
   /* The R600 family. */
   FEATURE_VLIW4, /* no trans slot, and programs end with CF_END */
   FEATURE_VERTEX_CACHE,
-  FEATURE_CF_ALU_BUG,     /* a clause that also pushes or pops may corrupt the stack at an entry's boundary */
-  FEATURE_HALF_TURN_TRIG, /* SIN and COS take -0.5 to 0.5 turns, not -pi to pi */
-  FEATURE_COMPUTE,        /* a compute stage, with RAT writes, LDS and barriers */
+  FEATURE_CF_ALU_BUG, /* a clause that also pushes or pops may corrupt the stack at an entry's boundary */
+  FEATURE_NESTED_LOOP_PUSH_BUG,  /* a clause cannot also push inside two loops */
+  FEATURE_RELATIVE_WRITE_HAZARD, /* the group behind an indexed write must not read GPRs */
+  FEATURE_HALF_TURN_TRIG,        /* SIN and COS take -0.5 to 0.5 turns, not -pi to pi */
+  FEATURE_COMPUTE,               /* a compute stage, with RAT writes, LDS and barriers */
   FEATURE_COUNT
 } chip_feature;
 

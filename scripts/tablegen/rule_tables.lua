@@ -75,25 +75,25 @@ local function call(name, values, first, term)
 end
 
 -- Adds the statements that compute the term, and returns the operand that holds it.
-local function build(lines, values, term, reader, flags)
+local function build(target, lines, values, term, reader, flags)
   if term.number then return ("number(s, (uint32_t)%d)"):format(term.number) end
   if #term == 0 and not reader then return ("operand_of(s, %s)"):format(values[term.name]) end
   if #term == 0 then
     return ("rule_operand(s, %s, %s, %s)"):format(reader, values[term.name], term.negated)
   end
   if term.name:sub(1, 1) == "@" then return call("rule_" .. term.name:sub(2), values, nil, term) end
-  local op = "ISA_" .. term.name:upper()
+  local op = target.prefix .. term.name:upper()
   local sources = {}
   for index, argument in ipairs(term) do
-    sources[index] = build(lines, values, argument, ("%s, %d"):format(op, index - 1))
+    sources[index] = build(target, lines, values, argument, ("%s, %d"):format(op, index - 1))
   end
   local name = "x" .. #lines
-  lines[#lines + 1] = ("ir_operand %s = result_of(emit_alu(s, %s, %s, false, GCN_LIST(%s)), 0);")
+  lines[#lines + 1] = ("ir_operand %s = " .. target.emit .. ";")
     :format(name, op, flags or "0", table.concat(sources, ", "))
   return name
 end
 
-local function write_case(file, alternative, swapped)
+local function write_case(target, file, alternative, swapped)
   local match = { tests = {}, values = {}, predicates = {}, swapped = swapped, inner_count = 0 }
   match.tests[1] = alternative.unit == "scalar" and "s->scalar" or nil
   table.insert(match.tests, width_test("bits", alternative.pattern.width))
@@ -103,44 +103,57 @@ local function write_case(file, alternative, swapped)
     table.insert(match.tests, call(name, match.values, match.values[term.name], term.predicate))
   end
   for _, opcode in ipairs(alternative.instructions) do
-    table.insert(match.tests, ("has_op(s, ISA_%s)"):format(opcode.name:upper()))
+    table.insert(match.tests, ("has_op(s, %s%s)"):format(target.prefix, opcode.name:upper()))
   end
   local lines = {}
-  local result = build(lines, match.values, alternative.output, nil, alternative.clamp and "ISA_CLAMP" or nil)
+  local result = build(target, lines, match.values, alternative.output, nil, alternative.clamp and target.clamp or nil)
   file:line("  if (%s) {", table.concat(match.tests, " &&\n      "))
   for _, line in ipairs(lines) do file:line("    %s", line) end
   file:line("    return %s;\n  }", result)
 end
 
-local function generate()
-  local chips = {}
-  for _, chip in ipairs(require("targets.chips")) do
-    if require("tablegen.opcodes").sets[chip.isa] then chips[#chips + 1] = chip end
-  end
-  local by_operation = {}
-  for _, alternative in ipairs(require("tablegen.rules").load(require("targets.gcn.rules"), chips)) do
+local function generate(target, opcodes, chips)
+  local data, by_operation = require(("targets.%s.rules"):format(target.name)), {}
+  for _, alternative in ipairs(require("tablegen.rules").load(data, opcodes, chips)) do
     local name = alternative.pattern.name
     by_operation[name] = by_operation[name] or {}
     table.insert(by_operation[name], alternative)
   end
-  local file = c.source("gcn/select/rules.h")
+  local file = c.source(target.name .. "/select/rules.h")
   for name, alternatives in c.sorted_pairs(by_operation) do
     file:line("\nstatic ir_operand apply_%s(selector *s, unsigned bits) {", name)
     file:line("  const ir_inst *inner[4] = {0};\n  (void)inner;")
     for _, alternative in ipairs(alternatives) do
       local pattern = alternative.pattern
       for _, swapped in ipairs(orders_of(pattern, count_names(pattern, {}), { {} })) do
-        write_case(file, alternative, swapped)
+        write_case(target, file, alternative, swapped)
       end
     end
-    file:line("  return GCN_ABSENT;\n}")
+    file:line("  return %s;\n}", target.absent)
   end
-  file:line("\nir_operand apply_rules(selector *s) {\n  switch (s->inst->op) {")
+  file:line("\nir_operand %s(selector *s) {\n  switch (s->inst->op) {", target.entry)
   for name in c.sorted_pairs(by_operation) do
     file:line("  case IR_%s: return apply_%s(s, result_bits(s));", name:upper(), name)
   end
-  file:line("  default: return GCN_ABSENT;\n  }\n}")
+  file:line("  default: return %s;\n  }\n}", target.absent)
   return file:text()
 end
 
-return { ["gcn/select/apply_rules.c"] = generate }
+local function generate_gcn()
+  local opcodes, chips = require("tablegen.opcodes"), {}
+  for _, chip in ipairs(require("targets.chips")) do
+    if opcodes.sets[chip.isa] then chips[#chips + 1] = chip end
+  end
+  return generate({ name = "gcn", prefix = "ISA_", clamp = "ISA_CLAMP", absent = "GCN_ABSENT",
+    entry = "apply_rules", emit = "result_of(emit_alu(s, %s, %s, false, GCN_LIST(%s)), 0)" },
+    opcodes.by_name, chips)
+end
+
+local function generate_r600()
+  local opcodes = require("tablegen.r600_opcodes")
+  return generate({ name = "r600", prefix = "R600_", clamp = "R600_CLAMPS", absent = "R600_ABSENT",
+    entry = "r600_apply_rules", emit = "r600_emit_alu(s, %s, %s, R600_LIST(%s))" },
+    opcodes.by_name, c.map(opcodes.sets, function(set) return { name = set, isa = set } end))
+end
+
+return { ["gcn/select/apply_rules.c"] = generate_gcn, ["r600/select/apply_rules.c"] = generate_r600 }

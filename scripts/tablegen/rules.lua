@@ -1,5 +1,4 @@
 -- Parses and checks selection rules, whose format targets/gcn/rules.lua describes.
-local opcodes = require("tablegen.opcodes")
 
 local rules = {}
 
@@ -26,21 +25,21 @@ local function parse_term(text, at)
   return term, next_at
 end
 
-local function list_instructions(term, list)
+local function list_instructions(opcodes, term, list)
   if #term > 0 and term.name:sub(1, 1) ~= "@" then
-    list[#list + 1] = assert(opcodes.by_name[term.name], "no instruction is called " .. term.name)
-    for _, argument in ipairs(term) do list_instructions(argument, list) end
+    list[#list + 1] = assert(opcodes[term.name], "no instruction is called " .. term.name)
+    for _, argument in ipairs(term) do list_instructions(opcodes, argument, list) end
   end
   return list
 end
 
-local function parse_alternative(rule, unit, text)
+local function parse_alternative(opcodes, rule, unit, text)
   local output, at = parse_term(text, 1)
   local rest = text:sub(at)
   assert(rest == "" or rest == " clamp", "cannot read the rule " .. text)
   return {
     text = rule[1], pattern = parse_term(rule[1], 1), optional = rule.optional, unit = unit,
-    output = output, clamp = rest ~= "", instructions = list_instructions(output, {}),
+    output = output, clamp = rest ~= "", instructions = list_instructions(opcodes, output, {}),
   }
 end
 
@@ -114,12 +113,13 @@ end
 
 --- The alternatives of all rules, in the order in which they are tried. Raises an error for one that can
 --- never apply on any of `chips`, or that has no fallback on one of them.
-function rules.load(data, chips)
+--- `opcodes` has the instructions by name, each with the sets that it is `on`; a chip names its set in `isa`.
+function rules.load(data, opcodes, chips)
   local alternatives = {}
   for _, unit in ipairs({ "scalar", "vector" }) do
     for _, rule in ipairs(data) do
       for _, text in ipairs(type(rule[unit]) == "table" and rule[unit] or { rule[unit] }) do
-        alternatives[#alternatives + 1] = parse_alternative(rule, unit, text)
+        alternatives[#alternatives + 1] = parse_alternative(opcodes, rule, unit, text)
       end
     end
   end

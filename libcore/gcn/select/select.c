@@ -164,12 +164,8 @@ static void select_instruction(selector *s) {
 static void start_machine_function(const compilation *c, ir_function *f) {
   gcn_function *m = arena_new(&c->job->arena, gcn_function, 1);
   *m = (gcn_function){.chip = c->chip, .wave_size = c->wave_size, .offset_register = REG_NONE};
-  uint32_t expected = 2 * f->values.count;
   f->machine = m;
-  memset(&f->values, 0, sizeof f->values);
-  memset(&f->constants, 0, sizeof f->constants);
-  vec_reserve(&f->arena, f->values, expected);
-  vec_push(&f->arena, f->values, (ir_value_info){.kind = IR_UNDEF});
+  ir_restart_values(f);
 }
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {

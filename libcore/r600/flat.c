@@ -1,0 +1,77 @@
+/* The hardware has no flat addresses. An access through one works only if the space that it was cast from is
+ * known. */
+#include "expand/target.h"
+#include "ir/build.h"
+#include "r600/passes.h"
+
+/* A set of spaces has a bit for each; that of the flat space stands for an address that was never cast. */
+enum { FROM_OUTSIDE = 1 << IR_SPACE_FLAT };
+
+typedef struct resolver {
+  ir_function *f;
+  uint8_t *spaces; /* by value: those that it may have been cast from */
+  bool is_settled; /* what has no space by now was never cast */
+  bool escapes;    /* a cast address is stored */
+} resolver;
+
+static unsigned spaces_of(const resolver *r, const ir_inst *inst) {
+  unsigned all = 0;
+  bool has_other = false;
+  switch (inst->op) {
+  case IR_CAST_SPACE:
+    return inst->imm == IR_SPACE_FLAT && inst->offset <= IR_SPACE_PRIVATE ? 1U << inst->offset : 0;
+  case IR_SUB: return r->spaces[ir_src(inst, 1)] ? 0 : r->spaces[ir_src(inst, 0)];
+  case IR_ADD:
+  case IR_AND:
+  case IR_OR: return r->spaces[ir_src(inst, 0)] | r->spaces[ir_src(inst, 1)];
+  case IR_PHI:
+  case IR_SELECT:
+    for (unsigned i = inst->op == IR_SELECT; i < inst->src_count; i++) {
+      all |= r->spaces[ir_src(inst, i)];
+      has_other |= !r->spaces[ir_src(inst, i)] && ir_def_of(r->f, ir_src(inst, i));
+    }
+    return all && has_other && r->is_settled ? all | FROM_OUTSIDE : all;
+  default: return 0;
+  }
+}
+
+static bool trace(resolver *r) {
+  bool grew = false;
+  ir_each_block(block, r->f) {
+    ir_each_inst(inst, block) {
+      for (unsigned i = 1; ir_traits(inst) & IR_WRITES && inst->op < IR_MEMCPY && i < inst->src_count; i++)
+        r->escapes |= (r->spaces[ir_src(inst, i)] & ~(1 << IR_SPACE_GLOBAL)) != 0;
+      unsigned added = inst->def_count == 1 ? spaces_of(r, inst) & ~r->spaces[ir_def(inst, 0)] : 0;
+      if (added) r->spaces[ir_def(inst, 0)] |= added;
+      grew |= added != 0;
+    }
+  }
+  return grew;
+}
+
+/* A flat address from the host is a global one. */
+static void resolve(const resolver *r, ir_inst *inst, ir_memory *memory, unsigned source) {
+  ir_value address = ir_src(inst, source);
+  unsigned spaces = r->spaces[address] ? r->spaces[address] : FROM_OUTSIDE;
+  if (spaces & FROM_OUTSIDE && !r->escapes) spaces = (spaces & ~FROM_OUTSIDE) | 1 << IR_SPACE_GLOBAL;
+  if (memory->space != IR_SPACE_FLAT || !is_power_of_two(spaces)) return;
+  memory->space = (uint8_t)trailing_zeros(spaces);
+  if (memory->space != IR_SPACE_LOCAL && memory->space != IR_SPACE_PRIVATE) return;
+  ir_builder b = ir_before(r->f, inst);
+  ir_set_src(r->f, inst, source, ir_op2_imm(&b, IR_SUB, address, NARROW_APERTURE));
+}
+
+void r600_resolve_flat_accesses(ir_function *f) {
+  resolver r = {.f = f, .spaces = arena_new(ir_scratch(f), uint8_t, f->values.count)};
+  while (trace(&r)) {
+  }
+  r.is_settled = true;
+  while (trace(&r)) {
+  }
+  ir_each_block(block, f) {
+    ir_each_inst(inst, block) {
+      if (inst->op >= IR_LOAD && inst->op <= IR_MEMSET) resolve(&r, inst, &inst->memory, 0);
+      if (inst->op == IR_MEMCPY || inst->op == IR_MEMMOVE) resolve(&r, inst, &inst->source_memory, 1);
+    }
+  }
+}

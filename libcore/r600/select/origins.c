@@ -1,0 +1,89 @@
+/* Constant memory is three buffers: the kernel's arguments, the object's variables, and what the host
+ * passes. An address does not say which it is in, so it is traced to where it came from. */
+#include "r600/select/selector.h"
+
+enum {
+  FROM_ARGUMENTS = 1 << 0,
+  FROM_OBJECT = 1 << 1,
+  FROM_ELSEWHERE = 1 << 2, /* only together with one of those */
+  FROM_STORAGE = 1 << 3,   /* loaded from where the address of a variable may be */
+};
+
+typedef struct tracer {
+  const ir_function *g;
+  uint8_t *origins;
+  bool variables_hold_addresses, stores_addresses;
+  bool is_settled; /* what has no origin by now comes from elsewhere */
+} tracer;
+
+static unsigned of_choice(const tracer *t, const ir_inst *inst) {
+  unsigned all = 0, others = 0;
+  for (unsigned i = inst->op == IR_SELECT; i < inst->src_count; i++) {
+    all |= t->origins[ir_src(inst, i)];
+    if (t->is_settled && !t->origins[ir_src(inst, i)] && ir_def_of(t->g, ir_src(inst, i)))
+      others = FROM_ELSEWHERE;
+  }
+  return all & (FROM_ARGUMENTS | FROM_OBJECT) ? all | others : all;
+}
+
+static unsigned origin_of(const tracer *t, const ir_inst *inst, const ir_operand *def) {
+  switch (inst->op) {
+  case IR_PARAMS: return def->reg == ABI_CONSTANT_BUFFER_REGISTER ? FROM_ARGUMENTS : 0;
+  case IR_SYMBOL: return FROM_OBJECT;
+  case IR_ADD:
+  case IR_OR:
+  case IR_AND: return t->origins[ir_src(inst, 0)] | t->origins[ir_src(inst, 1)];
+  case IR_SUB: return t->origins[ir_src(inst, 1)] & ~FROM_STORAGE ? 0 : t->origins[ir_src(inst, 0)];
+  case IR_PHI:
+  case IR_SELECT: return of_choice(t, inst);
+  case IR_LOAD:
+    if (inst->memory.space == IR_SPACE_PRIVATE || inst->memory.space == IR_SPACE_LOCAL)
+      return t->stores_addresses ? FROM_STORAGE : 0;
+    return t->variables_hold_addresses && t->origins[ir_src(inst, 0)] & ~FROM_ARGUMENTS ? FROM_STORAGE : 0;
+  default: return 0;
+  }
+}
+
+/* Returns whether another walk could find more. */
+static bool trace(tracer *t, bool *has_choice) {
+  bool stored = t->stores_addresses, grew = false, has_loop = false;
+  ir_each_block(block, t->g) {
+    has_loop |= block->loop != NULL;
+    ir_each_inst(inst, block) {
+      for (unsigned i = 1; inst->op == IR_STORE && i < inst->src_count; i++)
+        t->stores_addresses |= (t->origins[ir_src(inst, i)] & FROM_OBJECT) != 0;
+      ir_each_def(def, inst) {
+        unsigned added = origin_of(t, inst, def) & ~t->origins[def->value];
+        t->origins[def->value] |= added;
+        grew |= added != 0;
+        *has_choice |= added && (inst->op == IR_PHI || inst->op == IR_SELECT);
+      }
+    }
+  }
+  return (grew && has_loop) || stored != t->stores_addresses;
+}
+
+uint8_t *r600_trace_origins(const ir_function *g) {
+  tracer t = {.g = g, .origins = arena_new(ir_scratch(g), uint8_t, g->values.count)};
+  vec_each(symbol, g->module->symbols) t.variables_hold_addresses |= symbol->references.count != 0;
+  bool has_choice = false;
+  while (trace(&t, &has_choice)) {
+  }
+  t.is_settled = true;
+  while (has_choice && trace(&t, &has_choice)) {
+  }
+  return t.origins;
+}
+
+unsigned r600_buffer_of(const selector *s) {
+  unsigned origins = s->origins[ir_src(s->inst, 0)];
+  ir_memory memory = s->inst->memory;
+  if (memory.space == R600_SPACE_ARGUMENTS) return R600_BUFFER_ARGUMENTS;
+  if (origins == FROM_STORAGE && !memory.root && memory.space == IR_SPACE_CONSTANT) return R600_BUFFER_OBJECT;
+  switch (origins & ~FROM_STORAGE) {
+  case 0: return R600_BUFFER_GLOBAL;
+  case FROM_ARGUMENTS: return R600_BUFFER_ARGUMENTS;
+  case FROM_OBJECT: return R600_BUFFER_OBJECT;
+  default: r600_refuse(s, "an address that may be in either of two constant buffers");
+  }
+}
