@@ -52,22 +52,26 @@ static void put_in_reverse_postorder(ir_function *f) {
   }
 }
 
-static ir_block *common_dominator(ir_block *a, ir_block *b) {
-  while (a != b) {
-    while (a->index > b->index) a = a->idom;
-    while (b->index > a->index) b = b->idom;
+/* A block with this stamp has been climbed past, and lies below `found` already. So a join of many
+ * predecessors climbs past each block once. dom_enter holds the stamps until the tree is numbered. */
+static ir_block *common_dominator(ir_block *found, ir_block *other, uint32_t stamp) {
+  while (found != other && other->dom_enter != stamp) {
+    ir_block **later = found->index > other->index ? &found : &other;
+    (*later)->dom_enter = stamp;
+    *later = (*later)->idom;
   }
-  return a;
+  return found;
 }
 
 /* One round of Cooper, Harvey and Kennedy's iteration. */
 static bool refine_dominators(ir_function *f) {
   bool changed = false;
+  ir_each_block(block, f) block->dom_enter = 0;
   ir_each_block(block, f) {
     ir_block *idom = NULL;
     vec_each(pred, block->logical.preds) {
       if ((*pred)->index && !(*pred)->idom) continue;
-      idom = idom ? common_dominator(idom, *pred) : *pred;
+      idom = idom ? common_dominator(idom, *pred, block->index) : *pred;
     }
     changed |= idom != block->idom;
     block->idom = idom;

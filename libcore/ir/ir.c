@@ -198,7 +198,9 @@ void ir_add_edge(ir_function *f, ir_graph graph, ir_block *from, ir_block *to) {
 }
 
 unsigned ir_pred_index(const ir_block *block, ir_graph graph, const ir_block *pred) {
-  unsigned i = 0;
-  while (block->edges[graph].preds.at[i] != pred) i++;
-  return i;
+  const ir_block_vec *preds = &block->edges[graph].preds;
+  if (pred->edges[graph].place >= preds->count || preds->at[pred->edges[graph].place] != pred) {
+    for (uint32_t i = 0; i < preds->count; i++) preds->at[i]->edges[graph].place = i;
+  }
+  return pred->edges[graph].place;
 }

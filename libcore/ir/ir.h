@@ -187,6 +187,7 @@ typedef struct ir_edges {
   ir_block_vec preds;
   ir_block *succs[2];
   uint32_t succ_count;
+  uint32_t place; /* a guess at this block's index among a successor's predecessors */
 } ir_edges;
 
 /* A natural loop. Its blocks are those from the header to `last`, in the function's order. */

@@ -31,7 +31,8 @@ static bool *connected_with(ir_function *f, ir_block *start, bool forwards) {
   return found;
 }
 
-static void funnel_preds(ir_function *f, ir_block *block, const bool *inside, bool from_inside, ir_block_vec *funnels) {
+static void funnel_preds(ir_function *f, ir_block *block, const bool *inside, bool from_inside,
+                         ir_block_vec *funnels) {
   ir_block_vec preds = {0};
   vec_each(pred, block->logical.preds) {
     if (inside[(*pred)->index] == from_inside) vec_push(ir_scratch(f), preds, *pred);
@@ -64,7 +65,8 @@ static void carry_phis_through(ir_function *f, ir_block *entry, ir_block *hub, u
   ir_each_phi(phi, entry) {
     unsigned bits = ir_bits(f, ir_def(phi, 0));
     ir_inst *carried = ir_phi(f, hub, bits, ways);
-    for (unsigned i = 0; i < ways; i++) ir_set_src(f, carried, i, i == way ? ir_src(phi, first) : ir_undef(f, bits));
+    for (unsigned i = 0; i < ways; i++)
+      ir_set_src(f, carried, i, i == way ? ir_src(phi, first) : ir_undef(f, bits));
     if (is_header) ir_set_src(f, carried, ways - 1, ir_src(phi, first + 1));
     phi->src_count = (uint16_t)(first + 1);
     ir_set_src(f, phi, first, ir_def(carried, 0));
