@@ -33,7 +33,7 @@ static bool pseudo_reads_exec(const ir_function *f, const ir_inst *inst) {
   if (inst->op == IR_SPILL || inst->op == IR_RELOAD) return inst->operands[0].reg >= REG_VGPR0;
   return inst->op == IR_CALL || inst->op == IR_FENCE || inst->op == IR_INTRINSIC ||
          inst->op == IR_ENTER_LANES ||
-         (inst->op == IR_RETURN && (!f->is_entry || inst->call || inst->src_count));
+         (inst->op == IR_RETURN && (inst->call || f->layout->exit != ABI_EXIT_END));
 }
 
 static scalar_set read_by(const tidying *t, const ir_inst *inst) {
@@ -107,58 +107,60 @@ static ir_inst *previous(const ir_inst *inst) {
   return inst->prev;
 }
 
-/* The latest instruction that writes any of `registers`, if it is near and exec is the same since. The
- * registers that those between read and write are added to `*touched`. */
-static ir_inst *nearby_writer(const tidying *t, const ir_inst *inst, scalar_set registers,
-                              scalar_set *touched) {
-  ir_inst *earlier = previous(inst);
-  for (unsigned i = 0; earlier && (gcn_is_machine(earlier) || earlier->op == IR_JUMP) && i < LOOK_BACK;
-       i++, earlier = previous(earlier)) {
-    scalar_set written = written_by(t, earlier);
-    if (written & registers) return earlier;
-    if (written & t->exec) return NULL;
-    *touched |= written | read_by(t, earlier);
+static bool can_look_past(const tidying *t, const ir_inst *inst) {
+  return inst && (gcn_is_machine(inst) || inst->op == IR_JUMP) && !(written_by(t, inst) & t->exec);
+}
+
+/* The nearest copy of exec, if exec is the same since. Adds up what those between write and read. */
+static const ir_inst *nearby_copy_of_exec(const tidying *t, const ir_inst *inst, scalar_set *written,
+                                          scalar_set *read) {
+  const ir_inst *earlier = previous(inst);
+  for (unsigned i = 0; can_look_past(t, earlier) && i < LOOK_BACK; i++, earlier = previous(earlier)) {
+    if (gcn_is(earlier, GCN_MASK_OP(t->f, S_MOV)) && ir_srcs(earlier)->reg == REG_EXEC) return earlier;
+    *written |= written_by(t, earlier);
+    *read |= read_by(t, earlier);
   }
   return NULL;
 }
 
-/* saved = exec; exec = saved & condition. */
+/* saved = exec; exec = saved & condition. The copy is dead afterwards, unless something else read it. */
 static void fold_saved_exec(const tidying *t, ir_inst *inst, scalar_set live) {
   ir_function *f = t->f;
-  ir_operand saved = ir_srcs(inst)[0];
-  scalar_set touched = 0;
-  ir_inst *copy = saved.reg < REG_M0 ? nearby_writer(t, inst, registers_of(&saved), &touched) : NULL;
-  if (!gcn_is(copy, GCN_MASK_OP(f, S_MOV)) || ir_srcs(copy)->reg != REG_EXEC ||
-      ir_defs(copy)->reg != saved.reg)
+  scalar_set written = 0;
+  scalar_set read = registers_of(&ir_srcs(inst)[1]);
+  const ir_inst *copy = nearby_copy_of_exec(t, inst, &written, &read);
+  if (!copy) return;
+  ir_operand saved = ir_defs(copy)[0];
+  if ((written & registers_of(&saved)) || (ir_srcs(inst)->reg != saved.reg && ir_srcs(inst)->reg != REG_EXEC))
     return;
   ir_srcs(inst)[0] = gcn_exec(f);
   isa_op fused = gcn_is(inst, GCN_MASK_OP(f, S_AND)) ? GCN_MASK_OP(f, S_AND_SAVEEXEC)
                                                      : GCN_MASK_OP(f, S_AND_NOT0_SAVEEXEC);
-  bool is_read_early = (touched | registers_of(&ir_srcs(inst)[1])) & registers_of(&saved);
-  if (!(live & registers_of(&saved)) || is_read_early || !isa_has(gcn_of(f)->chip, fused)) return;
+  if (!(live & registers_of(&saved)) || (read & registers_of(&saved)) || !isa_has(gcn_of(f)->chip, fused))
+    return;
   gcn_set_op(inst, fused);
   ir_defs(inst)[0] = saved;
   ir_srcs(inst)[0] = ir_srcs(inst)[1];
   inst->src_count = 1;
 }
 
-/* The comparison that has just written `mask`, with inactive lanes clear, or null. */
-static ir_inst *fresh_comparison(const tidying *t, const ir_inst *reader, const ir_operand *mask,
-                                 scalar_set *touched) {
-  ir_inst *compare = mask->reg < REG_M0 ? nearby_writer(t, reader, registers_of(mask), touched) : NULL;
-  bool is_compare = compare && gcn_is_machine(compare) && gcn_info(compare)->format == ISA_VOPC;
-  return is_compare && compare->def_count && ir_defs(compare)->reg == mask->reg ? compare : NULL;
+/* Whether a comparison has just written vcc, and so left its inactive lanes clear. */
+static bool vcc_is_fresh(const tidying *t, const ir_inst *reader) {
+  const ir_inst *earlier = previous(reader);
+  for (unsigned i = 0; can_look_past(t, earlier) && i < LOOK_BACK; i++, earlier = previous(earlier)) {
+    if (written_by(t, earlier) >> REG_VCC & 3)
+      return gcn_info(earlier)->format == ISA_VOPC && ir_defs(earlier)->reg == REG_VCC;
+  }
+  return false;
 }
 
-/* A branch on vcc needs no s_and with exec if a comparison has just written vcc. */
+/* Then a branch on vcc needs no s_and with exec. */
 static void branch_on_vcc(const tidying *t, ir_inst *branch, scalar_set live) {
   const ir_inst *test = branch->prev;
-  scalar_set touched = 0;
   if (ir_srcs(branch)->reg != REG_SCC || !gcn_is(test, GCN_MASK_OP(t->f, S_AND)) ||
       (written_by(t, test) & live))
     return;
-  if (ir_srcs(test)[0].reg == REG_VCC && ir_srcs(test)[1].reg == REG_EXEC &&
-      fresh_comparison(t, test, ir_srcs(test), &touched))
+  if (ir_srcs(test)[0].reg == REG_VCC && ir_srcs(test)[1].reg == REG_EXEC && vcc_is_fresh(t, test))
     ir_srcs(branch)[0] = ir_srcs(test)[0];
 }
 

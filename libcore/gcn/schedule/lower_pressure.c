@@ -84,7 +84,8 @@ static void step_back(listing *l, const ir_inst *inst) {
 static void place_next(listing *l) {
   uint32_t best = l->ready.count - 1;
   int least = growth(l, &l->nodes.at[l->ready.at[best]]);
-  for (uint32_t at = best; at-- && l->ready.count - at <= MOST_CANDIDATES;) {
+  for (uint32_t rank = 2; rank <= MIN(l->ready.count, MOST_CANDIDATES); rank++) {
+    uint32_t at = l->ready.count - rank;
     int change = growth(l, &l->nodes.at[l->ready.at[at]]);
     if (change >= least) continue;
     best = at;

@@ -50,11 +50,29 @@ static bool is_whole_mask(const selector *s, ir_value mask, unsigned depth) {
          is_whole_mask(s, ir_src(def, 1), depth - 1);
 }
 
+/* The `and` in a scalar comparison of one with zero, which s_and makes by itself. */
+static const ir_inst *masked_test(selector *s, const ir_inst *compare) {
+  if (!compare || compare->op != IR_ICMP || compare->imm > IR_NE ||
+      !ir_is_const_equal(s->g, ir_src(compare, 1), 0))
+    return NULL;
+  const ir_inst *masking = visible_def(s, ir_src(compare, 0), IR_AND);
+  const ir_inst *selected = masking ? ir_def_of(s->f, operand_of(s, ir_src(compare, 0)).value) : NULL;
+  bool is_sole_use = ir_info(s->g, ir_src(compare, 0))->uses == 1;
+  return is_sole_use && ir_bits(s->g, ir_src(compare, 0)) == 32 && gcn_is(selected, ISA_S_AND_B32) ? masking
+                                                                                                   : NULL;
+}
+
 ir_operand condition_in_scc(selector *s, ir_value generic, bool *inverted) {
   *inverted = false;
   for (const ir_inst *def; is_negation(s, def = visible_def(s, generic, IR_XOR)); generic = ir_src(def, 0))
     *inverted = !*inverted;
   const ir_inst *def = ir_def_of(s->g, generic);
+  const ir_inst *masking = masked_test(s, def);
+  if (masking) {
+    *inverted ^= def->imm == IR_EQ;
+    return scc_of(
+        ALU_WITH_SCC(s, ISA_S_AND_B32, operand_of(s, ir_src(masking, 0)), operand_of(s, ir_src(masking, 1))));
+  }
   isa_op compare = def ? scalar_compare(s, def) : ISA_INVALID;
   if (compare != ISA_INVALID)
     return scc_of(ALU_WITH_SCC(s, compare, operand_of(s, ir_src(def, 0)), operand_of(s, ir_src(def, 1))));

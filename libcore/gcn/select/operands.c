@@ -62,6 +62,20 @@ static ir_operand copy_to_bank(selector *s, ir_operand x, ir_bank bank) {
   return collect_dwords(s, count, dwords, bank);
 }
 
+/* A scalar constant is made in front of the loop that needs it. The spiller brings it back if it must. */
+static ir_builder enter_preheader(selector *s) {
+  ir_builder inside = s->b;
+  if (inside.block->loop) s->b = gcn_before_terminator(s->f, inside.block->loop->header->idom);
+  return inside;
+}
+
+static ir_operand make_copy(selector *s, ir_operand x, ir_bank bank) {
+  ir_builder here = bank == IR_BANK_SCALAR && is_constant(s, x) ? enter_preheader(s) : s->b;
+  ir_operand copy = copy_to_bank(s, x, bank);
+  s->b = here;
+  return copy;
+}
+
 /* A vector register is too dear to hold a copy beyond its block. */
 static bool can_reuse(const selector *s, ir_value copy, ir_bank bank) {
   const ir_block *block = ir_def_of(s->f, copy)->block;
@@ -76,7 +90,7 @@ ir_operand in_bank(selector *s, ir_operand x, ir_bank bank) {
   uint32_t key = 2 * x.value + (bank == IR_BANK_VECTOR);
   ir_value copy = key < s->copies.count ? s->copies.at[key] : 0;
   if (!copy || !can_reuse(s, copy, bank)) {
-    copy = copy_to_bank(s, gcn_value(x.value), bank).value;
+    copy = make_copy(s, gcn_value(x.value), bank).value;
     while (s->copies.count <= key) vec_push(ir_scratch(s->f), s->copies, 0);
     s->copies.at[key] = copy;
   }
@@ -123,15 +137,48 @@ static ir_value common_whole(const selector *s, unsigned count, const ir_operand
   return ir_src(split, 0);
 }
 
+static ir_operand emit_collect(selector *s, unsigned count, const ir_value *members, ir_bank bank) {
+  ir_operand result = gcn_new_result(s->f, bank, count);
+  ir_set_def(s->f, ir_emit(&s->b, IR_COLLECT, 1, count, members), 0, result.value);
+  return result;
+}
+
+static bool holds_constants(const selector *s, ir_value tuple, unsigned count, const ir_operand *dwords) {
+  const ir_inst *collect = ir_def_of(s->f, tuple);
+  for (unsigned i = 0; i < count; i++) {
+    if (collect->src_count != count || ir_src(ir_def_of(s->f, ir_src(collect, i)), 0) != dwords[i].value)
+      return false;
+  }
+  return true;
+}
+
+/* A constant sampler or descriptor tends to be used again. */
+static ir_operand constant_tuple(selector *s, unsigned count, const ir_operand *dwords) {
+  for (unsigned i = 0; i < COUNT_OF(s->constant_tuples); i++) {
+    ir_value tuple = s->constant_tuples[i];
+    if (tuple && holds_constants(s, tuple, count, dwords) && can_reuse(s, tuple, IR_BANK_SCALAR))
+      return gcn_value(tuple);
+  }
+  ir_builder here = enter_preheader(s);
+  ir_value members[32];
+  for (unsigned i = 0; i < count; i++) members[i] = copy_dword(s, dwords[i], IR_BANK_SCALAR).value;
+  ir_operand tuple = emit_collect(s, count, members, IR_BANK_SCALAR);
+  s->b = here;
+  memmove(s->constant_tuples + 1, s->constant_tuples, sizeof s->constant_tuples - sizeof(ir_value));
+  s->constant_tuples[0] = tuple.value;
+  return tuple;
+}
+
 ir_operand collect_dwords(selector *s, unsigned count, const ir_operand *dwords, ir_bank bank) {
   if (count == 1) return in_bank(s, dwords[0], bank);
   ir_value whole = common_whole(s, count, dwords);
   if (whole && ir_info(s->f, whole)->bank == bank) return gcn_value(whole);
   ir_value members[32];
+  unsigned constants = 0;
+  for (unsigned i = 0; i < count; i++) constants += is_constant(s, dwords[i]);
+  if (bank == IR_BANK_SCALAR && constants == count) return constant_tuple(s, count, dwords);
   for (unsigned i = 0; i < count; i++) members[i] = for_bank(s, dwords[i], bank).value;
-  ir_operand result = gcn_new_result(s->f, bank, count);
-  ir_set_def(s->f, ir_emit(&s->b, IR_COLLECT, 1, count, members), 0, result.value);
-  return result;
+  return emit_collect(s, count, members, bank);
 }
 
 halves halves_of(selector *s, ir_operand x) {

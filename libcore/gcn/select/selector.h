@@ -30,6 +30,7 @@ typedef struct selector {
   uint32_t *slot_offsets;
   ir_value return_address;
   rebased_address rebased;
+  ir_value constant_tuples[4]; /* the latest first */
 } selector;
 
 /* operands.c. A `generic` parameter is a value of s->g; operands and other values are machine code's. */

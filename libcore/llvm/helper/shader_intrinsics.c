@@ -64,7 +64,7 @@ static const imported *import_interpolation(importer *im, LLVMValueRef call, con
 static const imported *import_on_dwords(importer *im, LLVMValueRef call, const intrinsic *row) {
   imported *result = import_new_result(im, call);
   unsigned src_count = (unsigned)ir_generic_ops[row->op].src_count;
-  ir_value *dwords[2];
+  ir_value *dwords[2] = {NULL, NULL};
   unsigned bits = 0;
   unsigned count = 0;
   for (unsigned k = 0; k < src_count; k++) {
