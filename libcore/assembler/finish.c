@@ -92,7 +92,15 @@ static void store_number(assembler *a, const asm_fixup *fixup, uint64_t number) 
   object_store((uint8_t *)fixup->expression.section->bytes.bytes + fixup->offset, fixup->bytes, number);
 }
 
-static object_relocation_kind implied_kind(const asm_fixup *fixup, bool relative) {
+static object_relocation_kind implied_kind(const asm_fixup *fixup, asm_value value) {
+  bool relative = value.minus;
+  /* As with llvm-mc, a bare symbol in an instruction is relative, but for the two that a driver defines. */
+  if (fixup->use == USE_LITERAL)
+    return value.symbol &&
+                   strstr(value.symbol->as_is.name, "SCRATCH_RSRC_DWORD") == value.symbol->as_is.name &&
+                   !relative
+               ? RELOC_ABS32_LO
+               : RELOC_REL32;
   if (fixup->use == USE_BRANCH) return RELOC_REL16;
   if (fixup->bytes == 8) return relative ? RELOC_REL64 : RELOC_ABS64;
 
@@ -117,7 +125,7 @@ static void apply_fixup(assembler *a, const asm_fixup *fixup) {
   if (!has_address || (value.minus && (value.minus != section || value.kind)))
     job_fail(a->job, "no relocation can give this value");
   if (value.minus) value.number += fixup->offset;
-  if (!value.kind) value.kind = implied_kind(fixup, value.minus);
+  if (!value.kind) value.kind = implied_kind(fixup, value);
   if (relocation_bytes(value.kind) != fixup->bytes) job_fail(a->job, "the address does not fit its field");
   add_relocation(a, section, fixup->offset, value);
 }

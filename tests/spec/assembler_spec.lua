@@ -125,6 +125,23 @@ describe("the assembler", function()
     end)
   end
 
+  it("chooses the relocations that llvm-mc does", function()
+    local folder <close> = system.temporary_folder()
+    local text = [[
+      s_mov_b32 s0, far + 4
+      s_mov_b32 s1, SCRATCH_RSRC_DWORD1
+      s_mov_b32 s2, far@gotpcrel32@hi + 12
+      .data
+      .long far, far - .
+      .quad far + 8, far@rel64
+    ]]
+    local source, object = folder.path .. "/a.s", folder.path .. "/a.o"
+    system.write(source, text)
+    assert(os.execute(system.quote { "llvm-mc-22", "-triple=amdgcn--", "-mcpu=gfx1100", "-filetype=obj",
+      source, "-o", object }))
+    assert.equal(assert(wk.load(system.read(object))):asm(), assert(wk.assemble(text, nil, "gfx1100")):asm())
+  end)
+
   it("names the line and the cause of a fault", function()
     for _, case in ipairs {
       { "\nv_add_f32 v0, s1, s2", "a.s:2: ", "constant bus" },
