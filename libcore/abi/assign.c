@@ -150,7 +150,7 @@ static void lay_out_kernel(abi_graph *g, abi_node *node) {
   abi_kernel_facts facts = {.attributes = &f->attributes,
                             .inputs = node->wants,
                             .uses_dynamic_lds = node->uses_dynamic_lds,
-                            .uses_printf = ir_attribute_value(&g->module->flags, "llvm.printf.fmts") != NULL};
+                            .uses_printf = ir_attribute_value(&g->module->flags, IR_PRINTF_FORMAT) != NULL};
   for (unsigned axis = 0; axis < 3; axis++)
     if (f->required_group_size[axis] == 1) facts.inputs &= ~ABI_INPUT_BIT(ABI_INPUT_LOCAL_ID_X + axis);
   node->layout = abi_kernel_layout(g->m, f->signature, &facts);

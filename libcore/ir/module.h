@@ -112,6 +112,9 @@ typedef struct ir_attribute {
 
 typedef vec(ir_attribute) ir_attributes;
 
+/* The key of a module flag that holds one of OpenCL's printf formats. It may repeat. */
+#define IR_PRINTF_FORMAT "llvm.printf.fmts"
+
 typedef struct ir_location {
   const char *file;
   uint32_t line, column;

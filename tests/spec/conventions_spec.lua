@@ -151,6 +151,7 @@ describe("a derived convention", function()
 end)
 
 describe("the checker refuses", function()
+  local function again() return again end
   local function parts(list) return { split = function() return list end } end
   for _, case in ipairs {
     { "vgpr_args: overlaps preserved in v[4:7]", { vgpr_args = "v[0:7]", preserved = "v[4:11]" } },
@@ -185,7 +186,7 @@ describe("the checker refuses", function()
     { "must be a policy, a list of parts or a function", parts(7) },
     { "split: the result (i64): no such luck", { split = function() error("no such luck", 0) end } },
     { "split: the result (i64): table:", { split = function() error {} end } },
-    { "functions keep returning functions", { split = function() local function again() return again end return again end } },
+    { "functions keep returning functions", { split = again } },
   } do
     it(case[1], function()
       case[2].name = "mine"

@@ -99,6 +99,16 @@ define amdgpu_kernel void @test(ptr addrspace(1) %out, i8 %a, <4 x i3> %b, <{ i8
     assert.matches("s_load_dword s4, s%[0:1%], 0x8%s+s_waitcnt [^\n]*%s+s_branch", program:asm())
   end)
 
+  it("has a printf buffer, and the object its formats, only if the module prints", function()
+    local silent = in_kernel "ret void\n"
+    assert.not_matches("printf", compile(silent, {}):asm())
+    local printing = silent .. '!llvm.printf.fmts = !{!0}\n!0 = !{!"1:1:4:%d"}'
+    for _, name in ipairs { "hsa_v4", "hsa_v5" } do
+      local listing = compile(printing, { environment = environments[name] }):asm()
+      assert.matches("hidden_printf_buffer.*amdhsa.printf:%s+%- [^\n]*1:1:4:%%d", listing)
+    end
+  end)
+
   it("preloads leading inreg arguments where the chip can", function()
     local signature = "void (ptr addrspace(1) inreg, i16 inreg, i32, i32 inreg)"
     assert.equal("s[8:10]", layout(environments.hsa_v5, signature, "gfx942").inputs.preloaded_arguments)
@@ -253,8 +263,9 @@ describe("an environment is refused", function()
     refused("does not supply 'sead'; the nearest that it has is 'seed'",
       "declare i32 @wk.input.sead()\n" .. in_kernel(storing { "call i32 @wk.input.sead()" }),
       { environment = v5:derive { hidden = { seed = 4 } } })
-    refused("user_sgprs: lacks dispatch_ptr", in_callee("%p = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()\n"
-      .. storing { "load i32, ptr addrspace(4) %p" }), { os = "none" })
+    local packet = "%p = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()\n"
+    refused("user_sgprs: lacks dispatch_ptr",
+      in_callee(packet .. storing { "load i32, ptr addrspace(4) %p" }), { os = "none" })
   end)
 
   it("if the code reads more user SGPRs than the chip loads", function()

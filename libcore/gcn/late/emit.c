@@ -164,6 +164,8 @@ static void run_emit(compilation *c, const int32_t *options) {
   object_allocate_sections(e.m.o);
   fill_code(&e);
   object_fill_variables(&e.m, RELOC_ABS32_LO);
+  vec_each(flag, c->module->flags)
+    if (!strcmp(flag->key, IR_PRINTF_FORMAT)) vec_push(&c->job->arena, e.m.o->printf_formats, flag->value);
   object_sum_resources(e.m.o);
   c->gcn->object = e.m.o;
 }

@@ -79,6 +79,18 @@ static void import_flags(importer *im, LLVMModuleRef source) {
   LLVMDisposeModuleFlagsMetadata(entries);
 }
 
+static void import_printf_formats(importer *im, LLVMModuleRef source) {
+  arena *a = &im->job->arena;
+  unsigned count = LLVMGetNamedMetadataNumOperands(source, IR_PRINTF_FORMAT);
+  LLVMValueRef *nodes = arena_array(a, LLVMValueRef, count);
+  LLVMGetNamedMetadataOperands(source, IR_PRINTF_FORMAT, nodes);
+  for (unsigned i = 0; i < count; i++) {
+    LLVMValueRef first = LLVMGetMDNodeNumOperands(nodes[i]) ? LLVMGetOperand(nodes[i], 0) : NULL;
+    const char *format = import_metadata_string(im, first);
+    if (format) vec_push(a, im->module->flags, (ir_attribute){IR_PRINTF_FORMAT, format});
+  }
+}
+
 static ir_linkage linkage_of(LLVMValueRef global) {
   switch (LLVMGetLinkage(global)) {
   case LLVMExternalLinkage:
@@ -271,6 +283,7 @@ ir_module *import_module(job *j, LLVMModuleRef source, const char *name) {
   import_look_up_attributes(&im);
   import_look_up_sync_scopes(&im);
   import_flags(&im, source);
+  import_printf_formats(&im, source);
   steps definitions = {0};
   for (LLVMValueRef f = LLVMGetFirstFunction(source); f; f = LLVMGetNextFunction(f))
     declare(&im, f, &definitions);
