@@ -41,7 +41,10 @@ static sim_region *map_buffer(dispatch *d, const char *name, const sim_argument 
     known->writable |= writable;
     return known;
   }
-  return sim_map(&d->memory, name, value->bytes, value->size, writable);
+  sim_region *mapped = sim_map(&d->memory, name, value->bytes, value->size, writable);
+  if (d->address_zero_is_free && value->size <= d->memory.spacing) mapped->base = 0;
+  d->address_zero_is_free = false;
+  return mapped;
 }
 
 static bool is_writable(const object_argument *slot, const sim_argument *value) {

@@ -34,6 +34,7 @@ struct dispatch {
   uint32_t static_lds_bytes, lds_bytes; /* the second includes the arguments' */
   uint32_t stack_bytes;                 /* per work-item */
   sim_memory memory;
+  bool address_zero_is_free; /* for the next buffer */
   sim_region *kernarg, *packet, *queue;
   sim_counters counters;
 };

@@ -77,6 +77,9 @@ sim_counters sim_run(job *j, const struct object *o, const char *kernel, const s
     job_fail(j, "'%s' is a shader of a stage that the simulator does not run on %s", kernel, o->chip->name);
   d.step_limit = launch->step_limit ? launch->step_limit : SIM_DEFAULT_STEP_LIMIT;
   d.memory = (sim_memory){.arena = &j->arena, .spacing = d.core->spacing};
+  /* Mesa's R600 driver puts the first buffer at address 0, and llc's global atomics work nowhere else: they
+   * give a byte address for a dword index. Our own code is held to the harder case. */
+  d.address_zero_is_free = core == &sim_r600_core && !d.kernel->described;
   shape_grid(&d);
   size_stack(&d);
 

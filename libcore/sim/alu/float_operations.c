@@ -145,7 +145,7 @@ static double approximate(const alu_values *x, double value) {
 
 /* Exact at every quarter turn. */
 static double sine_of_turns(const alu_values *x, double turns, bool cosine) {
-  if (!isfinite(turns)) return turns - turns;
+  if (!isfinite(turns)) return isnan(turns) ? turns : -NAN;
   if (x->narrow_trig && fabs(turns) > 256) return cosine;
   if (turns == 0 && !cosine) return turns;
   double quarters = round(4 * turns), angle = 2 * PI * (turns - quarters / 4);

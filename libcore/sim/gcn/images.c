@@ -134,7 +134,7 @@ bool bind_image(machine *m, step *s) {
   s->variant = (uint16_t)(first | (axes == 1 ? ONE_DIMENSION : 0));
   /* Where the descriptor decides how many address registers there are, they are those of a 2D image. */
   unsigned needed = traits & ISA_IMAGE_NO_COORDINATES ? 1 : first + (inst->flags & ISA_A16 ? 1 : axes);
-  for (; inst->image.address_count < needed; inst->image.address_count++)
+  for (; inst->image.address_count < (uint8_t)needed; inst->image.address_count++)
     inst->image.addresses[inst->image.address_count] = inst->image.addresses[0] + inst->image.address_count;
   s->stream = inst->defs[0].kind != ISA_REGISTER                          ? counters_store_stream(m)
               : samples && chip_has(m->chip, FEATURE_SPLIT_WAIT_COUNTERS) ? STREAM_SAMPLE

@@ -140,7 +140,9 @@ static sim_region *global_dword(const vliw *v, uint64_t lane, uint64_t index, un
 
 static void keep_returned(vliw *v, const vliw_wave *w, const r600_cf *cf, uint64_t lane,
                           const vector_register *old) {
-  uint32_t index = vliw_defined(v, vliw_gpr(w, cf->gpr, 1), lane, "the index for an atomic's result");
+  /* A program that wants no result may leave the index undefined. */
+  if (lane_poison(vliw_gpr(w, cf->gpr, 1), lane)) return;
+  uint32_t index = vliw_gpr(w, cf->gpr, 1)->value[lane];
   returned_value value = {
       index, old->value[lane], lane_poison(old, lane), w->number, (unsigned)lane, cf->mark, false};
   vec_each(entry, v->returned) {
