@@ -81,6 +81,7 @@ sim_counters sim_run(job *j, const struct object *o, const char *kernel, const s
    * give a byte address for a dword index. Our own code is held to the harder case. */
   d.address_zero_is_free = core == &sim_r600_core && !d.kernel->described;
   shape_grid(&d);
+  if (d.kernel->stage != ABI_STAGE_KERNEL) d.group[0] = d.kernel->wave_size, d.group[1] = d.group[2] = 1;
   size_stack(&d);
 
   /* The host may flush denormals, round another way or trap. */

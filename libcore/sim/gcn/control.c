@@ -54,6 +54,7 @@ static void call(machine *m, wave *w, const step *s) {
 static void end(machine *m, wave *w, const step *s) {
   (void)s;
   w->state = WAVE_ENDED;
+  if (machine_runs_shader(m)) shader_end_wave(m);
   wave_drop_calls(m, w);
 }
 
@@ -77,6 +78,7 @@ static void wait_for_data_share(wave *w, unsigned outstanding) {
 static void wait_packed(machine *m, wave *w, const step *s) {
   isa_waitcnt counts = isa_unpack_waitcnt(m->chip, (uint16_t)s->inst.imm);
   if (counts.vm != ISA_NO_WAIT) counters_wait(w, STREAM_LOAD, counts.vm);
+  if (counts.exp != ISA_NO_WAIT) counters_wait(w, STREAM_EXPORT, counts.exp);
   if (counts.lgkm != ISA_NO_WAIT) wait_for_data_share(w, counts.lgkm);
 }
 
@@ -208,6 +210,7 @@ static const step_row rows[] = {
     {"s_cbranch_execnz", branch_if, REG_EXEC},
     {"s_waitcnt_vmcnt|s_wait_loadcnt", wait_one, STREAM_LOAD},
     {"s_waitcnt_vscnt|s_wait_storecnt", wait_one, STREAM_STORE},
+    {"s_waitcnt_expcnt|s_wait_expcnt", wait_one, STREAM_EXPORT},
     {"s_wait_samplecnt", wait_one, STREAM_SAMPLE},
     {"s_wait_dscnt", wait_one, STREAM_LDS},
     {"s_wait_kmcnt", wait_one, STREAM_SCALAR},
@@ -238,7 +241,7 @@ static const step_row rows[] = {
     /* Hints, waits for units that a kernel does not use, and branches for a debugger that is not there. */
     {"s_sleep|s_sleep_var|s_wakeup|s_setprio|s_incperflevel|s_decperflevel|s_icache_inv|s_version|s_"
      "ttracedata|"
-     "s_ttracedata_imm|s_waitcnt_expcnt|s_wait_expcnt|s_wait_bvhcnt|s_wait_event|v_pipeflush|v_clrexcp|"
+     "s_ttracedata_imm|s_wait_bvhcnt|s_wait_event|v_pipeflush|v_clrexcp|"
      "s_cbranch_cdbgsys|s_cbranch_cdbguser|s_cbranch_cdbgsys_or_user|s_cbranch_cdbgsys_and_user",
      nothing, 0},
     {NULL, NULL, 0},

@@ -6,16 +6,21 @@ stream counters_store_stream(const machine *m) {
   return chip_has(m->chip, FEATURE_STORE_COUNTER) ? STREAM_STORE : STREAM_LOAD;
 }
 
-void counters_issue(wave *w, const step *s, stream in, bool writes) {
+static void issue(wave *w, const step *s, stream in, const register_list *pending) {
   wave_counters *c = &w->counters;
   uint64_t ticket = ++c->issued[in];
-  for (unsigned i = 0; writes && i < s->writes.count; i++) {
-    unsigned reg = s->writes.at[i];
+  for (unsigned i = 0; pending && i < pending->count; i++) {
+    unsigned reg = pending->at[i];
     c->streams[reg] |= 1 << in;
     c->writes[reg].by = s;
     *(in == STREAM_LDS ? &c->writes[reg].lds_ticket : &c->writes[reg].ticket) = ticket;
   }
 }
+
+void counters_issue(wave *w, const step *s, stream in, bool writes) {
+  issue(w, s, in, writes ? &s->writes : NULL);
+}
+void counters_issue_export(wave *w, const step *s) { issue(w, s, STREAM_EXPORT, &s->reads); }
 
 void counters_wait(wave *w, stream in, unsigned outstanding) {
   wave_counters *c = &w->counters;
@@ -42,7 +47,7 @@ void counters_check_register(const machine *m, wave *w, unsigned reg, bool writt
     stream in = (stream)trailing_zeros(rest);
     if ((in == STREAM_LDS ? pending->lds_ticket : pending->ticket) <= c->done[in])
       c->streams[reg] &= ~(1U << in);
-    else if (!written || !overtakes_nothing(m, pending->by, m->step, in))
+    else if (written ? !overtakes_nothing(m, pending->by, m->step, in) : pending->by->inst.op != ISA_EXP)
       machine_fault(m, "%s is %s without a wait for %s", machine_register_name(m, reg),
                     written ? "written" : "read", machine_step_text(m, pending->by));
   }

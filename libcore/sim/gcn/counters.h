@@ -14,6 +14,7 @@ typedef enum stream {
   STREAM_SAMPLE,
   STREAM_LDS,
   STREAM_SCALAR,
+  STREAM_EXPORT, /* and loads of attributes */
   STREAM_COUNT
 } stream;
 
@@ -35,6 +36,8 @@ void counters_reset(wave_counters *c);
 stream counters_store_stream(const machine *m);
 /* Counts the step in a stream. If `writes`, its results are pending there. */
 void counters_issue(wave *w, const step *s, stream in, bool writes);
+/* An export reads its sources late, so those may be read but not written. */
+void counters_issue_export(wave *w, const step *s);
 void counters_wait(wave *w, stream in, unsigned outstanding);
 /* Faults if the current step must not touch the register yet. */
 void counters_check_register(const machine *m, wave *w, unsigned reg, bool written);

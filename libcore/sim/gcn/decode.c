@@ -92,6 +92,8 @@ static step_unit unit_of(const isa_info *info) {
                : UNIT_SCALAR;
   case ISA_VALU:
   case ISA_VOPC:
+  case ISA_VINTRP:
+  case ISA_VINTERP:
   case ISA_VOP3P: return UNIT_VECTOR;
   case ISA_SMEM: return UNIT_SCALAR_MEMORY;
   case ISA_DS: return UNIT_LDS;
@@ -106,12 +108,12 @@ bool machine_bind(machine *m, step *s) {
   hazards_classify(m, s);
   timing_classify(s);
   switch (s->unit) {
-  case UNIT_VECTOR: return bind_matrix(s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s);
+  case UNIT_VECTOR: return bind_matrix(s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s) || bind_graphics(s);
   case UNIT_SCALAR: return bind_alu(m, s) || bind_control(s);
   case UNIT_SCALAR_MEMORY: return bind_scalar_memory(s);
   case UNIT_LDS: return bind_vector_memory(m, s) || bind_lane_exchange(s);
   case UNIT_VECTOR_MEMORY: return info->format == ISA_IMAGE ? bind_image(m, s) : bind_vector_memory(m, s);
-  default: return bind_control(s);
+  default: return bind_control(s) || bind_graphics(s);
   }
 }
 

@@ -177,7 +177,8 @@ void hazards_check_dependencies(const machine *m, wave *w, const step *s) {
   uint32_t hazards = m->model->hazards;
   bool wave64 = (hazards & HAZARD_WAVE64_FORWARDING) && m->wave_size == 64;
   if (s->inst.op == ISA_S_WAITCNT_DEPCTR) apply_wait(h, (uint32_t)s->inst.imm);
-  if (s->unit == UNIT_VECTOR_MEMORY || s->unit == UNIT_LDS) h->drained = h->now.vector_ops;
+  if (s->unit == UNIT_VECTOR_MEMORY || s->unit == UNIT_LDS || s->inst.op == ISA_EXP)
+    h->drained = h->now.vector_ops;
   if (s->unit == UNIT_VECTOR) {
     if (hazards & HAZARD_TRANSCENDENTAL_USE) check_transcendental_use(m, h, s);
     if (wave64) check_partial_forwarding(m, h, s);

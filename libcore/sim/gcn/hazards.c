@@ -33,6 +33,8 @@ void hazards_classify(const machine *m, step *s) {
   if (inst->op == ISA_V_READLANE_B32 || inst->op == ISA_V_WRITELANE_B32) s->roles |= ROLE_LANE_SELECT;
   if (inst->op == ISA_V_READLANE_B32 || inst->op == ISA_V_READFIRSTLANE_B32) s->roles |= ROLE_READS_LANE;
   if ((s->traits & ISA_CROSS_LANE) && !strncmp(name, "v_permlane", 10)) s->roles |= ROLE_PERMLANE;
+  if (isa_info_of(inst->op)->format == ISA_VINTERP) s->roles |= ROLE_WAITS_FOR_EXPORTS;
+  if (isa_info_of(inst->op)->format == ISA_VINTRP) s->roles |= ROLE_M0_INDEX;
   if (stores_wide_data(s)) s->roles |= ROLE_WIDE_STORE;
   if (inst->op == ISA_S_GETREG_B32) s->roles |= ROLE_GETREG;
   if (inst->op == ISA_S_SETREG_B32 || inst->op == ISA_S_SETREG_IMM32_B32) s->roles |= ROLE_SETREG;

@@ -22,6 +22,7 @@ enum hazard_role {
   ROLE_PARTIAL_WRITE = 1 << 11, /* it moves its result within the register */
   ROLE_LITERAL = 1 << 12,
   ROLE_SWAP = 1 << 13, /* it reads and writes both of its operands */
+  ROLE_WAITS_FOR_EXPORTS = 1 << 14,
 };
 
 /* Something that a wave did, and when: each clock counts what it had issued by then, itself included. */

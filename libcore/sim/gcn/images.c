@@ -3,6 +3,7 @@
 #include "sim/gcn/access.h"
 #include "sim/gcn/descriptors.h"
 #include "sim/gcn/texels.h"
+#include "sim/shader.h"
 
 /* The variant is the number of address dwords before the coordinates, with this for a 1D image. */
 enum { ONE_DIMENSION = 1 << 8 };
@@ -75,6 +76,11 @@ static void sample(machine *m, wave *w, const step *s) {
   surface image = read_image_resource(m, w, false);
   texture_sampler sampler = read_sampler(m, w);
   uint32_t size[2] = {image.width, image.height};
+  /* Without a level of its own, a pixel takes derivatives from the other three of its quad. */
+  bool implicit =
+      !(isa_info_of(s->inst.op)->image & (ISA_IMAGE_LOD | ISA_IMAGE_LOD_ZERO | ISA_IMAGE_DERIVATIVES));
+  if (implicit && m->dispatch->kernel->stage == ABI_STAGE_PS)
+    each_lane(lane, shader_whole_quads(wave_exec(w))) coordinate(m, w, 0, lane), coordinate(m, w, 1, lane);
   each_lane(lane, wave_exec(w)) {
     uint32_t offsets =
         isa_info_of(s->inst.op)->image & ISA_IMAGE_OFFSET ? address_dword(m, w, 0, lane, 0x3f3f) : 0;

@@ -33,6 +33,7 @@ enum mode_field {
 typedef enum wave_state { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } wave_state;
 
 typedef struct call_frame call_frame;
+typedef struct wave_export wave_export;
 
 struct wave {
   uint64_t pc; /* of the next instruction */
@@ -120,6 +121,11 @@ struct machine {
   bool group_spans_caches; /* its waves see each other's global stores only once those are complete */
   call_frame *spare_frames;
 
+  /* A shader's wave is a group by itself. Its exports take effect when it ends, for the surviving items. */
+  uint64_t surviving;
+  unsigned exported, exports_done; /* a bit for each shader_export */
+  vec(wave_export) exports;
+
   /* What a fault names. */
   const wave *wave;
   const step *step;
@@ -146,6 +152,7 @@ void machine_check_declared(machine *m, unsigned reg);
 /* Each fills in the step and returns true if the opcode is one of its own. */
 bool bind_alu(machine *m, step *s);
 bool bind_control(step *s);
+bool bind_graphics(step *s);
 bool bind_lane_exchange(step *s);
 bool bind_matrix(step *s);
 bool bind_scalar_memory(step *s);
@@ -167,6 +174,15 @@ void wave_prepare_launch(machine *m, wave *first);
 void wave_undefine_vectors(wave *w, unsigned first, unsigned count);
 /* `size` is that of the wave's group. */
 void wave_start(machine *m, wave *w, const uint32_t size[3]);
+
+/* graphics.c */
+void shader_give_scalars(machine *m, wave *w);
+void shader_start_wave(machine *m, wave *w);
+void shader_end_wave(machine *m);
+
+static inline bool machine_runs_shader(const machine *m) {
+  return m->dispatch->kernel->stage != ABI_STAGE_KERNEL;
+}
 
 /* calls.c */
 void wave_enter_call(machine *m, wave *w, uint64_t target, uint64_t return_address);

@@ -35,6 +35,7 @@ static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
     m->step = s;
     w->pc += s->size;
     m->executed[s->unit]++;
+    if (s->roles & ROLE_WAITS_FOR_EXPORTS) counters_wait(w, STREAM_EXPORT, s->inst.interp.wait_exp);
     check_pending(m, w, &s->reads, false);
     check_pending(m, w, &s->writes, true);
     hazards_pass(m, w, s);
@@ -195,6 +196,10 @@ static void run(dispatch *d) {
   timing_finish(m);
 }
 
-const sim_core sim_gcn_core = {
-    1 << ABI_STAGE_KERNEL, 1ULL << 32, SHARED_APERTURE, PRIVATE_APERTURE, describe_image,
-    describe_sampler,      run};
+const sim_core sim_gcn_core = {1 << ABI_STAGE_KERNEL | 1 << ABI_STAGE_VS | 1 << ABI_STAGE_PS,
+                               1ULL << 32,
+                               SHARED_APERTURE,
+                               PRIVATE_APERTURE,
+                               describe_image,
+                               describe_sampler,
+                               run};

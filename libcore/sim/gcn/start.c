@@ -67,7 +67,10 @@ void wave_prepare_launch(machine *m, wave *first) {
   first->scalar[REG_SCC] = first->scalar_poison[REG_SCC] = 1;
   first->pc = object_entry_address(d->object, &m->image, d->kernel);
   preloader p = {m, first, 0};
-  preload_user_sgprs(&p);
+  if (machine_runs_shader(m))
+    shader_give_scalars(m, first);
+  else
+    preload_user_sgprs(&p);
   m->entry = first->pc;
   memcpy(m->initial_scalar, first->scalar, sizeof first->scalar);
   memcpy(m->initial_poison, first->scalar_poison, sizeof first->scalar_poison);
@@ -143,6 +146,10 @@ void wave_start(machine *m, wave *w, const uint32_t size[3]) {
   counters_reset(&w->counters);
   memset(&w->hazards, 0,
          offsetof(wave_hazards, vector_write) + (REG_VGPR0 + m->vector_rows) * sizeof(hazard_event));
+  if (machine_runs_shader(m)) {
+    shader_start_wave(m, w);
+    return;
+  }
   preload_system_sgprs(m, w);
   preload_item_ids(m, w, size);
 }

@@ -16,8 +16,7 @@ typedef struct fetched {
 
 sim_region vliw_constants(const vliw *v, unsigned bank) {
   if (vliw_is_compute(v) && !bank) return *v->dispatch->kernarg;
-  const sim_argument *input = vliw_input(v, "constants", bank, SIM_ARGUMENT_BYTES);
-  if (!input) vliw_fault(v, "it needs the input 'constants%u', which the launch does not give", bank);
+  const sim_argument *input = shader_needed_input(v->dispatch, "constants", bank, SIM_ARGUMENT_BYTES);
   return (sim_region){
       .name = "a constant buffer", .size = input->size, .bytes = input->bytes, .ready = input->size};
 }
@@ -69,6 +68,7 @@ static void read_returned(const vliw *v, const vliw_wave *w, uint32_t index, uin
                           uint8_t *poison) {
   vec_each(entry, v->returned) {
     if (entry->index != index || entry->wave != w->number) continue;
+    if (entry->contested) vliw_fault(v, "several lanes have returned a value to index %u", index);
     if (!entry->acknowledged) vliw_fault(v, "it fetches an atomic's result without a MARK and a WAIT_ACK");
     memcpy(bytes, &entry->value, 4);
     memcpy(poison, &entry->poison, 4);
@@ -152,13 +152,6 @@ static void fetch_from_scratch(const vliw *v, vliw_wave *w, const r600_fetch *fe
 
 /* ---- Textures ---- */
 
-static const sim_argument *needed_input(const vliw *v, const char *name, unsigned number,
-                                        sim_argument_kind kind) {
-  const sim_argument *input = vliw_input(v, name, number, kind);
-  if (!input) vliw_fault(v, "it needs the input '%s%u', which the launch does not give", name, number);
-  return input;
-}
-
 static texel read_texture(const vliw *v, const vliw_wave *w, const surface *image, uint64_t lane) {
   const r600_fetch *fetch = v->fetch;
   if (fetch->op == R600_TEX_GET_TEXTURE_RESINFO) return (texel){{image->width, image->height, 1, 1}};
@@ -169,8 +162,8 @@ static texel read_texture(const vliw *v, const vliw_wave *w, const surface *imag
              y = source[1] + (uint32_t)(fetch->texel_offsets[1] / 2);
     return texel_decode(&image->format, x < size[0] && y < size[1] ? surface_texel(image, x, y) : NULL);
   }
-  texture_sampler sampler =
-      texture_sampler_of(&needed_input(v, "sampler", fetch->sampler, SIM_ARGUMENT_SAMPLER)->sampler);
+  texture_sampler sampler = texture_sampler_of(
+      &shader_needed_input(v->dispatch, "sampler", fetch->sampler, SIM_ARGUMENT_SAMPLER)->sampler);
   double at[2];
   for (unsigned axis = 0; axis < 2; axis++)
     at[axis] = (double)sim_single_from(source[axis]) * (fetch->normalised >> axis & 1 ? size[axis] : 1) +
@@ -180,7 +173,8 @@ static texel read_texture(const vliw *v, const vliw_wave *w, const surface *imag
 
 /* A texture has one level, so what chooses a level changes nothing. */
 static void fetch_from_texture(const vliw *v, vliw_wave *w, const r600_fetch *fetch, uint64_t lanes) {
-  const sim_argument *input = needed_input(v, "texture", fetch->resource, SIM_ARGUMENT_IMAGE);
+  const sim_argument *input =
+      shader_needed_input(v->dispatch, "texture", fetch->resource, SIM_ARGUMENT_IMAGE);
   surface image = {input->bytes, 0, input->image.width, input->image.height, texel_format_of(&input->image)};
   if (!input->size || sim_image_bytes(&input->image) != input->size)
     vliw_fault(v, "the bytes of 'texture%u' do not match its size", fetch->resource);

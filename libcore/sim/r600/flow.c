@@ -4,13 +4,8 @@
  * iteration that it continued, or the end of the loop that it broke out of. */
 #include "sim/r600/vliw.h"
 
-static uint64_t whole_quads(uint64_t lanes) {
-  lanes |= lanes >> 1;
-  return ((lanes | lanes >> 2) & 0x1111111111111111) * 15;
-}
-
 static uint64_t lanes_of(const vliw_wave *w, const r600_cf *cf) {
-  if (cf->whole_quad) return whole_quads(w->active) & w->present;
+  if (cf->whole_quad) return shader_whole_quads(w->active) & w->present;
   return cf->valid_pixel ? w->active & w->valid : w->active;
 }
 
@@ -156,7 +151,7 @@ static void run_fetch_clause(vliw *v, vliw_wave *w, const vliw_step *s) {
   vec_each(fetch, s->fetches) {
     v->fetch = fetch;
     vliw_count_step(v, &v->dispatch->counters.vector_memory);
-    vliw_run_fetch(v, w, fetch, fetch->whole_quad ? whole_quads(lanes) & w->present : lanes);
+    vliw_run_fetch(v, w, fetch, fetch->whole_quad ? shader_whole_quads(lanes) & w->present : lanes);
     unsigned latency = vliw_time_fetch(v);
     longest = MAX(longest, latency);
   }

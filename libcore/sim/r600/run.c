@@ -46,16 +46,6 @@ void vliw_count_step(vliw *v, uint64_t *counter) {
   v->dispatch->counters.instructions++;
 }
 
-const sim_argument *vliw_input(const vliw *v, const char *name, unsigned number, sim_argument_kind kind) {
-  char full[32];
-  snprintf(full, sizeof full, "%s%u", name, number);
-  const sim_argument *input = dispatch_find_input(v->dispatch, full);
-  bool bytes_will_do = kind == SIM_ARGUMENT_BYTES && input && input->kind == SIM_ARGUMENT_BUFFER;
-  if (input && input->kind != kind && !bytes_will_do)
-    vliw_fault(v, "the input '%s' must be %s", full, dispatch_kind_text(kind));
-  return input;
-}
-
 static void start_wave(vliw *v, vliw_wave *w, uint32_t items) {
   w->pc = 0;
   w->clock = 0;
@@ -127,27 +117,15 @@ static void run_kernel(vliw *v) {
       for (id[0] = 0; id[0] < d->grid[0] / d->group[0]; id[0]++) run_work_group(v);
 }
 
-static void check_shader_launch(const vliw *v) {
-  const dispatch *d = v->dispatch;
-  if (d->launch->dimensions != 1)
-    dispatch_fail(d, "%s", "a shader's grid is its number of vertices or pixels");
-  for (unsigned i = 0; i < d->launch->argument_count; i++) {
-    const sim_argument *input = &d->launch->arguments[i];
-    bool has_bytes = input->kind == SIM_ARGUMENT_BUFFER || input->kind == SIM_ARGUMENT_BYTES;
-    if (!has_bytes || input->size != (uint64_t)ITEM_BYTES * d->grid[0])
-      dispatch_fail(d, "argument %u must have %u bytes for each of the %u items", i + 1, ITEM_BYTES,
-                    d->grid[0]);
-  }
-}
-
 /* The arguments are the first registers. */
 static void run_shader(vliw *v) {
   const dispatch *d = v->dispatch;
   vliw_wave *w = v->waves;
-  check_shader_launch(v);
+  shader_check_launch(d, ITEM_BYTES);
   for (uint64_t first = 0; first < d->grid[0]; first += v->wave_size, v->group_id[0]++) {
     start_wave(v, w, d->grid[0] - (uint32_t)first);
     w->first_item = (uint32_t)first;
+    w->valid = w->active = shader_covered(d, w->first_item, count_ones(w->present));
     for (unsigned gpr = 0; gpr < MIN(d->launch->argument_count, v->gprs); gpr++) {
       each_lane(lane, w->present) {
         uint32_t values[CHANNELS];

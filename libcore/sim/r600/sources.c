@@ -12,16 +12,9 @@ unsigned vliw_indexed_gpr(const vliw *v, const vliw_wave *w, unsigned base, uint
   return (unsigned)gpr;
 }
 
-float vliw_parameter(const vliw *v, unsigned select, unsigned which, unsigned channel) {
-  float values[3][CHANNELS];
-  unsigned number = select - R600_SELECT_PARAMETER0;
-  if (number >= PARAMETERS) vliw_fault(v, "its source is no attribute");
-  const sim_argument *input = vliw_input(v, "attribute", number, SIM_ARGUMENT_BYTES);
-  if (!input || input->size != sizeof values)
-    vliw_fault(v, "it needs the input 'attribute%u', with P0, P10 and P20 in %zu bytes", number,
-               sizeof values);
-  memcpy(values, input->bytes, sizeof values);
-  return values[which][channel];
+float vliw_parameter(const vliw *v, unsigned select, shader_term term, unsigned channel) {
+  if (select - R600_SELECT_PARAMETER0 >= PARAMETERS) vliw_fault(v, "its source is no attribute");
+  return sim_single_from(shader_attribute(v->dispatch, select - R600_SELECT_PARAMETER0, term, channel));
 }
 
 /* The cache loads whole lines, so a constant past the buffer's end is undefined, not a fault. */

@@ -10,7 +10,7 @@
 #include "sim/alu/lanes.h"
 #include "sim/alu/plan.h"
 #include "sim/cost.h"
-#include "sim/dispatch.h"
+#include "sim/shader.h"
 
 enum { CHANNELS = 4, KCACHE_WINDOWS = 4, KCACHE_WINDOW_SIZE = 32, QUEUE_DEPTH = 32 };
 
@@ -112,7 +112,7 @@ typedef struct vliw_wave {
 typedef struct returned_value {
   uint32_t index, value, poison;
   unsigned wave, lane;
-  bool marked, acknowledged;
+  bool marked, acknowledged, contested;
 } returned_value;
 
 typedef struct vliw {
@@ -156,8 +156,6 @@ _Noreturn void vliw_fault(const vliw *v, const char *format, ...) PRINTF_LIKE(2)
 /* The lane's value, which must be defined since it is used as `use`. */
 uint32_t vliw_defined(const vliw *v, const vector_register *r, uint64_t lane, const char *use);
 void vliw_count_step(vliw *v, uint64_t *counter);
-/* The launch's input "NAMEnumber", if it is of that kind; null if there is none. */
-const sim_argument *vliw_input(const vliw *v, const char *name, unsigned number, sim_argument_kind kind);
 
 /* decode.c */
 const vliw_step *vliw_decode(vliw *v, uint32_t address);
@@ -182,8 +180,7 @@ void vliw_read_source(vliw *v, const vliw_wave *w, const r600_source *source, ui
                       vector_register *to);
 /* The register that a relative operand reaches in one lane. */
 unsigned vliw_indexed_gpr(const vliw *v, const vliw_wave *w, unsigned base, uint64_t lane);
-/* Of the values that the launch gives for an attribute: 0 is P0, 1 is P10 and 2 is P20. */
-float vliw_parameter(const vliw *v, unsigned select, unsigned which, unsigned channel);
+float vliw_parameter(const vliw *v, unsigned select, shader_term term, unsigned channel);
 
 /* fetches.c */
 void vliw_run_fetch(vliw *v, vliw_wave *w, const r600_fetch *fetch, uint64_t lanes);

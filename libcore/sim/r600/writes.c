@@ -144,11 +144,10 @@ static void keep_returned(vliw *v, const vliw_wave *w, const r600_cf *cf, uint64
   if (lane_poison(vliw_gpr(w, cf->gpr, 1), lane)) return;
   uint32_t index = vliw_gpr(w, cf->gpr, 1)->value[lane];
   returned_value value = {
-      index, old->value[lane], lane_poison(old, lane), w->number, (unsigned)lane, cf->mark, false};
+      index, old->value[lane], lane_poison(old, lane), w->number, (unsigned)lane, cf->mark, false, false};
   vec_each(entry, v->returned) {
     if (entry->index != index) continue;
-    if (entry->wave != w->number || entry->lane != lane)
-      vliw_fault(v, "lane %u returns to index %u, which another lane uses", (unsigned)lane, index);
+    value.contested = entry->contested || entry->wave != w->number || entry->lane != lane;
     *entry = value;
     return;
   }
@@ -242,7 +241,7 @@ void vliw_run_scratch(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes) 
 /* ---- Exports ---- */
 
 static void export_register(const vliw *v, const vliw_wave *w, const r600_cf *cf, unsigned gpr,
-                            const sim_argument *target, uint64_t lanes) {
+                            uint8_t *target, uint64_t lanes) {
   for (unsigned channel = 0; channel < CHANNELS; channel++) {
     unsigned select = cf->swizzle[channel];
     if (select == R600_SWIZZLE_MASKED) continue;
@@ -251,7 +250,7 @@ static void export_register(const vliw *v, const vliw_wave *w, const r600_cf *cf
       uint32_t value = select < CHANNELS            ? vliw_gpr(w, gpr, select)->value[lane]
                        : select == R600_SWIZZLE_ONE ? sim_single_bits(1)
                                                     : 0;
-      memcpy((char *)target->bytes + ((w->first_item + lane) * CHANNELS + channel) * 4, &value, 4);
+      memcpy(target + ((w->first_item + lane) * CHANNELS + channel) * 4, &value, 4);
     }
   }
 }
@@ -259,12 +258,9 @@ static void export_register(const vliw *v, const vliw_wave *w, const r600_cf *cf
 /* An export to a target that the launch does not give is dropped. */
 void vliw_run_export(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes) {
   enum { FIRST_POSITION = 60 };
-  static const char *const names[] = {[R600_EXPORT_PIXEL] = "pixel",
-                                      [R600_EXPORT_POSITION] = "position",
-                                      [R600_EXPORT_PARAMETER] = "parameter"};
   bool position = cf->type == R600_EXPORT_POSITION;
   abi_stage stage = cf->type == R600_EXPORT_PIXEL ? ABI_STAGE_PS : ABI_STAGE_VS;
-  if (cf->type >= COUNT_OF(names) || cf->relative || (position && cf->array_base < FIRST_POSITION) ||
+  if (cf->type > R600_EXPORT_PARAMETER || cf->relative || (position && cf->array_base < FIRST_POSITION) ||
       v->program->stage != stage)
     vliw_fault(v, "its target is none that this stage has");
   if (w->exports_done >> cf->type & 1) vliw_fault(v, "it follows the EXPORT_DONE of its type");
@@ -272,10 +268,7 @@ void vliw_run_export(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes) {
   if (cf->op == R600_CF_EXPORT_DONE) w->exports_done |= 1U << cf->type;
   for (unsigned i = 0; i <= cf->burst; i++) {
     unsigned number = cf->array_base + i - (position ? FIRST_POSITION : 0);
-    const sim_argument *target = vliw_input(v, names[cf->type], number, SIM_ARGUMENT_BUFFER);
-    if (target && target->size != 4ULL * CHANNELS * v->dispatch->grid[0])
-      vliw_fault(v, "the input '%s%u' must have 16 bytes for each of the %u items", names[cf->type], number,
-                 v->dispatch->grid[0]);
+    uint8_t *target = shader_export_target(v->dispatch, (shader_export)cf->type, number);
     export_register(v, w, cf, cf->gpr + i, target, lanes);
   }
 }

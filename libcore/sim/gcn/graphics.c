@@ -1,0 +1,178 @@
+/* Vertex and pixel waves: their inputs, interpolation and exports. */
+#include <math.h>
+#include <stdio.h>
+
+#include "sim/gcn/machine.h"
+#include "sim/shader.h"
+
+enum { TARGET_NULL = 9, TARGET_POSITION = 12, TARGET_PRIMITIVE = 20, TARGET_PARAMETER = 32 };
+enum { IMAGE_DWORDS = 8, SAMPLER_DWORDS = 4 };
+
+struct wave_export {
+  uint8_t *target;
+  unsigned channel;
+  uint64_t lanes;
+  uint32_t values[MAX_LANES];
+};
+
+/* ---- Inputs ---- */
+
+/* A buffer gives its address, and an image or a sampler the descriptor itself. */
+static void give_scalar_input(machine *m, wave *w, unsigned reg) {
+  dispatch *d = m->dispatch;
+  char name[8];
+  snprintf(name, sizeof name, "s%u", reg);
+  const sim_argument *input = dispatch_find_input(d, name);
+  if (!input) return;
+  bool described = input->kind == SIM_ARGUMENT_IMAGE || input->kind == SIM_ARGUMENT_SAMPLER;
+  size_t size = described ? input->kind == SIM_ARGUMENT_IMAGE ? 4 * IMAGE_DWORDS : 4 * SAMPLER_DWORDS
+                : input->kind == SIM_ARGUMENT_BYTES  ? input->size
+                : input->kind == SIM_ARGUMENT_BUFFER ? 8
+                                                     : 4;
+  if (size > 4 * (size_t)(REG_VCC - reg)) dispatch_fail(d, "the input '%s' does not fit the SGPRs", name);
+  dispatch_input(d, name, &w->scalar[reg], described ? 8 : (uint32_t)size);
+  if (described) memcpy(&w->scalar[reg], sim_find_region(&d->memory, wave_pair(w->scalar, reg))->bytes, size);
+  memset(&w->scalar_poison[reg], 0, size);
+}
+
+void shader_give_scalars(machine *m, wave *w) {
+  shader_check_launch(m->dispatch, sizeof(uint32_t));
+  for (unsigned reg = 0; reg < REG_VCC; reg++) give_scalar_input(m, w, reg);
+}
+
+/* Helper pixels have their inputs, but start inactive. */
+void shader_start_wave(machine *m, wave *w) {
+  const dispatch *d = m->dispatch;
+  uint32_t first = m->group_id[0] * m->wave_size, count = MIN(d->grid[0] - first, m->wave_size);
+  m->surviving = shader_covered(d, first, count);
+  m->exports.count = m->exported = m->exports_done = 0;
+  wave_set_scalar(m, w, REG_EXEC, 2, m->surviving, 0);
+  if (chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH))
+    wave_set_scalar(m, w, REG_FLAT_SCRATCH, 2, w->scratch.base, 0);
+  for (unsigned i = 0; i < MIN(d->launch->argument_count, m->vgprs); i++) {
+    memcpy(w->vector[i].value, (const uint32_t *)d->launch->arguments[i].bytes + first,
+           count * sizeof(uint32_t));
+    w->vector[i].poisoned = ~low_bits(count);
+  }
+}
+
+/* ---- Interpolation ---- */
+
+static uint32_t attribute_term(const machine *m, const wave *w, const step *s, shader_term term) {
+  if (m->dispatch->kernel->stage != ABI_STAGE_PS) machine_fault(m, "only a pixel shader has attributes");
+  wave_check_defined(m, w, REG_M0, 1, 0, "the place of the attributes");
+  return shader_attribute(m->dispatch, s->inst.interp.attribute, term, s->inst.interp.channel);
+}
+
+/* A float source in one lane. `undefined` gathers its poison. */
+static float source_in(const wave *w, const isa_operand *source, uint64_t lane, uint32_t *undefined) {
+  const vector_register *r = wave_vector(w, source->reg);
+  float value = sim_single_from(r->value[lane]);
+  *undefined |= lane_poison(r, lane) ? UINT32_MAX : 0;
+  if (source->modifiers & ISA_ABS) value = fabsf(value);
+  return source->modifiers & ISA_NEG ? -value : value;
+}
+
+static void give_float(const step *s, vector_register *to, uint64_t lane, float value, uint32_t undefined) {
+  if (s->inst.flags & ISA_CLAMP) value = value > 1 ? 1 : value > 0 ? value : 0;
+  lane_set(to, lane, sim_single_bits(value), undefined);
+}
+
+/* The variant is the term that the weight multiplies. */
+static void interpolate_from_lds(machine *m, wave *w, const step *s) {
+  float slope = sim_single_from(attribute_term(m, w, s, s->variant));
+  float origin = sim_single_from(attribute_term(m, w, s, SHADER_P0));
+  each_lane(lane, wave_exec(w)) {
+    uint32_t undefined = 0;
+    float weight = source_in(w, &s->inst.srcs[0], lane, &undefined);
+    float sum = s->variant == SHADER_P10 ? origin : source_in(w, &s->inst.srcs[1], lane, &undefined);
+    give_float(s, wave_vector(w, s->inst.defs[0].reg), lane, fmaf(slope, weight, sum), undefined);
+  }
+}
+
+static void move_term(machine *m, wave *w, const step *s) {
+  uint32_t bits = attribute_term(m, w, s, (shader_term)((s->inst.imm + 1) % 3));
+  each_lane(lane, wave_exec(w)) lane_set(wave_vector(w, s->inst.defs[0].reg), lane, bits, 0);
+}
+
+/* The first three lanes of every quad with an active lane get the three terms. */
+static void load_terms(machine *m, wave *w, const step *s) {
+  each_lane(lane, shader_whole_quads(wave_exec(w))) lane_set(
+      wave_vector(w, s->inst.defs[0].reg), lane, lane % 4 < 3 ? attribute_term(m, w, s, lane % 4) : 0, 0);
+  counters_issue(w, s, STREAM_EXPORT, true);
+}
+
+static void interpolate_from_quad(machine *m, wave *w, const step *s) {
+  (void)m;
+  const isa_operand *sources = s->inst.srcs;
+  vector_register *to = wave_vector(w, s->inst.defs[0].reg), result = *to;
+  each_lane(lane, wave_exec(w)) {
+    uint32_t undefined = 0;
+    float slope = source_in(w, &sources[0], (lane & ~3ULL) + s->variant, &undefined);
+    float weight = source_in(w, &sources[1], lane, &undefined);
+    float sum = source_in(w, &sources[2], s->variant == SHADER_P10 ? lane & ~3ULL : lane, &undefined);
+    give_float(s, &result, lane, fmaf(slope, weight, sum), undefined);
+  }
+  *to = result;
+}
+
+/* ---- Exports ---- */
+
+static void keep_export(machine *m, const wave *w, const step *s, uint8_t *target, unsigned channel) {
+  bool halves = s->inst.flags & ISA_COMPRESSED;
+  const isa_operand *source = &s->inst.srcs[halves ? channel / 2 : channel];
+  if (source->kind != ISA_REGISTER) return;
+  wave_export kept = {target, channel, wave_exec(w), {0}};
+  each_lane(lane, kept.lanes) {
+    uint32_t bits = wave_vector(w, source->reg)->value[lane];
+    kept.values[lane] =
+        halves ? sim_single_bits((float)sim_widen(bits >> channel % 2 * 16 & 0xffff, SIM_HALF)) : bits;
+  }
+  vec_push(m->arena, m->exports, kept);
+}
+
+/* Later chips have no valid-mask bit: there the last export's exec says which pixels survive. */
+static void export_values(machine *m, wave *w, const step *s) {
+  unsigned id = (unsigned)s->inst.imm;
+  shader_export type = id < TARGET_POSITION    ? SHADER_PIXEL
+                       : id < TARGET_PARAMETER ? SHADER_POSITION
+                                               : SHADER_PARAMETER;
+  if (m->dispatch->kernel->stage != (type == SHADER_PIXEL ? ABI_STAGE_PS : ABI_STAGE_VS) ||
+      (id >= TARGET_PRIMITIVE && id < TARGET_PARAMETER))
+    machine_fault(m, "its target is none that this stage has in the simulator");
+  if (m->exports_done >> type & 1) machine_fault(m, "it follows the export that was marked done");
+  bool done = s->inst.flags & ISA_DONE;
+  if (type != SHADER_PARAMETER) m->exported |= 1U << type;
+  if (type != SHADER_PARAMETER && done) m->exports_done |= 1U << type;
+  bool gives_mask = (s->inst.flags & ISA_VALID_MASK) || (done && isa_has(m->chip, ISA_LDS_PARAM_LOAD));
+  if (type == SHADER_PIXEL && gives_mask) m->surviving &= wave_exec(w);
+  unsigned number = id - (type == SHADER_PIXEL      ? 0
+                          : type == SHADER_POSITION ? TARGET_POSITION
+                                                    : TARGET_PARAMETER);
+  uint8_t *target = id == TARGET_NULL ? NULL : shader_export_target(m->dispatch, type, number);
+  for (unsigned channel = 0; target && channel < 4; channel++) keep_export(m, w, s, target, channel);
+  counters_issue_export(w, s);
+}
+
+void shader_end_wave(machine *m) {
+  if (m->exported != m->exports_done)
+    machine_fault(m, "the wave ends, and its last export was not marked done");
+  size_t first = (size_t)m->group_id[0] * m->wave_size;
+  vec_each(kept, m->exports) {
+    each_lane(lane, kept->lanes & m->surviving)
+        memcpy(kept->target + 4 * (4 * (first + lane) + kept->channel), &kept->values[lane], 4);
+  }
+}
+
+static const step_row rows[] = {
+    {"exp", export_values, 0},
+    {"v_interp_lds_p1_f32", interpolate_from_lds, SHADER_P10},
+    {"v_interp_lds_p2_f32", interpolate_from_lds, SHADER_P20},
+    {"v_interp_lds_mov_f32", move_term, 0},
+    {"lds_param_load", load_terms, 0},
+    {"v_interp_p10_f32", interpolate_from_quad, SHADER_P10},
+    {"v_interp_p2_f32", interpolate_from_quad, SHADER_P20},
+    {NULL, NULL, 0},
+};
+
+bool bind_graphics(step *s) { return bind_from_rows(s, rows) && !s->inst.omod; }
