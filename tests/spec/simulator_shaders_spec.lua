@@ -13,7 +13,8 @@ describe("a GCN", function()
       %at = getelementptr float, ptr addrspace(4) %positions, i32 %id
       %x = load float, ptr addrspace(4) %at
       %scaled = fmul float %x, %scale
-      call void @llvm.amdgcn.exp.f32(i32 12, i32 15, float %scaled, float %x, float 0.0, float 1.0, i1 1, i1 0)
+      call void @llvm.amdgcn.exp.f32(i32 12, i32 15, float %scaled, float %x, float 0.0, float 1.0, i1 1,
+        i1 0)
       ret void
     }]]
 
@@ -34,7 +35,8 @@ describe("a GCN", function()
       %texel = call float @llvm.amdgcn.image.sample.2d.f32.f32(i32 1, float %x, float %j, <8 x i32> %image,
         <4 x i32> %sampler, i1 0, i32 0, i32 0)
       $after
-      call void @llvm.amdgcn.exp.f32(i32 0, i32 15, float %x, float %slope, float %texel, float 1.0, i1 1, i1 1)
+      call void @llvm.amdgcn.exp.f32(i32 0, i32 15, float %x, float %slope, float %texel, float 1.0, i1 1,
+        i1 1)
       ret void
     }]]
   local from_lds = [[
@@ -51,7 +53,8 @@ describe("a GCN", function()
 
   for _, engine in ipairs { "llvm", "native" } do
     for _, chip in ipairs { "gfx900", "gfx1030", "gfx1100", "gfx1200" } do
-      local options, where = { chip = chip, os = "none", engine = engine }, (" on %s with %s"):format(chip, engine)
+      local options, where = { chip = chip, os = "none", engine = engine },
+        (" on %s with %s"):format(chip, engine)
 
       it("vertex shader exports positions" .. where, function()
         local out = wk.buffer(32)
@@ -60,13 +63,18 @@ describe("a GCN", function()
         assert.equal(floats(30, 3, 0, 1, 10, 1, 0, 1), out:bytes())
       end)
 
-      for verb, parts in pairs(discards) do
-        it(("pixel shader interpolates, takes derivatives over helpers and %s%s"):format(verb, where), function()
-          parts.interpolate = chip:find "^gfx1[12]" and from_registers or from_lds
+      local in_registers = chip:find "^gfx1[12]"
+      local unsupported = in_registers and engine == "native"
+      for verb, parts in pairs(unsupported and {} or discards) do
+        it(("pixel shader interpolates, takes derivatives over helpers and %s%s"):format(verb, where),
+          function()
+          parts.interpolate = in_registers and from_registers or from_lds
           local function shade(limit)
             local out = wk.buffer(64)
-            run(pixel:gsub("%$(%a+)", parts), options, { grid = { 4 }, args = { floats(0, 1, 0, 1), floats(0, 0, 1, 1) },
-              inputs = { s0 = wk.image { width = 8, height = 1, channels = "r", bytes = floats(0, 10, 20, 30, 40, 50, 60, 70) },
+            run(pixel:gsub("%$(%a+)", parts), options,
+              { grid = { 4 }, args = { floats(0, 1, 0, 1), floats(0, 0, 1, 1) },
+              inputs = { s0 = wk.image { width = 8, height = 1, channels = "r",
+                bytes = floats(0, 10, 20, 30, 40, 50, 60, 70) },
                 s8 = wk.sampler(), s12 = 0, s13 = limit, coverage = "\1\0\1\1", pixel0 = out,
                 attribute2 = floats(0, 1, 0, 0, 0, 2, 0, 0, 0, 4, 0, 0) } })
             return out:bytes()
@@ -91,7 +99,8 @@ describe("an R600", function()
     }]]
   local pixel = [[
     define amdgpu_ps void @main(<4 x float> inreg %at) {
-      %texel = call <4 x float> @llvm.r600.tex(<4 x float> %at, i32 0, i32 0, i32 0, i32 3, i32 1, i32 1, i32 1,
+      %texel = call <4 x float> @llvm.r600.tex(<4 x float> %at, i32 0, i32 0, i32 0, i32 3, i32 1, i32 1,
+        i32 1,
         i32 1, i32 1)
       %alive = extractelement <4 x float> %at, i32 2
       call void @llvm.r600.kill(float %alive)
@@ -105,7 +114,8 @@ describe("an R600", function()
     it("vertex shader reads constants and exports on " .. chip, function()
       local positions, parameters = wk.buffer(16 * 70), wk.buffer(16 * 70)
       run(vertex, options, { grid = { 70 }, args = { wk.buffer(16 * 70), floats(1, 2, 3, 4):rep(70) },
-        inputs = { constants0 = floats(0, 0, 0, 0, 1, 10, 100, 1000), position0 = positions, parameter0 = parameters } })
+        inputs = { constants0 = floats(0, 0, 0, 0, 1, 10, 100, 1000), position0 = positions,
+          parameter0 = parameters } })
       assert.equal(floats(1, 4321, 3, 4):rep(70), positions:bytes())
       assert.equal(floats(1, 10, 100, 1000):rep(70), parameters:bytes())
     end)

@@ -221,3 +221,36 @@ for target, list in pairs(cases) do
     end
   end)
 end
+
+describe("a callee with a recorded convention", function()
+  local source = [[
+    define i32 @callee(i32 %x) noinline {
+      %y = add i32 %x, 1
+      ret i32 %y
+    }
+    define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      %some = icmp ne i32 %id, 1
+      br i1 %some, label %call, label %done
+    call:
+      %y = call i32 @callee(i32 %id)
+      store i32 %y, ptr addrspace(1) %out
+      br label %done
+    done:
+      ret void
+    }]]
+
+  local function run_with(statements)
+    local listing = assert(wk.compile(assert(wk.parse(source)), { chip = "gfx1100" })):asm()
+    local changed = listing:gsub("%.size callee,[^\n]*", ".size callee, .-callee")
+      :gsub("s_setpc_b64", statements .. "\n%0", 1)
+    return assert(wk.assemble(changed)):run("k", { grid = { 3 }, args = { wk.buffer(4) } })
+  end
+
+  it("must keep preserved registers, exec and inactive lanes", function()
+    assert(run_with "s_nop 0")
+    refused("'callee' has changed s32, which it must preserve", run_with "s_mov_b32 s32, 64")
+    refused("'callee' returns with another exec mask", run_with "s_mov_b32 exec_lo, 1")
+    refused("changed v0 in lane 1, which was inactive", run_with "v_writelane_b32 v0, 9, 1")
+  end)
+end)

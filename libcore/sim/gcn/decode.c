@@ -108,7 +108,8 @@ bool machine_bind(machine *m, step *s) {
   hazards_classify(m, s);
   timing_classify(s);
   switch (s->unit) {
-  case UNIT_VECTOR: return bind_matrix(s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s) || bind_graphics(s);
+  case UNIT_VECTOR:
+    return bind_matrix(s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s) || bind_graphics(s);
   case UNIT_SCALAR: return bind_alu(m, s) || bind_control(s);
   case UNIT_SCALAR_MEMORY: return bind_scalar_memory(s);
   case UNIT_LDS: return bind_vector_memory(m, s) || bind_lane_exchange(s);
