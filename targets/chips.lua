@@ -84,7 +84,7 @@ local cdna1 = derive(gfx9, { isa = "gfx908", features = "sramecc agprs" })
 local cdna2 = derive(cdna1, {
   isa = "gfx90a", max_waves = 8, vgprs_wave64 = registers(512, 8, 8, 256),
   features = [[unified_agprs aligned_vgprs packed_f32 packed_work_item_ids kernarg_preload thread_group_split
-    back_off_barrier dpp_row_broadcast -gds]],
+    back_off_barrier dpp_row_broadcast instruction_prefetch -gds]],
 })
 
 local cdna3 = derive(cdna2, {

@@ -134,6 +134,14 @@ local matrix_results = {
     closed_by = "valu", fix = "vector_nop" },
 }
 
+-- A load straight from LDS may overwrite what a memory instruction has yet to read. On gfx12 it waits itself.
+local function parameter_after(reader)
+  return { first = reader, marks = "reads", registers = "vgprs", second = "export", meets = "writes",
+    closed_by = "valu", fix = "vm_vsrc" }
+end
+
+local parameter_loads = { parameter_after("vmem"), parameter_after("ds") }
+
 local function mask_overwritten_by(unit, registers, counter)
   return { wave = 64, first = "reads_mask", marks = "mask", registers = registers,
     second = unit .. " writes_scalar", meets = "writes", fix = counter, fix_after = true,
@@ -161,8 +169,10 @@ return {
     cdna3),
   gfx10 = generation("soft_clauses branch_over_63 no_nsa_in_clauses", gfx10, gfx10_1, permlane_after_cmpx),
   gfx10_3 = generation("", gfx10),
-  gfx11 = generation("", permlane_after_cmpx, transcendental_results, matrix_results, gfx11_wave64),
-  gfx11_5 = generation("unordered_load_writes", permlane_after_cmpx, matrix_results, gfx11_wave64),
+  gfx11 = generation("", permlane_after_cmpx, transcendental_results, matrix_results, gfx11_wave64,
+    parameter_loads),
+  gfx11_5 = generation("unordered_load_writes", permlane_after_cmpx, matrix_results, gfx11_wave64,
+    parameter_loads),
   gfx12 = generation("stale_sgpr_reads pc_not_extended unordered_load_writes dual_moves_share_banks",
     permlane_after_cmpx, matrix_results),
 }

@@ -8,7 +8,9 @@ enum {
   DEFAULT_HSA_VERSION = 6,
   DENORMALS_KEPT = 3,
   CACHE_LINE = 128,
-  PREFETCHED_LINES = 3, /* past the last instruction */
+  /* How far past the last instruction a chip may fetch, with and without s_code_end to stop it. */
+  MARKED_PADDING = 3 * CACHE_LINE,
+  UNMARKED_PADDING = 8 * CACHE_LINE,
   MAX_LAUNCH_PREFETCH = 63,
 };
 
@@ -63,7 +65,8 @@ static void define_symbols(emitter *e) {
   for (uint32_t i = 0; i < module->symbols.count; i++)
     if (stream_of(e, i)) define_function(e, i);
   if (chip_has(e->c->chip, FEATURE_INSTRUCTION_PREFETCH))
-    object_reserve(e->m.o, e->m.text, (uint64_t)PREFETCHED_LINES * CACHE_LINE, CACHE_LINE);
+    object_reserve(e->m.o, e->m.text, isa_has(e->c->chip, ISA_S_CODE_END) ? MARKED_PADDING : UNMARKED_PADDING,
+                   CACHE_LINE);
   object_define_variables(&e->m, false);
 }
 
@@ -153,7 +156,8 @@ static void fill_code(emitter *e) {
     filled = symbol.value + symbol.size;
     fill_function(e, stream_of(e, i), position++);
   }
-  fill_with(e, filled, e->m.o->sections.at[e->m.text].size, ISA_S_CODE_END);
+  fill_with(e, filled, e->m.o->sections.at[e->m.text].size,
+            isa_has(e->c->chip, ISA_S_CODE_END) ? ISA_S_CODE_END : ISA_S_NOP);
 }
 
 static void run_emit(compilation *c, const int32_t *options) {

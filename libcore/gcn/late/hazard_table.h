@@ -12,7 +12,7 @@ enum gcn_class {
   GCN_SMEM = 1 << 2,
   GCN_VMEM = 1 << 3, /* buffer, image, flat, global and scratch */
   GCN_DS = 1 << 4,
-  GCN_EXPORT = 1 << 5,
+  GCN_EXPORT = 1 << 5, /* or a load straight from LDS, which counts as one */
   GCN_TRANSCENDENTAL = 1 << 6,
   GCN_DPP = 1 << 7,
   GCN_DIV_FMAS = 1 << 8,

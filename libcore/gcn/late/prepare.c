@@ -10,8 +10,8 @@ static uint32_t classes_of_format(isa_format format) {
   case ISA_VOPC:
   case ISA_VOP3P:
   case ISA_VINTRP:
-  case ISA_VINTERP:
-  case ISA_LDSDIR: return GCN_VALU;
+  case ISA_VINTERP: return GCN_VALU;
+  case ISA_LDSDIR:
   case ISA_EXPORT: return GCN_EXPORT;
   case ISA_SMEM: return GCN_SMEM;
   case ISA_DS: return GCN_DS;
@@ -140,13 +140,15 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
   if (traits & ISA_SIDE_EFFECT) inst->classes &= ~(uint32_t)GCN_SCALAR_WORK;
   if (isa->form >= ISA_DPP && isa->form <= ISA_E64_DPP8) inst->classes |= GCN_DPP;
   if (info->srcs[2].type == ISA_MASK) inst->classes |= GCN_READS_MASK;
+  /* A load straight from LDS overtakes the vector ALU unless it is told to wait for it. */
+  if (info->format == ISA_LDSDIR) inst->isa.interp.wait_vdst = inst->isa.interp.wait_vsrc = 0;
   add_writes(s, inst, traits);
   if (traits & ISA_SWAPS) {
     add_span(inst, isa->defs[0].reg, isa->defs[0].dwords);
     inst->classes |= GCN_READS_TWO_VGPRS;
   }
   if (!add_reads(inst, isa->form == ISA_DUAL ? ISA_MAX_SRCS : info->src_count) ||
-      isa->defs[0].reg >= REG_AGPR0 || info->format == ISA_VINTERP || info->format == ISA_LDSDIR)
+      isa->defs[0].reg >= REG_AGPR0)
     job_fail(s->c->job, "the waits and hazards of this %s are not supported", isa_name(isa->op));
   if ((traits & (ISA_READS_VCC | ISA_READS_M0 | ISA_KEEPS_HALF)) || !(inst->classes & GCN_VALU))
     add_implied_reads(s, inst, traits);

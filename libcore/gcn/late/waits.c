@@ -15,7 +15,7 @@ enum event {
 };
 
 /* Loads that take the same path also write their registers in order. */
-typedef enum load_path { PATH_NONE, PATH_PLAIN, PATH_SAMPLER, PATH_BVH } load_path;
+typedef enum load_path { PATH_NONE, PATH_PLAIN, PATH_SAMPLER, PATH_BVH, PATH_PARAMETER } load_path;
 
 typedef struct pending {
   gcn_span span;
@@ -100,7 +100,7 @@ static void want_registers(waiter *w, const gcn_inst *inst) {
     load_path path = written && !gcn_has_quirk(w->s, QUIRK_UNORDERED_LOAD_WRITES) ? path_of(inst) : PATH_NONE;
     vec_each(p, w->now.pending) {
       if (!gcn_spans_overlap(p->span, span) || (path && p->path == path)) continue;
-      if (p->counter == COUNTER_EXPORT && !written) continue;
+      if (p->counter == COUNTER_EXPORT && p->path != PATH_PARAMETER && !written) continue;
       uint8_t left = keeps_order(&w->now, p->counter) ? p->later : 0;
       w->wanted.of[p->counter] = MIN(w->wanted.of[p->counter], left);
     }
@@ -205,6 +205,7 @@ static bool add_pending(waiter *w, wait_state *state, pending added) {
 
 static void hold(waiter *w, const gcn_inst *inst, gcn_span span, chip_counter counter) {
   load_path path = counter == COUNTER_EXPORT ? PATH_NONE : path_of(inst);
+  if ((inst->classes & GCN_EXPORT) && span.first >= REG_VGPR0 && inst->write_count) path = PATH_PARAMETER;
   add_pending(w, &w->now, (pending){span, (uint8_t)counter, (uint8_t)path, 0});
   w->filter[span.first >= REG_VGPR0] |= filter_bits(span);
 }
@@ -252,7 +253,8 @@ static void record(waiter *w, const gcn_inst *inst) {
   if (inst->classes & GCN_VMEM) issue_vmem(w, inst);
   if (inst->classes & GCN_DS) issue(w, inst, COUNTER_DS, EVENT_LDS);
   if (inst->classes & GCN_SMEM) issue(w, inst, COUNTER_SCALAR, EVENT_SMEM);
-  if (inst->classes & GCN_EXPORT) issue(w, inst, COUNTER_EXPORT, EVENT_EXPORT);
+  if (inst->classes & GCN_EXPORT)
+    issue(w, inst, COUNTER_EXPORT, inst->write_count ? EVENT_LDS : EVENT_EXPORT);
   if (isa_info_of(inst->isa.op)->immediate == ISA_IMM_MESSAGE) issue(w, inst, COUNTER_SCALAR, EVENT_MESSAGE);
   if (inst->isa.op == ISA_S_GET_BARRIER_STATE) issue(w, inst, COUNTER_SCALAR, EVENT_SMEM);
   /* What these write is memory, where no later reader would be noticed. */
