@@ -237,7 +237,9 @@ static void print_dpp(const printer *p) {
     print_list(p, "dpp8", inst->dpp.control, 8, 3);
   } else {
     const syntax_dpp *run = syntax_dpp_of(p->chip, inst->dpp.control);
-    if (!run)
+    if (!run && inst->dpp.control > UINT8_MAX)
+      buffer_printf(p->out, " dpp_ctrl:0x%x", inst->dpp.control);
+    else if (!run)
       print_list(p, "quad_perm", inst->dpp.control, 4, 2);
     else
       buffer_printf(p->out, run->high ? " %s:%u" : " %s", run->name,
