@@ -64,8 +64,7 @@ describe("a GCN", function()
       end)
 
       local in_registers = chip:find "^gfx1[12]"
-      local unsupported = in_registers and engine == "native"
-      for verb, parts in pairs(unsupported and {} or discards) do
+      for verb, parts in pairs(discards) do
         it(("pixel shader interpolates, takes derivatives over helpers and %s%s"):format(verb, where),
           function()
           parts.interpolate = in_registers and from_registers or from_lds
