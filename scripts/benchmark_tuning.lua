@@ -13,6 +13,7 @@ parser:argument("what", "rate: trials a second, beside llc. memory: its use over
 parser:option("--chip", "The chip.", "gfx1100")
 parser:option("--trials", "For each search."):convert(math.tointeger)
 parser:option("--search", "The strategy of the searches for gains.", "genetic")
+parser:option("--match", "For static: only files whose name has this Lua pattern.", "")
 local given = parser:parse()
 
 local options = { chip = given.chip }
@@ -112,7 +113,7 @@ end
 function benchmarks.static()
   local count, logarithms = 0, { instructions = 0, waves = 0 }
   local changed = { instructions = { 0, 0 }, waves = { 0, 0 } }
-  for _, unit in ipairs(corpus.darktable(given.chip, "")) do
+  for _, unit in ipairs(corpus.darktable(given.chip, given.match)) do
     local whole = unit.bitcode and assert(wk.compile(assert(wk.read(unit.bitcode)), options))
     for _, kernel in ipairs(whole and whole:kernels() or {}) do
       local result = assert(wk.tune(assert(wk.read(extract(unit.bitcode, kernel))),
