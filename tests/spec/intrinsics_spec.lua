@@ -48,6 +48,11 @@ describe("arithmetic", function()
     given = function(lane) return half(2) << 16 | half(lane), half(3) << 16 | half(4), float(0.5) end,
     wanted = function(lane) return float(5.5 + 4 * lane) end })
 
+  runs("a dot product that adds an absolute value", "gfx906 gfx1100", { type = "float",
+    code = AS_FLOATS .. "%p = bitcast i32 %a to <2 x half> %n = call float @llvm.fabs(float %z) "
+      .. call("fdot2", "<2 x half> %p, <2 x half> %p, float %n, i1 0", "float"),
+    given = always(half(2) << 16 | half(1), 0, float(-0.5)), wanted = always(float(5.5)) })
+
   runs("packing, with a negated source", EVERY, { type = "<2 x half>",
     code = AS_FLOATS .. "%n = fneg float %y " .. call("cvt.pkrtz", "float %x, float %n", "<2 x half>"),
     given = function(lane) return float(lane + 1.0001), float(2) end,

@@ -1,5 +1,5 @@
 /* The opcode of each atomic operation. */
-#include "gcn/select/selector.h"
+#include "gcn/select/intrinsics.h"
 
 typedef struct atomic_ops {
   uint16_t buffer, global, flat, lds, lds_returning;
@@ -16,7 +16,7 @@ typedef struct atomic_ops {
   {ISA_BUFFER_ATOMIC_CMPSWAP_##type, ISA_GLOBAL_ATOMIC_CMPSWAP_##type, ISA_FLAT_ATOMIC_CMPSWAP_##type,       \
    ISA_DS_CMPSTORE_##type, ISA_DS_CMPSTORE_RTN_##type}
 
-static const atomic_ops atomics[IR_ATOMIC_COUNT + 1][2] = {
+static const atomic_ops atomics[IR_RESOURCE_ATOMIC_COUNT][2] = {
     [IR_ATOMIC_XCHG] = {SWAP(B32), SWAP(B64)},
     [IR_ATOMIC_ADD] = BOTH_WIDTHS(ADD, U),
     [IR_ATOMIC_SUB] = BOTH_WIDTHS(SUB, U),
@@ -35,8 +35,16 @@ static const atomic_ops atomics[IR_ATOMIC_COUNT + 1][2] = {
     [IR_ATOMIC_FADD] = BOTH_WIDTHS(ADD, F),
     [IR_ATOMIC_FMIN] = BOTH_WIDTHS(MIN, F),
     [IR_ATOMIC_FMAX] = BOTH_WIDTHS(MAX, F),
-    [GCN_COMPARE_SWAP] = {COMPARE_SWAP(B32), COMPARE_SWAP(B64)},
+    [IR_ATOMIC_COMPARE_SWAP] = {COMPARE_SWAP(B32), COMPARE_SWAP(B64)},
+    [IR_ATOMIC_ADD_HALVES] = {{.buffer = ISA_BUFFER_ATOMIC_PK_ADD_F16}},
+    [IR_ATOMIC_ADD_BFLOATS] = {{.buffer = ISA_BUFFER_ATOMIC_PK_ADD_BF16}},
 };
+
+_Static_assert((int)GCN_COMPARE_SWAP == (int)IR_ATOMIC_COMPARE_SWAP, "both name one row");
+
+isa_op buffer_atomic_opcode(unsigned operation, unsigned bits) {
+  return atomics[operation][bits == 64].buffer;
+}
 
 isa_op gcn_atomic_opcode(const chip *c, ir_space space, unsigned operation, unsigned bits, bool returns) {
   const atomic_ops *ops = &atomics[operation][bits == 64];

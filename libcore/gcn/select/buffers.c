@@ -5,7 +5,6 @@ enum { VECTOR_DWORDS = 4, SCALAR_DWORDS = 16 };
 
 #define SIZES(prefix) {prefix##_B32, prefix##_B64, prefix##_B96, prefix##_B128}
 #define CHANNELS(prefix) {prefix##_FORMAT_X, prefix##_FORMAT_XY, prefix##_FORMAT_XYZ, prefix##_FORMAT_XYZW}
-#define BOTH_WIDTHS(name, type) {ISA_BUFFER_ATOMIC_##name##_##type##32, ISA_BUFFER_ATOMIC_##name##_##type##64}
 
 /* By whether it stores. */
 static const uint16_t plain_ops[2][VECTOR_DWORDS] = {SIZES(ISA_BUFFER_LOAD), SIZES(ISA_BUFFER_STORE)};
@@ -17,29 +16,6 @@ static const uint16_t format_ops[2][2][2][VECTOR_DWORDS] = {
      {CHANNELS(ISA_TBUFFER_LOAD), CHANNELS(ISA_TBUFFER_LOAD_D16)}},
     {{CHANNELS(ISA_BUFFER_STORE), CHANNELS(ISA_BUFFER_STORE_D16)},
      {CHANNELS(ISA_TBUFFER_STORE), CHANNELS(ISA_TBUFFER_STORE_D16)}},
-};
-
-static const uint16_t atomic_ops[IR_RESOURCE_ATOMIC_COUNT][2] = {
-    [IR_ATOMIC_XCHG] = BOTH_WIDTHS(SWAP, B),
-    [IR_ATOMIC_ADD] = BOTH_WIDTHS(ADD, U),
-    [IR_ATOMIC_SUB] = BOTH_WIDTHS(SUB, U),
-    [IR_ATOMIC_AND] = BOTH_WIDTHS(AND, B),
-    [IR_ATOMIC_OR] = BOTH_WIDTHS(OR, B),
-    [IR_ATOMIC_XOR] = BOTH_WIDTHS(XOR, B),
-    [IR_ATOMIC_SMIN] = BOTH_WIDTHS(MIN, I),
-    [IR_ATOMIC_SMAX] = BOTH_WIDTHS(MAX, I),
-    [IR_ATOMIC_UMIN] = BOTH_WIDTHS(MIN, U),
-    [IR_ATOMIC_UMAX] = BOTH_WIDTHS(MAX, U),
-    [IR_ATOMIC_INC_WRAP] = BOTH_WIDTHS(INC, U),
-    [IR_ATOMIC_DEC_WRAP] = BOTH_WIDTHS(DEC, U),
-    [IR_ATOMIC_USUB_COND] = {ISA_BUFFER_ATOMIC_COND_SUB_U32},
-    [IR_ATOMIC_USUB_SAT] = {ISA_BUFFER_ATOMIC_CSUB_U32},
-    [IR_ATOMIC_FADD] = BOTH_WIDTHS(ADD, F),
-    [IR_ATOMIC_FMIN] = BOTH_WIDTHS(MIN, F),
-    [IR_ATOMIC_FMAX] = BOTH_WIDTHS(MAX, F),
-    [IR_ATOMIC_COMPARE_SWAP] = BOTH_WIDTHS(CMPSWAP, B),
-    [IR_ATOMIC_ADD_HALVES] = {ISA_BUFFER_ATOMIC_PK_ADD_F16},
-    [IR_ATOMIC_ADD_BFLOATS] = {ISA_BUFFER_ATOMIC_PK_ADD_BF16},
 };
 
 /* A byte offset as a register, which may be absent, and an immediate. */
@@ -188,7 +164,7 @@ static void load_scalars(selector *s) {
 
 static void update(selector *s) {
   unsigned atomic = ir_buffer_detail(s->inst);
-  isa_op op = atomic_ops[atomic][s->inst->def_count - 1];
+  isa_op op = buffer_atomic_opcode(atomic, 32U * s->inst->def_count);
   bool returns = has_used_result(s);
   if (op == ISA_INVALID) refuse(s, "this atomic operation on a buffer");
   if (returns && has_op(s, op) && !isa_atomic_can_return(s->chip, op))

@@ -59,6 +59,10 @@ uint32_t cache_policy(const selector *s, unsigned policy, bool is_atomic) {
   if (chip_has(s->chip, FEATURE_DLC)) known |= ISA_DLC;
   if (chip_has(s->chip, FEATURE_UNIFIED_AGPRS)) known |= ISA_SCC;
   if (chip_has(s->chip, FEATURE_CACHE_SCOPES)) known = ISA_HINT_MASK | ISA_SCOPE_MASK;
+  /* The last hint has no meaning for a load, and no name in assembly. */
+  bool only_loads = !(ir_traits(s->inst) & IR_WRITES);
+  if (chip_has(s->chip, FEATURE_CACHE_SCOPES) && only_loads && (policy & ISA_HINT_MASK) == ISA_HINT_MASK)
+    known = ISA_SCOPE_MASK;
   return (policy & known & ~(is_atomic ? (unsigned)ISA_GLC : 0)) << GCN_CACHE_SHIFT;
 }
 

@@ -69,6 +69,8 @@ static void take_source(selector *s, draft *d, unsigned index) {
   *x = count == 1 ? take_dword(s, d) : take_tuple(s, d, kind, count);
   if (kind->type == ISA_F32 && (d->info->float_sources >> index & 1))
     *x = float_operand_of(s, ir_src(s->inst, d->next - 1));
+  /* The packed encoding has no bit for an absolute value. */
+  if ((x->flags & IR_ABSOLUTE) && d->info->format == ISA_VOP3P) *x = source(s, d->next - 1);
   x->flags |= d->next_flags;
   d->next_flags = 0;
 }

@@ -31,6 +31,9 @@ void pin(ir_inst *inst);
 /* Fills the first three sources of a buffer instruction. `offset` may be absent. */
 void buffer_address(selector *s, ir_operand offset, ir_operand *srcs);
 
+/* atomics.c: for an ir_resource_atomic, whether the chip has it or not; ISA_INVALID if none has. */
+isa_op buffer_atomic_opcode(unsigned operation, unsigned bits);
+
 /* channels.c: what buffers and images share. */
 
 /* `count` sources from `first` on, as one operand. */

@@ -132,7 +132,7 @@ bool import_resource_atomic(const ir_type *type, unsigned *atomic) {
   unsigned bits = type->leaves * element->bits;
   if (*atomic == IR_ATOMIC_FADD && element->bits == 16)
     *atomic = element->kind == IR_TYPE_BFLOAT ? IR_ATOMIC_ADD_BFLOATS : IR_ATOMIC_ADD_HALVES;
-  if (*atomic > IR_ATOMIC_COMPARE_SWAP) return bits == 32;
+  if (*atomic > IR_ATOMIC_COMPARE_SWAP) return bits == 32 || bits == 64;
   return (bits == 32 || bits == 64) && (ir_type_is_scalar(type) || *atomic == IR_ATOMIC_XCHG);
 }
 
