@@ -103,7 +103,7 @@ static ir_value common_dword(const expander *e, const ir_value *fields, unsigned
 
 /* At most 32 bits. */
 static ir_value read_short(expander *e, bit_reader *r, unsigned bits) {
-  ir_value fields[32];
+  ir_value fields[32] = {0};
   unsigned count = 0;
   for (unsigned filled = 0; filled < bits; filled += width_of(e, fields[count++]))
     fields[count] = read_field(e, r, bits - filled);

@@ -106,7 +106,8 @@ local function write_case(target, file, alternative, swapped)
     table.insert(match.tests, ("has_op(s, %s%s)"):format(target.prefix, opcode.name:upper()))
   end
   local lines = {}
-  local result = build(target, lines, match.values, alternative.output, nil, alternative.clamp and target.clamp or nil)
+  local result = build(target, lines, match.values, alternative.output, nil,
+    alternative.clamp and target.clamp or nil)
   file:line("  if (%s) {", table.concat(match.tests, " &&\n      "))
   for _, line in ipairs(lines) do file:line("    %s", line) end
   file:line("    return %s;\n  }", result)
