@@ -243,7 +243,7 @@ describe("a callee with a recorded convention", function()
   local function run_with(statements)
     local listing = assert(wk.compile(assert(wk.parse(source)), { chip = "gfx1100" })):asm()
     local changed = listing:gsub("%.size callee,[^\n]*", ".size callee, .-callee")
-      :gsub("s_setpc_b64", statements .. "\n%0", 1)
+      :gsub("s_setpc_b64", statements .. "\n%0", 1):gsub("%.fill[^\n]*", ".p2align 8", 1)
     return assert(wk.assemble(changed)):run("k", { grid = { 3 }, args = { wk.buffer(4) } })
   end
 
