@@ -296,9 +296,9 @@ describe("bad input", function()
   end)
 
   it("with an unsupported operation names the file, the function and the operation", function()
-    refused({ "bad.ll", "'k'", "llvm.amdgcn.s.ttracedata", "not supported" }, compile_text [[
-      define amdgpu_kernel void @k(i32 %x) {
-        call void @llvm.amdgcn.s.ttracedata(i32 %x)
+    refused({ "bad.ll", "'k'", "llvm.x86.sse2.pause", "not supported" }, compile_text [[
+      define amdgpu_kernel void @k() {
+        call void @llvm.x86.sse2.pause()
         ret void
       }]])
   end)

@@ -117,12 +117,11 @@ describe("the program", function()
 
   it("leaves no part of a file that it cannot finish", function()
     system.write(path("out.o"), "old")
-    local llvm_bytes = { "--set", "engine=llvm", "--set", "output=relocatable" } -- no memory file
-    local status, _, errors = system.run("ulimit -f 1; "
-      .. system.quote { program, "compile", saxpy, "--chip=gfx900", llvm_bytes, "-o", path("out.o") })
-    assert.equal(1, status)
-    assert.truthy(errors:find("out.o: File too large"))
-    assert.same({ "out.o" }, files())
+    local script = system.write(path("write.lua"), [[
+      print(require "wavekiln.host".write_file(arg[1], ("x"):rep(100000)))]])
+    local output = system.output("ulimit -f 8; " .. system.quote { program, script, path("out.o") })
+    assert.truthy(output:find("^nil\t.*out.o: File too large"))
+    assert.same({ "out.o", "write.lua" }, files())
     assert.equal("old", system.read(path("out.o")))
   end)
 
