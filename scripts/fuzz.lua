@@ -25,8 +25,8 @@ parser:flag("--print", "Print the programs instead of running them.")
 local given = parser:parse()
 
 local function allowed_features()
-  local allowed = {}
-  for _, feature in ipairs(generate.features) do allowed[feature] = not given.only end
+  local allowed = trial.features_of(given.chip)
+  for _, feature in ipairs(generate.features) do allowed[feature] = allowed[feature] and not given.only end
   for names, value in pairs { [given.only or ","] = true, [given.without] = false } do
     for name in names:gmatch("[^,]+") do
       if allowed[name] == nil then parser:error(("unknown feature '%s'"):format(name)) end

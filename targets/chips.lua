@@ -244,7 +244,7 @@ chip("barts", 0x0d, northern_islands, { features = "cf_alu_bug" })
 chip("caicos", 0x0e, northern_islands, { features = "cf_alu_bug -vertex_cache" })
 chip("cayman", 0x0f, northern_islands,
   { generation = "cayman", r600 = "cayman", stack_reserve = 3,
-  features = "vliw4 fast_fma32 nested_loop_push_bug -vertex_cache" })
+    features = "vliw4 fast_fma32 nested_loop_push_bug -vertex_cache" })
 chip("turks", 0x10, northern_islands, { features = "cf_alu_bug" })
 
 return chips

@@ -28,6 +28,7 @@ local function all_suites()
     { name = "random_programs", read = read_summary, command = { fuzz, "--count=150" } },
     { name = "random_pipelines", read = read_summary,
       command = { fuzz, "--count=60", "--seed=1001", "--pipelines" } },
+    { name = "random_r600", read = read_summary, command = { fuzz, "--count=60", "--chip=cypress" } },
   }
   for _, mode in ipairs { "custom", "ours_call_llc", "llc_calls_ours" } do
     local count = mode == "custom" and "150" or "30"

@@ -11,6 +11,7 @@ static bool is_native_float(const expander *e, unsigned bits) {
 bool is_legal_conversion(const expander *e, const ir_inst *inst) {
   unsigned from = width_of(e, ir_src(inst, 0));
   unsigned to = width_of(e, ir_def(inst, 0));
+  if (inst->op == IR_FPTOSI && inst->imm && e->target->fptosi_wraps) return false;
   if (inst->op == IR_FPTOSI || inst->op == IR_FPTOUI) return to == 32 && is_native_float(e, from);
   if (inst->op != IR_FCONVERT) return from == 32 && is_native_float(e, to);
   unsigned other = from == 32 ? to : from;
@@ -97,6 +98,8 @@ static ir_value saturated(expander *e, bool is_signed, ir_value x, ir_value whol
 static ir_value to_integer(expander *e, bool is_signed, unsigned bits, ir_value x) {
   bool is_half = width_of(e, x) == 16;
   if (is_half) x = convert(e, IR_FCONVERT, 32, x);
+  if (bits == 32 && is_signed && e->inst->imm && e->target->fptosi_wraps)
+    return saturated(e, true, x, convert(e, IR_FPTOSI, 32, x));
   if (bits <= 32 || (is_half && !e->inst->imm)) return to_short_integer(e, is_signed, bits, x);
   ir_value whole = to_long_integer(e, is_signed, bits, x);
   return e->inst->imm ? saturated(e, is_signed, x, whole) : whole;

@@ -18,7 +18,8 @@ void expand_refuse(const expander *e) {
     ir_fail(e->f, inst, "an argument or a result of %u bits needs lower-abi to run before expand", bits);
   if (ir_is_target_op(inst->op))
     ir_fail(e->f, inst, "%s is not supported on this chip", ir_intrinsics[inst->imm].name);
-  ir_fail(e->f, inst, "'%s' of %u bits is not supported on this chip", ir_generic_ops[inst->op].name, bits);
+  ir_fail(e->f, inst, "'%s' of %u bits is not supported on %s", ir_generic_ops[inst->op].name, bits,
+          e->target->chip_name ? e->target->chip_name : "this chip");
 }
 
 static bool has_wide_operand(const expander *e, const ir_inst *inst) {

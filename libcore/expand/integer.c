@@ -66,11 +66,23 @@ static ir_value funnel_left_by_right(expander *e, ir_value high, ir_value low, i
   return op3(e, IR_FSHR, high, low, ir_not(&e->b, count));
 }
 
+/* Bit 5 of the count chooses three of the four limbs. */
+static ir_value funnel_of_limb_pairs(expander *e, bool left, ir_value high, ir_value low, ir_value count) {
+  const ir_value *lows = limbs_of(e, low), *highs = limbs_of(e, high);
+  ir_value all[] = {lows[0], lows[1], highs[0], highs[1]}, chosen[3], *result = new_limbs(e, 2);
+  ir_value far = is_nonzero(e, op_imm(e, IR_AND, count, 32));
+  for (unsigned i = 0; i < 3; i++) chosen[i] = select_if(e, far, all[i + !left], all[i + left]);
+  for (unsigned i = 0; i < 2; i++)
+    result[i] = op3(e, left ? IR_FSHL : IR_FSHR, chosen[i + 1], chosen[i], count);
+  return from_limbs(e, 64, result);
+}
+
 static ir_value funnel_shift(expander *e, bool left, ir_value high, ir_value low, ir_value count) {
   unsigned bits = width_of(e, high);
   if (ir_is_const(e->f, count) ? ir_const_value(e->f, count) % bits == 0 : bits == 1)
     return left ? high : low;
   if (left && bits == 32 && takes(e, IR_FSHR, 32)) return funnel_left_by_right(e, high, low, count);
+  if (bits == 64 && is_wide(e, bits)) return funnel_of_limb_pairs(e, left, high, low, count);
   count = op_imm(e, IR_UREM, count, bits);
   if (bits <= 16) {
     ir_value both = ir_collect(&e->b, 2, (ir_value[]){low, high});

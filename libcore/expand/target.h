@@ -7,7 +7,8 @@
  *   to its size or to four bytes, whichever is less;
  * - cmpxchg at 32 and `word_bits` bits, outside private memory;
  * - fconvert between 16 and 32 bits, and conversions between floats and 32-bit integers. Those to an integer
- *   saturate. With 64-bit fadd, the same for doubles, and fconvert between 32 and 64 bits;
+ *   saturate, unless `fptosi_wraps`. With 64-bit fadd, the same for doubles, and fconvert between 32 and 64
+ *   bits;
  * - control flow, calls, addresses, images, fences and the like.
  * None takes pick, cast_space, memcpy, memmove or memset. */
 #ifndef WK_EXPAND_TARGET_H
@@ -34,11 +35,13 @@ typedef struct expand_space {
 } expand_space;
 
 typedef struct expand_target {
-  unsigned word_bits; /* 32 or 64; wider values are cut into 32-bit limbs */
+  const char *chip_name; /* for messages; may be null */
+  unsigned word_bits;    /* 32 or 64; wider values are cut into 32-bit limbs */
   /* Sets of expand_width: of the source for comparisons, fclass and frexp_exp, else of the result. */
   uint8_t widths[IR_GENERIC_OP_COUNT];
   bool has_intrinsics; /* it takes buffer accesses, and the table of intrinsics */
   bool fast_fma32;
+  bool fptosi_wraps; /* instead of saturating */
   bool prefers_fma_to_mad;
   bool signalling_nan_wins; /* in fmin and fmax, unless the function turns IEEE mode off */
   bool reduced_trig_range;  /* hw_sin and hw_cos need a small argument */

@@ -25,7 +25,7 @@ static const struct {
 };
 
 void expand_describe_r600(expand_target *target, const chip *c) {
-  *target = (expand_target){.word_bits = 32};
+  *target = (expand_target){.chip_name = c->name, .word_bits = 32, .fptosi_wraps = true};
   for (size_t i = 0; i < COUNT_OF(any_width); i++) target->widths[any_width[i]] = UP_TO_32 | WIDTH_1;
   for (size_t i = 0; i < COUNT_OF(with_loose_high_bits); i++)
     target->widths[with_loose_high_bits[i]] = UP_TO_32;

@@ -105,12 +105,24 @@ static ir_value multiply_add(expander *e, ir_value *limb, ir_value x, ir_value y
   return halves[1];
 }
 
+static bool is_extended_dword(const expander *e, const ir_value *limbs) {
+  ir_value low = ir_resolve(e->f, limbs[0]), high = ir_resolve(e->f, limbs[1]);
+  if (ir_is_const(e->f, low)) return ir_is_const_equal(e->f, high, -(ir_const_value(e->f, low) >> 31));
+  const ir_inst *shift = ir_def_if(e->f, high, IR_ASHR);
+  return shift && ir_resolve(e->f, ir_src(shift, 0)) == low && ir_is_const_equal(e->f, ir_src(shift, 1), 31);
+}
+
 ir_value expand_wide_product(expander *e) {
   unsigned count = limb_count(result_bits(e));
   const ir_value *xs = limbs_of(e, source(e, 0));
   const ir_value *ys = limbs_of(e, source(e, 1));
   ir_value zero = dword(e, 0);
   ir_value *result = extended_limbs(e, zero, IR_ZEXT, count);
+  if (count == 2 && is_extended_dword(e, xs) && is_extended_dword(e, ys)) {
+    result[0] = op2(e, IR_MUL, xs[0], ys[0]);
+    result[1] = op2(e, IR_SMULHI, xs[0], ys[0]);
+    return from_limbs(e, result_bits(e), result);
+  }
   for (unsigned i = 0; i < count; i++) {
     if (xs[i] == zero) continue;
     ir_value carry = zero;

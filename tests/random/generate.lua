@@ -43,6 +43,12 @@ function Generator:enabled(list)
   return filter(list, function(item) return not item.feature or self.has[item.feature] end)
 end
 
+-- Where a division or a root is only an estimate, an exact operation with the same operands stands in.
+function Generator:name_of(operation)
+  local name = self.random:pick(operation.names)
+  return self.program.is_r600 and ({ fdiv = "fmul", sqrt = "rint" })[name] or name
+end
+
 -- Types.
 
 function Generator:choose_types()
@@ -160,7 +166,7 @@ function Generator:operation(type, uniform, depth)
   while true do
     local operation = self.random:weighted(self.operations)
     local node =
-      { kind = "operation", operation = operation, name = self.random:pick(operation.names), type = type }
+      { kind = "operation", operation = operation, name = self:name_of(operation), type = type }
     local operand_types = operation.operands(self, type, node)
     if operand_types then
       node.operands = self:operands(operand_types, uniform, depth - 1)
@@ -485,6 +491,7 @@ function generate.program(seed, allowed, size)
   end
   g.program =
     { functions = {}, slots = 0, group = random:pick { 7, 32, 64, 70, 128 }, groups = random:between(1, 2) }
+  g.program.is_r600 = allowed and allowed.r600
   g.operations, g.statements, g.structures = g:enabled(operations), g:enabled(statements),
     g:enabled(structures)
   g.uniform_percent = random:pick { 10, 40, 40, 75 }

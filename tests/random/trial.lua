@@ -1,5 +1,6 @@
 -- One trial of a random program: its IR on the interpreter against its machine code on the simulator.
 local Random = require "tests.random.random"
+local generate = require "tests.random.generate"
 local host = require "wavekiln.host"
 local pipelines = require "tests.random.pipelines"
 local write = require "tests.random.write"
@@ -16,6 +17,21 @@ trial.targets = {
 }
 
 local SECONDS_ALLOWED = 10
+
+local function is_r600(name)
+  for _, chip in ipairs(wk.chips()) do
+    if chip.name == name then return not chip.generation:find("^gfx") end
+  end
+end
+
+--- The set of features that programs for a chip may have. The R600 family flushes denormals, and has no
+--- halves, doubles or flat addresses.
+function trial.features_of(chip)
+  local allowed = { r600 = chip ~= nil and is_r600(chip) }
+  local lacks = allowed.r600 and { half = true, double = true, flat = true } or {}
+  for _, feature in ipairs(generate.features) do allowed[feature] = not lacks[feature] end
+  return allowed
+end
 
 --- The compile options for a seed. Calls pass values in fixed registers, so they get looser budgets.
 function trial.options(seed, program, target, draws_pipeline)

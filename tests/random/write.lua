@@ -366,7 +366,10 @@ function write.program(program)
     parts[#parts + 1] = size
       and ("@%s = internal addrspace(3) global [%d x i8] poison, align 16\n"):format(name, size)
   end
-  return 'target triple = "amdgcn-amd-amdhsa"\n\n' .. table.concat(parts, "\n"), module.slot_count
+  local text = table.concat(parts, "\n")
+  if not program.is_r600 then return 'target triple = "amdgcn-amd-amdhsa"\n\n' .. text, module.slot_count end
+  text = text:gsub("(define [^\n]*) {\n", '%1 "denormal-fp-math-f32"="preserve-sign" {\n')
+  return 'target triple = "r600--"\n\n' .. text, module.slot_count
 end
 
 return write

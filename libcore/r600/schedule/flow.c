@@ -5,8 +5,8 @@
 enum {
   EXPORT_TYPES = 3,
   MAX_STACK_ENTRIES = 255,
-  STACK_UNIT = 4,    /* the elements that a unit of the declared size stands for */
-  STACK_RESERVE = 3, /* the most that any chip takes for itself once something is pushed */
+  STACK_UNIT = 4, /* the elements that a unit of the declared size stands for */
+
 };
 
 typedef struct construct {
@@ -208,7 +208,7 @@ void r600_write_program(r600_writer *w, r600_program *program) {
   mark_last_exports(&p);
   end_program(&p);
   program->stack_entries =
-      p.deepest ? (unsigned)divide_up(p.deepest + STACK_RESERVE, STACK_UNIT) : calls_fetch_shader;
+      p.deepest ? (unsigned)divide_up(p.deepest + w->chip->stack_reserve, STACK_UNIT) : calls_fetch_shader;
   if (program->stack_entries > MAX_STACK_ENTRIES)
     ir_fail(f, NULL, "the control flow nests too deeply for %s: it needs %u stack entries, and there are %d",
             w->chip->name, program->stack_entries, MAX_STACK_ENTRIES);

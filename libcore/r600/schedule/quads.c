@@ -26,6 +26,7 @@ static void claim(claimer *c, r600_quad *quad, ir_value v, unsigned channel) {
   state_of(c, v)->quad = quad;
   state_of(c, v)->channel = (uint8_t)channel;
   quad->channels |= 1 << channel;
+  quad->members[channel] = v;
 }
 
 static bool is_in_place(claimer *c, const request *r) {

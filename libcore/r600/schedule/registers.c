@@ -42,11 +42,27 @@ static unsigned lowest_in_any(const scheduler *k, unsigned channels) {
   return best;
 }
 
+/* Adds the GPRs whose `channel` is sure to be free just when `member` is computed: its sources die there. */
+static void add_inherited(const scheduler *k, ir_value member, unsigned channel, uint64_t *gprs) {
+  const ir_inst *def = ir_def_of(k->f, member);
+  if (def->op < R600_FIRST_ALU_OP || def->memory.space || def->def_count > 1) return;
+  ir_each_src(src, def) {
+    const r600_value *source = &k->values[src->value];
+    unsigned uses = 0;
+    ir_each_src(other, def) uses += other->value == src->value;
+    if (source->reg != REG_NONE && source->reg % R600_CHANNELS == channel && source->uses_left == uses)
+      bitset_add(gprs, source->reg / R600_CHANNELS);
+  }
+}
+
 static unsigned choose_in_quad(const scheduler *k, const r600_value *value) {
   if (value->quad->is_placed) return R600_CHANNELS * value->quad->gpr + value->channel;
   uint64_t gprs[2] = {~0ULL, ~0ULL};
   for (unsigned left = value->quad->channels; left; left &= left - 1) {
-    for (unsigned i = 0; i < 2; i++) gprs[i] &= k->registers.free[trailing_zeros(left)][i];
+    unsigned channel = trailing_zeros(left);
+    uint64_t usable[] = {k->registers.free[channel][0], k->registers.free[channel][1]};
+    if (channel != value->channel) add_inherited(k, value->quad->members[channel], channel, usable);
+    for (unsigned i = 0; i < 2; i++) gprs[i] &= usable[i];
   }
   return lowest(gprs, value->channel);
 }

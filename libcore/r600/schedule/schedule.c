@@ -13,25 +13,22 @@ static const pass_option options[] = {
 
 enum {
   SHARED_GPRS = 248, /* of a SIMD's 256, without two sets of clause temporaries */
+  MAX_RETRIES = 2,
   MAX_SCRATCH_DWORDS = 1 << 13,
 };
+
+static unsigned waves_with(const chip *c, unsigned gprs) {
+  return MIN(SHARED_GPRS / MAX(gprs, 1), c->max_waves);
+}
 
 /* As many GPRs as leave room for the waves that this many values would. */
 static unsigned gprs_for(const chip *c, const r600_function *m, unsigned pressure) {
   unsigned least =
       MAX((unsigned)divide_up(pressure + m->frame_gprs, R600_CHANNELS), m->frame_gpr + m->frame_gprs);
-  unsigned waves = MIN(SHARED_GPRS / MAX(least, 1), c->max_waves);
-  return MIN(SHARED_GPRS / MAX(waves, 1), m->gpr_limit);
+  return MIN(SHARED_GPRS / MAX(waves_with(c, least), 1), m->gpr_limit);
 }
 
-/* The writes that a block may find unacknowledged. Around a loop, that is any that the function has. */
-static unsigned unacked_on_entry(const scheduler *k, const ir_block *block, unsigned all) {
-  unsigned unacked = ir_is_loop_header(block) ? all : 0;
-  vec_each(pred, block->logical.preds) unacked |= k->out.blocks[(*pred)->index].unacked;
-  return unacked;
-}
-
-static unsigned written_memories(const ir_function *f) {
+static unsigned written_in_loops(const ir_function *f) {
   unsigned all = 0;
   ir_each_block(block, f) {
     for (const ir_inst *inst = block->loop ? block->first : NULL; inst; inst = inst->next)
@@ -42,18 +39,25 @@ static unsigned written_memories(const ir_function *f) {
   return all;
 }
 
+static scheduler start(const chip *c, ir_function *f) {
+  return (scheduler){
+      .chip = c, .f = f, .values = r600_claim_quads(f), .gprs = MAX(r600_of(f)->input_gprs, 1)};
+}
+
 static bool try_to_schedule(scheduler *k, unsigned window) {
-  unsigned written = written_memories(k->f);
+  unsigned in_loops = written_in_loops(k->f), unacked = 0;
   k->out = (r600_writer){.chip = k->chip,
                          .f = k->f,
                          .blocks = arena_new(ir_scratch(k->f), r600_code, k->f->blocks.count),
                          .group = 1};
   ir_each_block(block, k->f) {
     k->out.code = &k->out.blocks[block->index];
-    k->out.code->unacked = unacked_on_entry(k, block, written);
+    /* The wave may have run any earlier block, and skipped any that waits. */
+    k->out.code->unacked = unacked | (block->loop ? in_loops : 0);
     r600_end_clause(&k->out);
     r600_schedule_block(k, block, window);
     if (k->is_out_of_registers) return false;
+    unacked |= k->out.code->unacked;
   }
   ir_each_block(block, k->f) r600_copy_phi_sources(k, block);
   return true;
@@ -72,20 +76,36 @@ static void spill_more(const scheduler *k, unsigned most) {
             k->chip->name);
 }
 
+/* Quads leave holes that a count of values does not show. If they cost a wave, less is moved up. */
+static void try_for_more_waves(scheduler *k, unsigned window) {
+  for (unsigned attempt = 0;
+       attempt < MAX_RETRIES && waves_with(k->chip, k->gprs) < waves_with(k->chip, k->gprs_wanted);
+       attempt++) {
+    scheduler next = start(k->chip, k->f);
+    next.live = k->live;
+    next.gprs_wanted = k->gprs_wanted;
+    window = MAX(window / 4, 1);
+    if (try_to_schedule(&next, window) && waves_with(k->chip, next.gprs) > waves_with(k->chip, k->gprs))
+      *k = next;
+  }
+}
+
 static void schedule(compilation *c, ir_function *f, const int32_t *values) {
   r600_function *m = r600_of(f);
   m->frame_scratch_dwords = m->scratch_dwords;
   unsigned room = R600_CHANNELS * m->gpr_limit - m->frame_gprs - m->has_guard;
+  unsigned window = (unsigned)values[OPTION_WINDOW];
   scheduler k;
   for (unsigned attempt = 0;; attempt++) {
-    k = (scheduler){.chip = c->chip, .f = f, .values = r600_claim_quads(f), .gprs = MAX(m->input_gprs, 1)};
+    k = start(c->chip, f);
     k.live = r600_find_live(f);
-    unsigned pressure = r600_measure_pressure(f, k.live, values[OPTION_REORDER] && !attempt);
-    k.gprs_wanted = gprs_for(c->chip, m, pressure);
-    if (try_to_schedule(&k, room < R600_CHANNELS ? 1 : (unsigned)values[OPTION_WINDOW])) break;
+    k.gprs_wanted =
+        gprs_for(c->chip, m, r600_measure_pressure(f, k.live, values[OPTION_REORDER] && !attempt));
+    if (try_to_schedule(&k, room < R600_CHANNELS ? 1 : window)) break;
     room = room * 3 / 4;
     spill_more(&k, room);
   }
+  if (!m->spills) try_for_more_waves(&k, window);
   r600_program *program = c->r600->programs[f->symbol] = arena_new(&c->job->arena, r600_program, 1);
   *program = (r600_program){.source = f, .facts = *m, .gprs = k.gprs};
   r600_write_program(&k.out, program);

@@ -19,6 +19,7 @@ typedef struct r600_quad {
   uint8_t channels;
   bool is_placed;
   uint8_t gpr;
+  ir_value members[R600_CHANNELS];
 } r600_quad;
 
 typedef struct r600_value {

@@ -63,11 +63,28 @@ static void reload_sources(const spiller *s, ir_inst *inst) {
   }
 }
 
+/* The edges write a dword of their own, since the phi's may still be read on them. */
+static void merge_in_memory(const spiller *s, ir_inst *phi) {
+  uint32_t cell = r600_of(s->f)->scratch_dwords++;
+  for (unsigned i = 0; i < phi->src_count; i++) {
+    ir_builder b = ir_before(s->f, phi->block->logical.preds.at[i]->last);
+    if (!ir_is_undef(s->f, ir_src(phi, i))) r600_insert_scratch_write(&b, ir_src(phi, i), 0, cell);
+  }
+  ir_builder b = ir_after(s->f, phi);
+  ir_set_def(s->f, ir_def_of(s->f, r600_insert_scratch_read(&b, 0, cell)), 0, ir_def(phi, 0));
+  ir_remove(s->f, phi);
+}
+
 void r600_spill(ir_function *f, const r600_live *live, unsigned most) {
   spiller s = {f, arena_new(ir_scratch(f), uint32_t, f->values.count),
                arena_new(ir_scratch(f), uint32_t, f->values.count), f->values.count};
   find_ends(&s, live);
   choose(&s, most);
+  ir_each_block(block, f) {
+    ir_each_phi(phi, block) {
+      if (cell_of(&s, ir_def(phi, 0))) merge_in_memory(&s, phi);
+    }
+  }
   ir_each_block(block, f) {
     ir_each_inst(inst, block) reload_sources(&s, inst);
   }
