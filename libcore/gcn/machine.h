@@ -5,7 +5,7 @@
  *
  * scc is a value with no bank. Its one reader comes straight after its writer, and the two are a bundle
  * that nothing which changes scc may separate. m0 holds nothing from one instruction to the next: one
- * that reads it has a source more, which is moved there when the stream is written. */
+ * that reads it has IR_PASSES_M0 and a source more, which is moved there when the stream is written. */
 #ifndef WK_GCN_MACHINE_H
 #define WK_GCN_MACHINE_H
 

@@ -99,7 +99,7 @@ static isa_inst *write_plain(const writer *w, const ir_inst *inst) {
   const isa_info *info = gcn_info(inst);
   isa_inst *out = gcn_append(w->s, gcn_op(inst));
   write_fields(inst, info, out);
-  unsigned src_count = MIN(inst->src_count, info->src_count);
+  unsigned src_count = MIN(inst->src_count - (inst->flags & IR_PASSES_M0 ? 1U : 0), info->src_count);
   for (unsigned i = 0; i < inst->def_count; i++)
     write_operand(w, info, &info->defs[i], &ir_defs(inst)[i], &out->defs[i]);
   for (unsigned i = 0; i < src_count; i++)
@@ -125,6 +125,15 @@ static void write_ordered_access(const writer *w, const ir_inst *inst) {
   isa_inst *out = write_plain(w, inst);
   if (gcn_info(inst)->format != ISA_DS) out->cache |= gcn_cache_bits(w->chip, inst->memory, access_of(inst));
   gcn_order_after(w->s, inst->memory, access_of(inst));
+}
+
+/* It writes its result out of order with everything else. Its own fields, being zero, wait for the vector
+ * unit; memory instructions must have read their sources too, and its readers wait on the export counter. */
+static void write_parameter_load(const writer *w, const ir_inst *inst) {
+  enum { UNTIL_MEMORY_SOURCES_ARE_READ = 0xffe3 };
+  gcn_append(w->s, ISA_S_WAITCNT_DEPCTR)->imm = UNTIL_MEMORY_SOURCES_ARE_READ;
+  write_plain(w, inst);
+  gcn_append_wait(w->s, GCN_WAIT_EXPORTS | GCN_WAIT_ALWAYS);
 }
 
 static void set_denormal_mode(writer *w, bool keep) {
@@ -155,8 +164,8 @@ static void set_m0(writer *w, ir_operand source) {
 
 /* On some chips m0 is also the limit of LDS addresses. */
 static void supply_m0(writer *w, const ir_inst *inst, const isa_info *info) {
-  bool reads_m0 = (info->traits & ISA_READS_M0) || info->format == ISA_EXPORT;
-  if (reads_m0 && inst->src_count > info->src_count) set_m0(w, ir_srcs(inst)[inst->src_count - 1]);
+  bool reads_m0 = inst->flags & IR_PASSES_M0;
+  if (reads_m0) set_m0(w, ir_srcs(inst)[inst->src_count - 1]);
   bool is_bounded = info->format == ISA_DS && chip_has(w->chip, FEATURE_LDS_NEEDS_M0);
   if (is_bounded && !reads_m0) set_m0(w, gcn_const(w->f, UINT32_MAX));
   if (!w->m0.value && w->m0.reg == REG_NONE) return;
@@ -172,6 +181,8 @@ static void write_machine(writer *w, const ir_inst *inst) {
   bool is_special = inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL));
   if (is_special && info->format > ISA_SMEM && info->format < ISA_IMAGE) {
     write_ordered_access(w, inst);
+  } else if (info->format == ISA_LDSDIR) {
+    write_parameter_load(w, inst);
   } else {
     write_plain(w, inst);
   }

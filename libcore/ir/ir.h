@@ -71,6 +71,7 @@ enum ir_inst_flag {
   IR_KEEP_DENORMALS = 1 << 11, /* float arithmetic that keeps them whatever the function's mode */
   IR_LATE_KILL = 1 << 12,      /* machine code: no result may share a register with a source */
   IR_MUST_STAY = 1 << 13,      /* machine code: stays even if no result is used */
+  IR_PASSES_M0 = 1 << 14,      /* GCN code: the last source is read from m0 */
 };
 
 typedef enum ir_ordering {

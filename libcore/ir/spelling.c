@@ -13,7 +13,7 @@ const ir_spelling ir_words = {
     .banks = NAMES(NULL, "scalar", "vector"),
     .operand_flags = NAMES("fixed", "tied", "kill", "joined", "neg", "abs", "hi", "half_only"),
     .inst_flags = NAMES("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nuw", "nsw", "exact",
-                        "inbounds", "keep_denormals", "late_kill", "must_stay"),
+                        "inbounds", "keep_denormals", "late_kill", "must_stay", "passes_m0"),
     .spaces = NAMES("flat", "global", "region", "local", "constant", "private", "constant32"),
     .orderings = NAMES(NULL, "relaxed", "acquire", "release", "acq_rel", "seq_cst"),
     .scopes = NAMES("thread", "wave", "group", "agent", "system"),

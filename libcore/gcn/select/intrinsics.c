@@ -145,11 +145,6 @@ static ir_operand in_place(selector *s, ir_operand x, const isa_operand_info *ki
   return is_constant(s, x) && (kind->places & ISA_IN_CONSTANT) ? x : in_bank(s, x, IR_BANK_SCALAR);
 }
 
-void set_m0(selector *s, ir_operand value) {
-  GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(REG_M0, 1),
-           ir_is_undef(s->f, value.value) ? number(s, 0) : value);
-}
-
 /* For whatever is not plain arithmetic. A matrix accumulates in place, which also keeps the elements that
  * the instruction does not write. */
 static ir_inst *emit_in_registers(selector *s, draft *d) {
@@ -161,11 +156,11 @@ static ir_inst *emit_in_registers(selector *s, draft *d) {
   if (keeps_old || (d->info->traits & ISA_MATRIX)) d->srcs[count - 1].flags |= IR_TIED;
   ir_bank bank = d->info->defs[0].places & ISA_IN_VGPR ? IR_BANK_VECTOR : IR_BANK_SCALAR;
   ir_operand result = d->info->def_count ? gcn_new_result(s->f, bank, result_dwords(s, d->op)) : GCN_ABSENT;
-  if (d->m0.value) set_m0(s, d->m0);
+
   ir_inst *inst = gcn_emit(&s->b, d->op, d->info->def_count, &result, count, d->srcs);
   inst->imm = d->flags;
   if (d->info->traits & ISA_MATRIX) inst->flags |= IR_LATE_KILL;
-  return inst;
+  return d->m0.value ? with_m0(s, inst, d->m0) : inst;
 }
 
 static bool is_plain_arithmetic(const draft *d) {

@@ -24,8 +24,6 @@ void select_intrinsic(selector *s);
 void select_buffer(selector *s);
 void select_load_to_lds(selector *s);
 
-/* For the next instruction, which must read it. */
-void set_m0(selector *s, ir_operand value);
 /* Keeps the instruction, and keeps it in its place. */
 void pin(ir_inst *inst);
 /* Fills the first three sources of a buffer instruction. `offset` may be absent. */

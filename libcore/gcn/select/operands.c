@@ -102,6 +102,17 @@ ir_operand for_bank(selector *s, ir_operand x, ir_bank bank) {
   return ir_def_of(s->f, x.value) ? in_bank(s, x, bank) : x;
 }
 
+ir_inst *with_m0(selector *s, ir_inst *inst, ir_operand x) {
+  ir_builder here = s->b;
+  s->b.before = inst;
+  x = ir_is_undef(s->f, x.value) ? number(s, 0) : for_bank(s, x, IR_BANK_SCALAR);
+  s->b = here;
+  inst = ir_resize_sources(s->f, inst, inst->src_count + 1U);
+  ir_set_src(s->f, inst, inst->src_count - 1U, x.value);
+  inst->flags |= IR_PASSES_M0;
+  return inst;
+}
+
 void split_dwords(selector *s, ir_operand x, ir_operand *dwords) {
   ir_function *f = s->f;
   unsigned count = dwords_of(s, x);

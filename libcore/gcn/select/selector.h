@@ -67,6 +67,8 @@ static inline bool has_op(const selector *s, isa_op op) { return isa_has(s->chip
 ir_operand in_bank(selector *s, ir_operand x, ir_bank bank);
 /* The same, but constants and undef stay as they are, for the allocator to put in place. */
 ir_operand for_bank(selector *s, ir_operand x, ir_bank bank);
+/* Replaces the instruction by one that has `x` in m0. */
+ir_inst *with_m0(selector *s, ir_inst *inst, ir_operand x);
 void split_dwords(selector *s, ir_operand x, ir_operand *dwords);
 /* A tuple in `bank`, or the dword itself if there is one. */
 ir_operand collect_dwords(selector *s, unsigned count, const ir_operand *dwords, ir_bank bank);

@@ -2,14 +2,15 @@
 #include "gcn/select/selector.h"
 
 static ir_operand vector_source(selector *s, unsigned i) { return in_bank(s, source(s, i), IR_BANK_VECTOR); }
-static ir_operand m0_source(selector *s) {
-  return for_bank(s, source(s, s->inst->src_count - 1U), IR_BANK_SCALAR);
-}
+static ir_operand last_source(selector *s) { return source(s, s->inst->src_count - 1U); }
 
 static uint32_t export_flags(const selector *s) {
   uint32_t imm = s->inst->imm;
   bool by_row = chip_has(s->chip, FEATURE_EXPORT_BY_ROW);
+  enum { NO_TARGET = 9, FIRST_PARAMETER = 32 };
   if (!has_op(s, ISA_EXP)) refuse(s, "llvm.amdgcn.exp");
+  if (by_row && s->inst->offset >= FIRST_PARAMETER) refuse(s, "an export of a parameter");
+  if (by_row && s->inst->offset == NO_TARGET) refuse(s, "an export to the null target");
   if (imm & (by_row ? IR_EXPORT_COMPRESSED : IR_EXPORT_ROW))
     refuse(s, by_row ? "llvm.amdgcn.exp.compr" : "llvm.amdgcn.exp.row");
   return (imm & IR_EXPORT_DONE ? ISA_DONE : 0) | (imm & IR_EXPORT_COMPRESSED ? ISA_COMPRESSED : 0) |
@@ -18,24 +19,26 @@ static uint32_t export_flags(const selector *s) {
 
 static void select_export(selector *s) {
   uint32_t imm = s->inst->imm;
-  ir_operand srcs[5];
+  ir_operand srcs[4];
   for (unsigned i = 0; i < 4; i++) {
     unsigned channels = imm & IR_EXPORT_COMPRESSED ? 3U << 2 * i : 1U << i;
     srcs[i] = imm & channels & IR_EXPORT_CHANNELS ? vector_source(s, i) : GCN_ABSENT;
   }
-  srcs[4] = m0_source(s);
-  ir_inst *inst = gcn_emit(&s->b, ISA_EXP, 0, NULL, s->inst->src_count, srcs);
+
+  ir_inst *inst = gcn_emit(&s->b, ISA_EXP, 0, NULL, 4, srcs);
   inst->imm = export_flags(s);
   inst->offset = s->inst->offset;
   inst->flags = IR_MUST_STAY;
+  if (imm & IR_EXPORT_ROW) with_m0(s, inst, last_source(s));
 }
 
 static ir_operand interpolate(selector *s, isa_op op, unsigned count, ir_operand *srcs) {
   if (!has_op(s, op)) refuse(s, "this kind of interpolation");
   const isa_info *info = isa_info_of(op);
   ir_operand result = gcn_new_result(s->f, IR_BANK_VECTOR, 1);
-  if (info->traits & ISA_TIED) srcs[info->src_count - 1].flags |= IR_TIED;
   ir_inst *inst = gcn_emit(&s->b, op, 1, &result, count, srcs);
+  if (info->traits & ISA_TIED) ir_srcs(inst)[count - 1].flags |= IR_TIED;
+  if (info->traits & ISA_READS_M0) inst = with_m0(s, inst, last_source(s));
   inst->offset = info->format == ISA_VINTERP ? 0 : s->inst->offset;
   /* With 16 banks the first step takes two passes, and reads its source again in the second. */
   if (op == ISA_V_INTERP_LDS_P1_F32 && chip_has(s->chip, FEATURE_16_LDS_BANKS)) inst->flags |= IR_LATE_KILL;
@@ -47,10 +50,10 @@ static ir_operand first_step_of_half(selector *s) {
   enum { PARAMETER_P0 = 2 << 24, PLACE = 0xffff };
   ir_operand weight = vector_source(s, 0);
   if (!chip_has(s->chip, FEATURE_16_LDS_BANKS))
-    return interpolate(s, ISA_V_INTERP_P1LL_F16, GCN_LIST(weight, m0_source(s)));
-  ir_operand origin = interpolate(s, ISA_V_INTERP_LDS_MOV_F32, GCN_LIST(m0_source(s)));
+    return interpolate(s, ISA_V_INTERP_P1LL_F16, GCN_LIST(weight));
+  ir_operand origin = interpolate(s, ISA_V_INTERP_LDS_MOV_F32, 0, NULL);
   ir_def_of(s->f, origin.value)->offset = (s->inst->offset & PLACE) | PARAMETER_P0;
-  return interpolate(s, ISA_V_INTERP_P1LV_F16, GCN_LIST(weight, origin, m0_source(s)));
+  return interpolate(s, ISA_V_INTERP_P1LV_F16, GCN_LIST(weight, origin));
 }
 
 static ir_operand from_registers(selector *s) {
@@ -69,19 +72,18 @@ static ir_operand from_registers(selector *s) {
 static ir_operand second_step(selector *s, isa_op op) {
   ir_operand partial = vector_source(s, 0);
   ir_operand weight = vector_source(s, 1);
-  return interpolate(s, op, GCN_LIST(weight, partial, m0_source(s)));
+  return interpolate(s, op, GCN_LIST(weight, partial));
 }
 
 static ir_operand interpolation(selector *s) {
   switch (s->inst->imm) {
-  case IR_INTERP_P1:
-    return interpolate(s, ISA_V_INTERP_LDS_P1_F32, GCN_LIST(vector_source(s, 0), m0_source(s)));
+  case IR_INTERP_P1: return interpolate(s, ISA_V_INTERP_LDS_P1_F32, GCN_LIST(vector_source(s, 0)));
   case IR_INTERP_P2: return second_step(s, ISA_V_INTERP_LDS_P2_F32);
-  case IR_INTERP_MOVE: return interpolate(s, ISA_V_INTERP_LDS_MOV_F32, GCN_LIST(m0_source(s)));
+  case IR_INTERP_MOVE: return interpolate(s, ISA_V_INTERP_LDS_MOV_F32, 0, NULL);
   case IR_INTERP_P1_HALF: return first_step_of_half(s);
   case IR_INTERP_P2_HALF: return second_step(s, ISA_V_INTERP_P2_F16);
-  case IR_INTERP_LOAD: return interpolate(s, ISA_LDS_PARAM_LOAD, GCN_LIST(m0_source(s)));
-  case IR_INTERP_LOAD_DIRECT: return interpolate(s, ISA_LDS_DIRECT_LOAD, GCN_LIST(m0_source(s)));
+  case IR_INTERP_LOAD: return interpolate(s, ISA_LDS_PARAM_LOAD, 0, NULL);
+  case IR_INTERP_LOAD_DIRECT: return interpolate(s, ISA_LDS_DIRECT_LOAD, 0, NULL);
   default: return from_registers(s);
   }
 }

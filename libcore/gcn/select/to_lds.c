@@ -38,8 +38,8 @@ void select_load_to_lds(selector *s) {
   ir_operand srcs[ISA_DATA] = {GCN_ABSENT, GCN_ABSENT, GCN_ABSENT};
   if (from_buffer) buffer_address(s, source(s, IR_BUFFER_OFFSET), srcs);
   if (!from_buffer) srcs[ISA_ADDRESS] = in_bank(s, source(s, 0), IR_BANK_VECTOR);
-  set_m0(s, for_bank(s, source(s, generic->src_count - 1U), IR_BANK_SCALAR));
-  ir_inst *inst = gcn_emit(&s->b, op, 0, NULL, ISA_DATA, srcs);
+  ir_inst *inst =
+      with_m0(s, gcn_emit(&s->b, op, 0, NULL, ISA_DATA, srcs), source(s, generic->src_count - 1U));
   inst->imm = (isa_info_of(op)->def_count ? ISA_TO_LDS : 0) | cache_policy(s, generic->imm, false);
   if (from_buffer) inst->imm |= ISA_OFFEN | (is_indexed ? ISA_IDXEN : 0);
   inst->offset = generic->offset;
