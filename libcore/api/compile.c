@@ -16,6 +16,7 @@ typedef struct compile_request {
   back_end back_end;
   const pass *print_after; /* null with `prints_all`, or if nothing is printed */
   bool prints_all;
+  buffer file;
 } compile_request;
 
 /* From the first function with a body that has the attribute; null if none does. */
@@ -207,11 +208,56 @@ static void begin(api_call *call, compile_request *r) {
   settle_target(r);
 }
 
+static void attempt(job *j, void *data) {
+  (void)j;
+  compile_request *r = data;
+  r->file = compile_natively(r);
+}
+
+static bool raise_budget(unsigned *budget, unsigned needed) {
+  if (!*budget || needed <= *budget) return false;
+  *budget = needed;
+  return true;
+}
+
+static const char *spell_raised(job *j, const char *name, unsigned given, unsigned least) {
+  return given == least ? "" : arena_format(&j->arena, " %s = %u", name, least);
+}
+
+/* A refusal knows only its own step of its own function. So the least budget is found by compiling with
+ * what each refusal asks for, until none is left. */
+static _Noreturn void refuse_with_least_budget(compile_request *r) {
+  job *j = r->c.job;
+  const wk_options *given = r->options;
+  wk_options raised = *given;
+  const char *function = NULL;
+  raised.observer = NULL;
+  r->options = &raised;
+  while (raise_budget(&raised.max_vgprs, r->c.needed_vgprs) ||
+         raise_budget(&raised.max_sgprs, r->c.needed_sgprs)) {
+    function = j->function;
+    j->function = NULL;
+    begin(r->call, r);
+    if (!job_run(j, attempt, r)) continue;
+    j->function = function;
+    job_fail(j, "the register budget is too small for one instruction or call; the least that works is%s%s",
+             spell_raised(j, "max_vgprs", given->max_vgprs, raised.max_vgprs),
+             spell_raised(j, "max_sgprs", given->max_sgprs, raised.max_sgprs));
+  }
+  j->file = j->function = NULL; /* the message names its place already */
+  j->line = 0;
+  job_fail(j, "%s", j->message);
+}
+
 static void compile(api_call *call, void *data) {
   compile_request *r = data;
   begin(call, r);
-  buffer file = r->options->engine == API_ENGINE_LLVM ? compile_with_llvm(r) : compile_natively(r);
-  *r->program = api_program_new(call, r->module->name, file.bytes, file.size);
+  if (r->options->engine == API_ENGINE_LLVM) {
+    r->file = compile_with_llvm(r);
+  } else if (!job_run(r->c.job, attempt, r)) {
+    refuse_with_least_budget(r);
+  }
+  *r->program = api_program_new(call, r->module->name, r->file.bytes, r->file.size);
 }
 
 wk_status wk_compile(wk_context *context, const wk_module *module, const wk_options *options,

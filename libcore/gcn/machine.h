@@ -20,6 +20,7 @@ typedef struct gcn_assembly gcn_assembly;
 
 /* What the passes know about a function beyond its code. It outlives the code, for callers to read. */
 typedef struct gcn_function {
+  compilation *compilation;
   const chip *chip;
   unsigned wave_size;
   bool has_calls, has_dynamic_stack, writes_inactive_lanes, has_private_access, has_flat_access,

@@ -19,11 +19,13 @@ typedef struct compilation {
   target_os os;
   unsigned wave_size;
   unsigned max_vgprs, max_sgprs; /* 0: as many as the chip and the function allow */
-  bool verify;                   /* check the IR after each pass, and the allocation */
-  const struct pass *running;    /* the function pass */
-  abi_module *abi;               /* the ABI's choices and results */
-  gcn_module *gcn;               /* the GCN back end's results */
-  r600_module *r600;             /* the R600 back end's */
+  unsigned needed_vgprs,
+      needed_sgprs;           /* set by a pass that fails for want of them: what would get it further */
+  bool verify;                /* check the IR after each pass, and the allocation */
+  const struct pass *running; /* the function pass */
+  abi_module *abi;            /* the ABI's choices and results */
+  gcn_module *gcn;            /* the GCN back end's results */
+  r600_module *r600;          /* the R600 back end's */
 } compilation;
 
 typedef enum pass_option_type { PASS_BOOLEAN, PASS_INTEGER, PASS_CHOICE } pass_option_type;

@@ -61,6 +61,8 @@ unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, uns
 void gcn_refuse_budget(const ir_function *f, ir_bank bank, unsigned missing) {
   bool is_vector = bank == IR_BANK_VECTOR;
   unsigned budget = gcn_of(f)->budget[bank] + (is_vector ? 0 : extra_sgprs(gcn_of(f)->chip));
+  compilation *c = gcn_of(f)->compilation;
+  *(is_vector ? &c->needed_vgprs : &c->needed_sgprs) = budget + missing;
   ir_fail(f, NULL, "%u %s are too few: one instruction or call needs %s = %u at the least", budget,
           is_vector ? "VGPRs" : "SGPRs", is_vector ? "max_vgprs" : "max_sgprs", budget + missing);
 }

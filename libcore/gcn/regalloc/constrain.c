@@ -290,5 +290,5 @@ void satisfy_constraints(assignment *a, ir_inst *inst) {
     }
   } while (use_more_registers(a));
   /* Only holes in the allocatable set, which a convention may make, get here. */
-  gcn_refuse_budget(a->f, a->bank, 4);
+  gcn_refuse_budget(a->f, a->bank, 1);
 }

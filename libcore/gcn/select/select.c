@@ -161,9 +161,10 @@ static void select_instruction(selector *s) {
 }
 
 /* The machine function takes over the blocks, and starts a table of values of its own. */
-static void start_machine_function(const compilation *c, ir_function *f) {
+static void start_machine_function(compilation *c, ir_function *f) {
   gcn_function *m = arena_new(&c->job->arena, gcn_function, 1);
-  *m = (gcn_function){.chip = c->chip, .wave_size = c->wave_size, .offset_register = REG_NONE};
+  *m = (gcn_function){
+      .compilation = c, .chip = c->chip, .wave_size = c->wave_size, .offset_register = REG_NONE};
   f->machine = m;
   ir_restart_values(f);
 }
