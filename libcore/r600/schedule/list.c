@@ -157,6 +157,7 @@ static bool form_group(list *l) {
   if (!n && !l->half_issued) return false;
   r600_begin_group(&k->out, l->half_issued != 0);
   if (l->half_issued) r600_finish_alu(k, l->nodes.at[issued[count++] = l->half_issued].inst);
+  if (k->is_out_of_registers) return true;
   l->half_issued = 0;
   for (unsigned attempts = 0; n && attempts < MAX_ATTEMPTS && !ends_clause && r600_free_slots(&k->out);
        n = next_ready(l, UNIT_ALU, n + 1), attempts++) {

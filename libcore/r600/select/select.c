@@ -188,6 +188,7 @@ static r600_function *describe_function(const compilation *c, ir_function *f) {
 
 static void select_function(compilation *c, ir_function *f, const int32_t *options) {
   (void)options;
+  if (!c->r600) job_fail(c->job, "the pass 'select' needs 'keep-entries' in front of it");
   f->machine = describe_function(c, f);
   const ir_function generic = *f;
   selector s = {.chip = c->chip, .g = &generic, .f = f, .origins = r600_trace_origins(f)};
