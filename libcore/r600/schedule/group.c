@@ -132,10 +132,10 @@ bool r600_add_to_group(r600_writer *w, unsigned slot, r600_alu alu, const r600_i
   }
   bool is_trans = slot == R600_SLOT_T;
   if (w->ports.slots >> slot & 1 || (is_trans && constants > 2)) return false;
-  for (; alu.bank_swizzle < (is_trans ? COUNT_OF(trans_cycles) : COUNT_OF(vector_cycles));
-       alu.bank_swizzle++) {
-    const uint8_t *cycles = is_trans ? trans_cycles[alu.bank_swizzle] : vector_cycles[alu.bank_swizzle];
+  for (size_t i = 0; i < (is_trans ? COUNT_OF(trans_cycles) : COUNT_OF(vector_cycles)); i++) {
+    const uint8_t *cycles = is_trans ? trans_cycles[i] : vector_cycles[i];
     if (!reserve_gprs(&w->ports, &alu, cycles, is_trans ? constants : 0)) continue;
+    alu.bank_swizzle = (uint8_t)i;
     w->ports.slots |= 1 << slot;
     w->alus[slot] = alu;
     return true;
