@@ -200,8 +200,12 @@ static object *new_object(assembler ahead, const chip *target) {
 }
 
 object *assemble(job *j, const chip *target, const char *text, size_t length) {
-  assembler a = {
-      j, &j->arena, .next = text, .end = text + length, .s = {text, text}, .metadata.arena = &j->arena};
+  assembler a = {.job = j,
+                 .arena = &j->arena,
+                 .next = text,
+                 .end = text + length,
+                 .s = {.at = text, .end = text},
+                 .metadata.arena = &j->arena};
   j->line = 0;
   if (length > OBJECT_MAX_SIZE || memchr(text, 0, length)) job_fail(j, "this is not the text of a listing");
   a.o = new_object(a, target);

@@ -127,15 +127,6 @@ static void write_ordered_access(const writer *w, const ir_inst *inst) {
   gcn_order_after(w->s, inst->memory, access_of(inst));
 }
 
-/* It writes its result out of order with everything else. Its own fields, being zero, wait for the vector
- * unit; memory instructions must have read their sources too, and its readers wait on the export counter. */
-static void write_parameter_load(const writer *w, const ir_inst *inst) {
-  enum { UNTIL_MEMORY_SOURCES_ARE_READ = 0xffe3 };
-  gcn_append(w->s, ISA_S_WAITCNT_DEPCTR)->imm = UNTIL_MEMORY_SOURCES_ARE_READ;
-  write_plain(w, inst);
-  gcn_append_wait(w->s, GCN_WAIT_EXPORTS | GCN_WAIT_ALWAYS);
-}
-
 static void set_denormal_mode(writer *w, bool keep) {
   enum { HWREG_MODE = 1, F32_DENORMALS_AT = 4, KEEP = 3 };
   if (w->keeps_denormals == keep) return;
@@ -181,8 +172,6 @@ static void write_machine(writer *w, const ir_inst *inst) {
   bool is_special = inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL));
   if (is_special && info->format > ISA_SMEM && info->format < ISA_IMAGE) {
     write_ordered_access(w, inst);
-  } else if (info->format == ISA_LDSDIR) {
-    write_parameter_load(w, inst);
   } else {
     write_plain(w, inst);
   }

@@ -152,7 +152,7 @@ typedef struct object_function {
   uint32_t language_version[2];
   const char *vector_type_hint;
   const char *kind; /* "init" or "fini" for a kernel that the runtime calls itself; else null */
-  uint32_t agprs; /* with FEATURE_UNIFIED_AGPRS, they are also among the VGPRs */
+  uint32_t agprs;   /* with FEATURE_UNIFIED_AGPRS, they are also among the VGPRs */
 
   /* Entries of the R600 family, whose GPRs count as VGPRs. */
   uint32_t cf_stack_entries;

@@ -106,7 +106,9 @@ describe("the llvm engine", function()
       local text = 'target triple = "amdgcn-mesa-mesa3d"\n' .. kernel:gsub("{", attributes)
       local program = assert(compile(text, { chip = "gfx1100", os = "amdhsa", wave = 64 }))
       local expected = llc(kernel, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-mattr=+wavefrontsize64")
-      assert(program:bytes() == expected)
+      assert(code_of(program:bytes()) == code_of(expected), chip)
+      assert.matches('.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"', program:asm(), 1, true)
+      assert.matches(".amdhsa_wavefront_size32 0", program:asm(), 1, true)
     end
   end)
 

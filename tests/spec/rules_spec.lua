@@ -1,5 +1,6 @@
 -- The checks that the generator makes on selection rules.
 package.path = "scripts/?.lua;" .. package.path
+local opcodes = require("tablegen.opcodes").by_name
 local rules = require "tablegen.rules"
 
 local chips = { { name = "old", isa = "gfx8" }, { name = "new", isa = "gfx11" } }
@@ -7,12 +8,12 @@ local plain = { "add.w(a, b)", vector = { "v_add_nc_u32(a, b)", "v_add_co_u32(a,
 local fused = { "add.32(add(a, b), c)", vector = "v_add3_u32(a, b, c)" }
 
 local function problem_with(data)
-  return select(2, pcall(rules.load, data, chips))
+  return select(2, pcall(rules.load, data, opcodes, chips))
 end
 
 describe("selection rules", function()
   it("are taken in order when the special one comes first", function()
-    assert.equal(3, #rules.load({ fused, plain }, chips))
+    assert.equal(3, #rules.load({ fused, plain }, opcodes, chips))
   end)
 
   it("are refused when shadowed", function()
