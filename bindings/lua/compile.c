@@ -123,6 +123,11 @@ static int program_asm(lua_State *L) {
                       &text);
 }
 
+static int program_warnings(lua_State *L) {
+  wk_lua_push_names(L, wk_program_warnings(wk_lua_handle(L, 1, WK_LUA_PROGRAM)));
+  return 1;
+}
+
 static int program_kernels(lua_State *L) {
   const wk_program *program = wk_lua_handle(L, 1, WK_LUA_PROGRAM);
   wk_names kernels;
@@ -157,6 +162,7 @@ void wk_lua_open_compile(lua_State *L) {
       {"program_bytes", program_bytes},
       {"program_asm", program_asm},
       {"program_kernels", program_kernels},
+      {"program_warnings", program_warnings},
       {"program_stats", program_stats},
       {NULL, NULL},
   };

@@ -89,9 +89,11 @@ struct wk_program {
   api_handle handle;
   const char *name; /* for messages; may be null */
   wk_bytes bytes;
+  wk_names warnings;
 };
 
 wk_program *api_program_new(api_call *call, const char *name, const void *bytes, size_t size);
+wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes bytes, wk_names warnings);
 /* The program's object in the call's arena. Failures name the program from here on. */
 struct object *api_program_read(api_call *call, const wk_program *program);
 

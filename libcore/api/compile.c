@@ -257,7 +257,8 @@ static void compile(api_call *call, void *data) {
   } else if (!job_run(r->c.job, attempt, r)) {
     refuse_with_least_budget(r);
   }
-  *r->program = api_program_new(call, r->module->name, r->file.bytes, r->file.size);
+  *r->program = api_program_with_warnings(call, r->module->name, (wk_bytes){r->file.bytes, r->file.size},
+                                          (wk_names){r->c.warnings.at, r->c.warnings.count});
 }
 
 wk_status wk_compile(wk_context *context, const wk_module *module, const wk_options *options,

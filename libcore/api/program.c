@@ -2,13 +2,29 @@
 #include "assembler/assembler.h"
 #include "support/choice.h"
 
-wk_program *api_program_new(api_call *call, const char *name, const void *bytes, size_t size) {
-  size_t name_size = name ? strlen(name) + 1 : 0;
-  wk_program *program = api_handle_new(call, sizeof *program + size + name_size);
-  char *tail = (char *)(program + 1);
-  program->bytes = (wk_bytes){memcpy(tail, bytes, size), size};
-  program->name = name ? memcpy(tail + size, name, name_size) : NULL;
+static const char *take_copy(char **tail, const char *text) {
+  size_t size = strlen(text) + 1;
+  *tail += size;
+  return memcpy(*tail - size, text, size);
+}
+
+/* One block: the handle, the list of warnings, the object, then the strings. */
+wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes bytes, wk_names warnings) {
+  size_t size = bytes.size + (name ? strlen(name) + 1 : 0);
+  for (size_t i = 0; i < warnings.count; i++) size += sizeof(char *) + strlen(warnings.at[i]) + 1;
+  wk_program *program = api_handle_new(call, sizeof *program + size);
+  const char **list = (const char **)(program + 1);
+  char *tail = (char *)(list + warnings.count);
+  program->bytes = (wk_bytes){memcpy(tail, bytes.data, bytes.size), bytes.size};
+  tail += bytes.size;
+  program->name = name ? take_copy(&tail, name) : NULL;
+  for (size_t i = 0; i < warnings.count; i++) list[i] = take_copy(&tail, warnings.at[i]);
+  program->warnings = (wk_names){list, warnings.count};
   return program;
+}
+
+wk_program *api_program_new(api_call *call, const char *name, const void *bytes, size_t size) {
+  return api_program_with_warnings(call, name, (wk_bytes){bytes, size}, (wk_names){0});
 }
 
 object *api_program_read(api_call *call, const wk_program *program) {
@@ -19,6 +35,8 @@ object *api_program_read(api_call *call, const wk_program *program) {
 void wk_program_free(wk_program *program) { api_handle_free((api_handle *)program); }
 
 wk_bytes wk_program_bytes(const wk_program *program) { return program->bytes; }
+
+wk_names wk_program_warnings(const wk_program *program) { return program->warnings; }
 
 typedef struct load_request {
   const wk_bytes *objects;

@@ -136,6 +136,8 @@ WK_API wk_status wk_link(wk_context *context, const wk_bytes *objects, size_t co
 WK_API void wk_program_free(wk_program *program);
 /* The ELF code object, which lasts as long as the program. */
 WK_API wk_bytes wk_program_bytes(const wk_program *program);
+/* What the compile warned of, as "file: cause". They last as long as the program. */
+WK_API wk_names wk_program_warnings(const wk_program *program);
 /* A listing that llvm-mc assembles. Borrowed. */
 WK_API wk_status wk_program_asm(wk_context *context, const wk_program *program, wk_bytes *text);
 /* The names of the kernels. Borrowed. */

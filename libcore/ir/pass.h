@@ -23,6 +23,7 @@ typedef struct compilation {
       needed_sgprs;           /* set by a pass that fails for want of them: what would get it further */
   bool verify;                /* check the IR after each pass, and the allocation */
   const struct pass *running; /* the function pass */
+  vec(const char *) warnings; /* in the job's arena, each with its place */
   abi_module *abi;            /* the ABI's choices and results */
   gcn_module *gcn;            /* the GCN back end's results */
   r600_module *r600;          /* the R600 back end's */

@@ -102,6 +102,13 @@ static void prepare_entry(const compilation *c, ir_function *f) {
   if (!is_kernel) place_shader_inputs(c, f);
 }
 
+static void warn_of_dropped(compilation *c, const ir_symbol *symbol) {
+  arena *a = &c->job->arena;
+  const char *text = arena_format(a, "%s: the external function '%s' leaves no symbol, since %s has no calls",
+                                  c->module->name, symbol->name, c->chip->name);
+  vec_push(a, c->warnings, text);
+}
+
 static void keep_entries(compilation *c, const int32_t *options) {
   (void)options;
   if (c->os != TARGET_OS_NONE)
@@ -113,6 +120,7 @@ static void keep_entries(compilation *c, const int32_t *options) {
   }
   vec_each(symbol, c->module->symbols) {
     if (!symbol->function || symbol->function->is_entry) continue;
+    if (symbol->defined && symbol->linkage != IR_LINK_INTERNAL) warn_of_dropped(c, symbol);
     symbol->defined = false;
     symbol->function->blocks.count = 0;
   }

@@ -51,7 +51,10 @@ end
 function common.compile(path, options)
   local used_rightly, program, problem = pcall(wk.compile, common.need(wk.read(path)), options)
   if not used_rightly then common.usage_error(program) end
-  return common.need(program, problem)
+  for _, warning in ipairs(common.need(program, problem):warnings()) do
+    io.stderr:write("wavekiln: warning: ", warning, "\n")
+  end
+  return program
 end
 
 --- Rows of cells as text. Columns that hold numbers are aligned to the right.

@@ -99,6 +99,17 @@ done:
   end)
 end)
 
+describe("a frozen value", function()
+  it("is one value to all its readers, although the add behind it wrapped", function()
+    check(kernel [[
+  %wrapped = add nsw i32 %id, 2147483647
+  %frozen = freeze i32 %wrapped
+  %sign = lshr i32 %frozen, 31
+  %hidden = call i32 asm "v_lshrrev_b32 $0, 31, $1", "=v,v"(i32 %frozen)
+  %result = sub i32 %sign, %hidden]], function() return 0 end)
+  end)
+end)
+
 describe("allocation", function()
   -- Every phi takes its neighbour's value, so the back edge is one long cycle.
   local function rotation(count, seed)

@@ -390,3 +390,17 @@ describe("R600 refuses, with the chip, the function and the reason,", function()
     end)
   end
 end)
+
+describe("a function that is no entry point", function()
+  it("leaves no symbol, with a warning if it was external", function()
+    local module = assert(wk.parse([[
+define i32 @shown(i32 %x) { ret i32 %x }
+define internal i32 @hidden(i32 %x) { ret i32 %x }
+define amdgpu_kernel void @k() { ret void }]], "plain.ll"))
+    local program = assert(wk.compile(module, { chip = "cypress" }))
+    assert.same({ "plain.ll: the external function 'shown' leaves no symbol, since cypress has no calls" },
+      program:warnings())
+    assert.not_matches("shown", program:asm())
+    assert.same({}, assert(wk.compile(module, { chip = "gfx900" })):warnings())
+  end)
+end)

@@ -230,6 +230,12 @@ function Program:asm()
   return check.result(core.program_asm(check_program(self)))
 end
 
+---What the compile warned of, as "file: cause".
+---@return string[] warnings
+function Program:warnings()
+  return core.program_warnings(check_program(self))
+end
+
 ---The names of the kernels.
 ---@return string[]? names
 ---@return string? error

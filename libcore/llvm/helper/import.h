@@ -90,6 +90,7 @@ typedef struct importer {
     vec(imported_block *) reached; /* each after its dominators */
     vec(imported_block *) origins; /* by the index of one of our blocks */
     vec(pending_phi) phis;
+    u32_vec frozen; /* values that passed through a freeze */
   };
 } importer;
 
