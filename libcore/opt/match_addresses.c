@@ -232,7 +232,7 @@ static void match_addresses(compilation *c, ir_function *f, const int32_t *value
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
       if (inst->op >= IR_LOAD && inst->op <= IR_CMPXCHG && inst->offset > -MAX_SHED &&
-          inst->offset < MAX_SHED)
+          inst->offset < MAX_SHED && ir_bits(f, ir_src(inst, 0)) <= 64)
         vec_push(ir_scratch(f), members, (member){.access = inst});
     }
   }

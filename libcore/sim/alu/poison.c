@@ -19,7 +19,7 @@ enum { TRIAL_ALTERNATE = 1 << ALU_INPUTS, TRIAL_INVERSE, TRIAL_OTHER_SOURCE, TRI
 
 static uint64_t filling(unsigned trial, unsigned source, const alu_values *x, uint64_t lane) {
   switch (trial) {
-  case TRIAL_ALTERNATE: return 0x5555555555555555 << source;
+  case TRIAL_ALTERNATE: return 0x5555555555555555ULL << source;
   case TRIAL_INVERSE: return ~(0x5555555555555555ULL << source);
   case TRIAL_OTHER_SOURCE:
     return x->in[source ^ 1][lane].u; /* which makes two sources equal if they can be */
