@@ -241,6 +241,23 @@ describe("inline assembly", function()
   end)
 end)
 
+describe("a hazard that is open at a return", function()
+  it("is waited out before the caller meets it", function()
+    local program = assert(compile(kernel([[
+  %offset = shl i32 %id, 2
+  call void asm sideeffect "", "s,v"(ptr addrspace(1) %out, i32 %offset)
+  call void @compare()
+  call void asm sideeffect "s_mov_b64 s[4:5], $0\0Aglobal_store_dword $1, $1, s[4:5]", "s,v,~{s[4:5]}"(
+    ptr addrspace(1) %out, i32 %offset)
+  %result = add i32 %id, 1]], [[
+define internal void @compare() noinline {
+  call void asm sideeffect "v_cmp_eq_u32 s[4:5], v0, v0", "~{s[4:5]}"()
+  ret void
+}]]), { chip = "gfx900" }))
+    assert.equal(ITEMS, results_of(function(...) return program:run(...) end)[ITEMS])
+  end)
+end)
+
 describe("whole-wave mode", function()
   -- Odd lanes read their even neighbour, which is off, while that one's %kept waits in a register.
   local body = [[

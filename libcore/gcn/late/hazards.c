@@ -158,6 +158,11 @@ static void emit_counter_wait(checker *k, unsigned counters) {
   if (counters) emit(k, gcn_control(k->s, ISA_S_WAITCNT_DEPCTR, DEPCTR_NO_WAIT & ~counters));
 }
 
+static void emit_nops(checker *k, unsigned wait_states) {
+  for (unsigned left = wait_states; left; left -= MIN(left, MAX_NOP_STATES))
+    emit(k, gcn_control(k->s, ISA_S_NOP, MIN(left, MAX_NOP_STATES) - 1));
+}
+
 static void emit_move(checker *k, isa_op op, isa_operand to, isa_operand from) {
   gcn_inst *move = gcn_inst_new(k->s, op);
   move->isa.defs[0] = to;
@@ -181,8 +186,7 @@ static void emit_with_remedy(checker *k, gcn_inst *inst) {
     emit_move(k, ISA_S_MOV_B32, isa_register(REG_NULL, 1), isa_constant(0));
   if (needed.fixes & 1 << HAZARD_FIX_VECTOR_NOP) emit_move(k, ISA_V_NOP, (isa_operand){0}, (isa_operand){0});
   if (needed.fixes & 1 << HAZARD_FIX_STORE_WAIT) emit(k, gcn_control(k->s, ISA_S_WAITCNT_VSCNT, 0));
-  for (unsigned left = needed.nops; left; left -= MIN(left, MAX_NOP_STATES))
-    emit(k, gcn_control(k->s, ISA_S_NOP, MIN(left, MAX_NOP_STATES) - 1));
+  emit_nops(k, needed.nops);
   emit(k, inst);
   emit_counter_wait(k, needed.counters_after);
 }
@@ -192,13 +196,16 @@ static void flow_into(checker *k, uint32_t block) {
     if (add_open(k, &k->entries[block], *open)) gcn_flow_revisit(&k->flow, block);
 }
 
-/* The other side of a call or a return knows nothing of what is open here. The jump itself and the fetch
- * that follows it outlast any wait states, but not a result that is still in the vector ALU. */
+/* The other side of a call or a return knows nothing of what is open here. The jump is one wait state. */
 static void close_before_leaving(checker *k) {
-  unsigned counters = 0;
-  vec_each(open, k->now)
-    if (open->armed) counters |= counter_of(k->rules[open->rule].closed_by_wait);
+  unsigned counters = 0, wait_states = 1;
+  vec_each(open, k->now) {
+    const hazard_rule *rule = &k->rules[open->rule];
+    if (open->armed) counters |= counter_of(rule->closed_by_wait);
+    if (open->armed && rule->fix == HAZARD_FIX_NOPS) wait_states = MAX(wait_states, open->wait_states);
+  }
   emit_counter_wait(k, counters);
+  emit_nops(k, wait_states - 1);
 }
 
 /* Another compiler's code does not do the same for us. */
@@ -226,15 +233,28 @@ static void rewrite_block(gcn_flow *flow, uint32_t block) {
   if (block + 1 < k->s->blocks.count && gcn_falls_through(&k->s->blocks.at[block])) flow_into(k, block + 1);
 }
 
-static bool can_apply(const gcn_stream *s, const hazard_rule *rule) {
+static bool runs_beside_other_code(const gcn_stream *s) {
+  vec_each(block, s->blocks) {
+    vec_each(inst, block->insts) {
+      if ((*inst)->role == GCN_CALL || (*inst)->role == GCN_LEAVE) return true;
+    }
+  }
+  return false;
+}
+
+/* With `is_open_ended`, the instruction that would need the wait states may be another function's. */
+static bool can_apply(const gcn_stream *s, const hazard_rule *rule, bool is_open_ended) {
   if (rule->wave_size && rule->wave_size != s->c->wave_size) return false;
   if (rule->feature != FEATURE_COUNT && !chip_has(s->chip, rule->feature)) return false;
-  return has_all(s->classes, (rule->across_calls ? 0 : rule->first) | rule->via | rule->second);
+  uint32_t second = is_open_ended && rule->fix == HAZARD_FIX_NOPS ? 0 : rule->second;
+  return has_all(s->classes, (rule->across_calls ? 0 : rule->first) | rule->via | second);
 }
 
 static void apply_rules(gcn_stream *s) {
   checker k = {.s = s, .rules = s->hazards->rules};
-  for (unsigned i = 0; i < s->hazards->rule_count; i++) k.active |= (uint32_t)can_apply(s, &k.rules[i]) << i;
+  bool is_open_ended = runs_beside_other_code(s);
+  for (unsigned i = 0; i < s->hazards->rule_count; i++)
+    k.active |= (uint32_t)can_apply(s, &k.rules[i], is_open_ended) << i;
   if (!k.active) return;
   k.entries = arena_new(&s->arena, hazard_state, s->blocks.count);
   gcn_flow_run(&k.flow, s, rewrite_block);
