@@ -5,6 +5,7 @@
 local check = require "wavekiln.check"
 local core = require "wavekiln.core"
 local rankings = require "wavekiln.tune_ranking"
+local seen = require "wavekiln.tune_seen"
 local spaces = require "wavekiln.tune_space"
 local stores = require "wavekiln.tune_store"
 local strategies = require "wavekiln.tune_search"
@@ -102,8 +103,9 @@ function Search:next_candidate()
     if not candidate then return nil end
     local key = key_of(candidate)
     repeats = repeats + 1
-    if not self.seen[key] and self.space:allows(candidate) then
-      self.seen[key], self.proposed = self.name ~= "exhaustive" or nil, self.proposed + 1
+    if not self.seen:has(key) and self.space:allows(candidate) then
+      if self.name ~= "exhaustive" then self.seen:add(key) end
+      self.proposed = self.proposed + 1
       if not self.is_blind or self.proposed % shard[2] == shard[1] - 1 then return candidate end
       repeats = 0
     end
@@ -173,7 +175,7 @@ function Search:run(identity)
       if self:take_stored(record) then self:keep(record.candidate, record) end
     end)
   end
-  self.seen[key_of(self.space:baseline())] = true
+  self.seen:add(key_of(self.space:baseline()))
   self:evaluate { self.space:baseline() }
   while self.ranking.baseline and self.ranking.count < settings.trials and not crew:poll() do
     local candidates = {}
@@ -254,7 +256,7 @@ function Search:result()
   end
   local result = { best = public(ranking.best[1]), program = program, baseline = public(ranking.baseline),
     front = {}, trials = ranking.count, fresh = self.fresh, runs = self.workers.runs,
-    statuses = ranking.statuses, interrupted = self.workers.stop == "interrupted" }
+    statuses = ranking.statuses, interrupted = self.workers:was_interrupted() }
   for i, trial in ipairs(ranking.front) do result.front[i] = public(trial) end
   searches[result] = self
   return setmetatable(result, Result)
@@ -282,8 +284,9 @@ return function(source, given)
   end
   if not space:allows(space:baseline()) then check.misuse("the constraint rules out the baseline") end
   local self = setmetatable({ settings = settings, space = space, ranking = rankings.new(space, settings),
-    bench = trials.new(source, space, settings), seen = {}, stored = {}, stored_order = {}, proposed = 0,
-    fresh = 0, budget = math.min(settings.trials, math.ceil(space.size / settings.shard[2])) }, Search)
+    bench = trials.new(source, space, settings), seen = seen.new(), stored = {}, stored_order = {},
+    proposed = 0, fresh = 0, budget = math.min(settings.trials, math.ceil(space.size / settings.shard[2])) },
+    Search)
   choose_strategy(self)
   check_values(space, self.bench)
   local identity, problem = self.bench:prepare()
