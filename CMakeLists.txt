@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.21)
 project(wavekiln VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "An AMD GPU compiler back end that Lua scripts drive")
 
+option(WK_WITH_LLVM "Build the helper that reads LLVM IR; without it, the input is SPIR-V" ON)
+option(WK_WITH_LUA "Build the Lua module and the wavekiln program" ON)
+option(WK_ROCK "Install in the layout of a rock, without the C libraries" OFF)
 option(WK_WERROR "Treat compiler warnings as errors" OFF)
 set(WK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -30,10 +33,17 @@ set_source_files_properties(libcore/api/context.c PROPERTIES
   COMPILE_DEFINITIONS WK_VERSION="${PROJECT_VERSION}")
 
 include(cmake/llvm_helper.cmake)
-
 include(cmake/libraries.cmake)
-add_subdirectory(bindings/lua)
+if(WK_WITH_LUA)
+  add_subdirectory(bindings/lua)
+endif()
 include(cmake/install.cmake)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+include(cmake/debian.cmake)
 
 # The target `unit_tests` builds tests/unit/NAME_test.c into tests/NAME_test.
 add_custom_target(unit_tests)

@@ -12,6 +12,13 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 # Constant folding and the simulator must round every operation once, as written.
 add_compile_options(-ffp-contract=off)
 
+# The static libraries hide their internal names with objcopy, which needs machine code.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+if("${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}" MATCHES "-flto")
+  add_compile_options(-fno-lto)
+endif()
+
 if(WK_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,4 +1,9 @@
 # wavekiln-llvm, the only program that links with libLLVM.
+if(NOT WK_WITH_LLVM)
+  add_custom_target(wavekiln-llvm)
+  return()
+endif()
+
 option(WK_LLVM_STATIC "Link LLVM into the helper: it starts sooner and needs no libLLVM, but takes 90 MB" OFF)
 find_program(WK_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
 
@@ -11,7 +16,8 @@ endfunction()
 
 wk_llvm_config(llvm_version --version)
 if(NOT llvm_version MATCHES "^22\\.")
-  message(FATAL_ERROR "${WK_LLVM_CONFIG} is LLVM ${llvm_version}: set WK_LLVM_CONFIG to that of LLVM 22")
+  message(FATAL_ERROR "${WK_LLVM_CONFIG} is LLVM ${llvm_version}: set WK_LLVM_CONFIG to that of LLVM 22, "
+    "or build with -DWK_WITH_LLVM=OFF")
 endif()
 wk_llvm_config(llvm_include --includedir)
 if(WK_LLVM_STATIC)
@@ -27,7 +33,6 @@ target_include_directories(wavekiln-llvm SYSTEM PRIVATE ${llvm_include})
 target_link_libraries(wavekiln-llvm PRIVATE wavekiln_core ${llvm_libraries})
 set_target_properties(wavekiln-llvm PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS wavekiln-llvm RUNTIME DESTINATION libexec/wavekiln)
 
-set_source_files_properties(libcore/llvm/process.c PROPERTIES
+set_source_files_properties(libcore/llvm/locate.c PROPERTIES
   COMPILE_DEFINITIONS "WK_LLVM_HELPER_FOLDER=\"${CMAKE_INSTALL_PREFIX}/libexec/wavekiln\"")

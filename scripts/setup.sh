@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Sourced by demo.sh, test.sh and .ci/run, from the project's root.
 
-build_packages=(gcc libc6-dev make cmake pkg-config lua5.4 liblua5.4-dev lua-argparse lua-dkjson libelf-dev libmsgpack-dev
-  llvm-22-dev)
-test_packages=(lua-busted parallel clang-22 lld-22)
+build_packages=(gcc libc6-dev make cmake pkg-config lua5.4 liblua5.4-dev lua-argparse lua-dkjson libelf-dev
+  libmsgpack-dev llvm-22-dev spirv-headers)
+test_packages=(lua-busted parallel clang-22 lld-22 g++ glslc glslang-tools spirv-tools)
 lint_packages=(clang-format-22 clang-tidy-22 lua-check)
 
 # Installs those of the Debian packages that are missing.

@@ -2,52 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define HELPER_NAME "wavekiln-llvm"
-
-/* From the folder of the file that holds this code. Installed, that is bin, lib, lib/TRIPLET or
- * lib/lua/5.4; in the build tree it is the root or a folder in it. */
-static const char *const helper_folders[] = {
-    ".", "../libexec/wavekiln", "..", "../../libexec/wavekiln", "../../../libexec/wavekiln",
-};
-
-/* The kernel's map has an absolute path, which the loader's own record may not. False if it is unreadable. */
-static bool find_own_folder(char *folder, size_t size) {
-  FILE *maps = fopen("/proc/self/maps", "re");
-  if (!maps) return false;
-  uintptr_t address = (uintptr_t)find_own_folder;
-  bool found = false;
-  while (!found && fgets(folder, (int)size, maps)) {
-    char *end;
-    found = strtoumax(folder, &end, 16) <= address && *end == '-' && address < strtoumax(end + 1, NULL, 16);
-  }
-  (void)fclose(maps);
-  char *path = found ? strchr(folder, '/') : NULL;
-  if (!path) return false;
-  *strrchr(path, '/') = 0;
-  memmove(folder, path, strlen(path) + 1);
-  return true;
-}
-
-static const char *find_helper(job *j) {
-  char folder[PATH_MAX + 128];
-  bool knows_folder = find_own_folder(folder, sizeof folder);
-  for (size_t i = 0; knows_folder && i < COUNT_OF(helper_folders); i++) {
-    const char *path = arena_format(&j->arena, "%s/%s/" HELPER_NAME, folder, helper_folders[i]);
-    if (!access(path, X_OK)) return path;
-  }
-  /* A program that links the static library can be anywhere. */
-  return WK_LLVM_HELPER_FOLDER "/" HELPER_NAME;
-}
+#include "llvm/locate.h"
 
 /* The helper gets the socket and nothing else: no other descriptor, no terminal, and no blocked signal. */
 static int describe_child(posix_spawn_file_actions_t *files, posix_spawnattr_t *attributes, int socket) {
@@ -76,7 +38,7 @@ static int spawn(pid_t *process, const char *program, int socket, char *const *e
 }
 
 void llvm_process_start(llvm_client *client, job *j) {
-  const char *program = client->program ? client->program : find_helper(j);
+  const char *program = client->program ? client->program : llvm_locate_helper(j);
   /* Of the host's environment, only what may be needed to find libLLVM. */
   const char *libraries = secure_getenv("LD_LIBRARY_PATH");
   char *environment[] = {libraries ? arena_format(&j->arena, "LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};

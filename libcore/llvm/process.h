@@ -1,4 +1,4 @@
-/* Finding, starting and ending the helper's process. */
+/* Starting and ending the helper's process. */
 #ifndef WK_LLVM_PROCESS_H
 #define WK_LLVM_PROCESS_H
 

@@ -1,4 +1,4 @@
--- The command line: takes the program's words, and returns its exit status.
+-- The command line.
 local command_names = { "compile", "stats", "assemble", "disasm", "tune", "chips", "passes" }
 
 local function is_command(word)
@@ -60,7 +60,8 @@ local function run_command(words)
   require("wavekiln.commands." .. given.command).run(given)
 end
 
-return function(words)
+--- Takes the program's words, and returns its exit status.
+local function run(words)
   if is_script(words[1]) then return run_script(words) end
   local finished, problem = xpcall(run_command, function(problem)
     return type(problem) == "table" and problem or { status = 1, message = with_traceback(problem) }
@@ -69,3 +70,5 @@ return function(words)
   complain(problem.message)
   return problem.status
 end
+
+return { run = run, make_parser = make_parser }

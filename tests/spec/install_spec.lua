@@ -92,9 +92,9 @@ describe("an installation that has been moved", function()
       endforeach()]])
     system.output { "cmake", "-S", folder.path, "-B", folder.path .. "/build", "-DCMAKE_PREFIX_PATH="
       .. prefix,
-      "-DCMAKE_C_FLAGS=" .. c_flags, "-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=" .. prefix .. "/bin" }
+      "-DCMAKE_C_FLAGS=" .. c_flags }
     system.output { "cmake", "--build", folder.path .. "/build" }
-    assert.equal("ELF\n", system.output { prefix .. "/bin/with_wavekiln" })
-    assert.equal("ELF\n", system.output { prefix .. "/bin/with_static" })
+    assert.equal("ELF\n", system.output { folder.path .. "/build/with_wavekiln" })
+    assert.equal("ELF\n", system.output { folder.path .. "/build/with_static" })
   end)
 end)

@@ -24,6 +24,7 @@ static int run_command(lua_State *L) {
   lua_getglobal(L, "require");
   lua_pushliteral(L, "wavekiln.commands.main");
   lua_call(L, 1, 1);
+  lua_getfield(L, -1, "run");
   lua_newtable(L);
   for (int i = 0; i < count; i++) {
     lua_pushstring(L, words[i]);

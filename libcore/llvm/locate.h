@@ -1,0 +1,10 @@
+/* Finding the LLVM helper's file, wherever the installation has been moved. */
+#ifndef WK_LLVM_LOCATE_H
+#define WK_LLVM_LOCATE_H
+
+#include "support/job.h"
+
+/* A path in the job's arena, at which there may be nothing. Fails in a build without LLVM. */
+const char *llvm_locate_helper(job *j);
+
+#endif
