@@ -147,6 +147,7 @@ static void run_function_passes(runner *r, uint32_t symbol, unsigned module_pass
     uint64_t started = clock_if_observed(r);
     c->job->function = f->name;
     c->running = step->pass;
+    job_poll_now(c->job);
     step->pass->run_on_function(c, f, step->options);
     f = function_with_body(c->module, symbol);
     if (f) apply_properties(step->pass, f);

@@ -23,15 +23,20 @@ static arena_chunk *take_spare(job *j, size_t size) {
 }
 
 static arena_chunk *new_chunk(job *j, size_t size) {
+  if (j->memory_limit && j->memory_taken + size > j->memory_limit)
+    job_stop(j, "this needs more than %zu MiB of working memory (the limit 'memory_mib')",
+             j->memory_limit >> 20);
   arena_chunk *chunk = j->allocator.resize(j->allocator.user, NULL, 0, sizeof *chunk + size);
-  if (!chunk) job_fail(j, "out of memory");
+  if (!chunk) job_stop(j, "out of memory");
+  j->memory_taken += size;
   *chunk = (arena_chunk){.next_owned = j->owned, .size = size};
   j->owned = chunk;
   return chunk;
 }
 
 void *arena_alloc_in_new_chunk(arena *a, size_t size) {
-  if (size > SIZE_MAX / 4) job_fail(a->job, "out of memory");
+  if (size > SIZE_MAX / 4) job_stop(a->job, "out of memory");
+  job_poll_now(a->job);
   size = (size + 7) & ~(size_t)7;
   size_t usual = a->chunks ? STANDARD_CHUNK_SIZE : FIRST_CHUNK_SIZE;
   arena_chunk *chunk = take_spare(a->job, size);
@@ -63,6 +68,7 @@ void arena_free_all(job *j) {
     j->allocator.resize(j->allocator.user, chunk, sizeof *chunk + chunk->size, 0);
   }
   j->spare = NULL;
+  j->memory_taken = 0;
   j->arena = j->scratch = (arena){.job = j};
 }
 
@@ -92,7 +98,7 @@ char *arena_format(arena *a, const char *format, ...) {
 
 void *vec_grown(arena *a, void *elements, size_t element_size, uint32_t count, uint32_t *capacity,
                 size_t wanted) {
-  if (wanted > UINT32_MAX / 2) job_fail(a->job, "out of memory");
+  if (wanted > UINT32_MAX / 2) job_stop(a->job, "out of memory");
   size_t grown = MAX(wanted, *capacity ? 2 * (size_t)*capacity : 4);
   void *moved = arena_alloc(a, grown * element_size);
   if (count) memcpy(moved, elements, count * element_size);

@@ -27,6 +27,7 @@ bool job_run(job *j, void (*body)(job *j, void *data), void *data) {
   jmp_buf *const outer_escape = j->escape;
   job_cleanup *const outer_cleanups = j->cleanups;
   volatile bool finished = false;
+  if (!outer_escape) j->is_stopped = false;
   j->escape = &escape;
   j->cleanups = NULL;
   if (!setjmp(escape)) {
@@ -38,24 +39,62 @@ bool job_run(job *j, void (*body)(job *j, void *data), void *data) {
   return finished;
 }
 
-static size_t write_place(const job *j, char *out, size_t size) {
+static job_place write_place(const job *j, char *out, size_t size) {
+  job_place place = {0};
   int length = 0;
-  if (j->file && j->line) length = snprintf(out, size, "%.1000s:%u: ", j->file, j->line);
-  if (j->file && !j->line) length = snprintf(out, size, "%.1000s: ", j->file);
-  if (j->function) length += snprintf(out + length, size - length, "in function '%.500s': ", j->function);
-  return (size_t)length;
+  if (j->file) {
+    length = snprintf(out, size, "%.1000s", j->file);
+    place = (job_place){.file_length = (uint16_t)length, .line = j->line};
+    if (j->line) length += snprintf(out + length, size - length, ":%u", j->line);
+    length += snprintf(out + length, size - length, ": ");
+  }
+  if (j->function) {
+    length += snprintf(out + length, size - length, "in function '");
+    place.function_start = (uint16_t)length;
+    place.function_length = (uint16_t)snprintf(out + length, size - length, "%.500s", j->function);
+    length += place.function_length;
+    length += snprintf(out + length, size - length, "': ");
+  }
+  place.cause_start = (uint16_t)length;
+  return place;
+}
+
+static void write_message(job *j, const char *format, va_list arguments) {
+  if (j->is_stopped) return;
+  char message[JOB_MESSAGE_SIZE]; /* an argument may be the previous message */
+  job_place place = write_place(j, message, sizeof message);
+  (void)vsnprintf(message + place.cause_start, sizeof message - place.cause_start, format, arguments);
+  bool repeats_place = !place.cause_start && !strncmp(message, j->message, j->place.cause_start);
+  if (!repeats_place) j->place = place;
+  memcpy(j->message, message, strlen(message) + 1);
+}
+
+static _Noreturn void unwind(job *j) {
+  while (j->cleanups) job_pop_cleanup(j);
+  longjmp(*j->escape, 1);
 }
 
 void job_fail(job *j, const char *format, ...) {
-  char message[JOB_MESSAGE_SIZE]; /* an argument may be the previous message */
-  size_t length = write_place(j, message, sizeof message);
   va_list arguments;
   va_start(arguments, format);
-  (void)vsnprintf(message + length, sizeof message - length, format, arguments);
+  write_message(j, format, arguments);
   va_end(arguments);
-  memcpy(j->message, message, strlen(message) + 1);
-  while (j->cleanups) job_pop_cleanup(j);
-  longjmp(*j->escape, 1);
+  unwind(j);
+}
+
+void job_stop(job *j, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  write_message(j, format, arguments);
+  va_end(arguments);
+  j->is_stopped = true;
+  unwind(j);
+}
+
+void job_poll_now(job *j) {
+  if (!j->escape) return;
+  if (j->is_stopped) unwind(j);
+  if (j->watch) j->watch(j);
 }
 
 void job_push_cleanup(job *j, job_cleanup *cleanup, void (*release)(void *resource), void *resource) {

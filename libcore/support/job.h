@@ -38,6 +38,12 @@ typedef struct job_cleanup {
 
 enum { JOB_MESSAGE_SIZE = 4096 };
 
+/* Where the parts of a failure's place are in its message. A part that is missing has no length. */
+typedef struct job_place {
+  uint16_t file_length, function_start, function_length, cause_start;
+  uint32_t line;
+} job_place;
+
 struct job {
   allocator allocator;
   arena arena;   /* lasts as long as the job */
@@ -46,6 +52,11 @@ struct job {
   const char *file, *function;
   uint32_t line;
   char message[JOB_MESSAGE_SIZE];
+  job_place place;
+  bool is_stopped; /* see job_stop */
+  uint8_t polls;
+  void (*watch)(job *j);             /* may be null; calls job_stop if the job must not go on */
+  size_t memory_taken, memory_limit; /* of all arenas together; a limit of 0 is none */
   jmp_buf *escape;
   job_cleanup *cleanups;
   arena_chunk *owned, *spare;
@@ -60,6 +71,17 @@ void job_end(job *j);
 bool job_run(job *j, void (*body)(job *j, void *data), void *data);
 /* Ends the innermost run with the message "file:line: in function 'name': cause". */
 _Noreturn void job_fail(job *j, const char *format, ...) PRINTF_LIKE(2);
+
+/* job_fail for a cause that no nested run may recover from, such as no memory or a cancellation. Later
+ * failures keep this message, and the next poll fails again. */
+_Noreturn void job_stop(job *j, const char *format, ...) PRINTF_LIKE(2);
+
+/* Gives the host a chance to stop the job. Taking a new chunk of memory does too. */
+void job_poll_now(job *j);
+/* For a loop that can run long without allocating. Most calls cost an increment. */
+static inline void job_poll(job *j) {
+  if (!++j->polls) job_poll_now(j);
+}
 
 /* `cleanup` is the caller's storage, and must be popped, innermost first, before it goes out of scope. */
 void job_push_cleanup(job *j, job_cleanup *cleanup, void (*release)(void *resource), void *resource);
