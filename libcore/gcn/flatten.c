@@ -1,7 +1,7 @@
 /* Splits every value into dwords. Collects and splits vanish, and an operand that needs consecutive
  * registers becomes a run of joined operands. From here on each dword lives, dies, moves and spills by
  * itself, and can belong to any number of tuples. */
-#include "gcn/machine.h"
+#include "gcn/accumulators.h"
 #include "gcn/passes.h"
 
 typedef struct flattening {
@@ -49,6 +49,7 @@ static void dissolve(const flattening *t, ir_inst *inst) {
 /* A constant or undef that is fixed to a register needs that register. */
 static ir_bank bank_needed(const ir_function *f, const ir_operand *operand) {
   if (!operand->value || operand->reg == REG_SCC) return IR_BANK_NONE;
+  if (operand->bank == IR_BANK_ACCUMULATOR) return IR_BANK_ACCUMULATOR;
   return operand->flags & IR_FIXED ? gcn_bank_of_register(operand->reg) : ir_info(f, operand->value)->bank;
 }
 
@@ -125,6 +126,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
     ir_each_phi(phi, block) flatten_phi(&t, phi);
   }
   ir_sweep(f);
+  gcn_place_accumulators(f);
 }
 
 const pass gcn_flatten_pass = {

@@ -73,7 +73,7 @@ static void emit_scratch_access(frame *fr, bool is_write, unsigned vgpr, unsigne
 }
 
 /* Past the immediate's range the base register moves there and back. scc is never live here. */
-static void access_frame(frame *fr, bool is_write, unsigned vgpr, uint32_t offset) {
+static void access_frame_directly(frame *fr, bool is_write, unsigned vgpr, uint32_t offset) {
   if (chip_offset_fits(fr->m->chip, gcn_stack_scale(fr->f) ? ACCESS_BUFFER : ACCESS_SCRATCH, offset)) {
     emit_scratch_access(fr, is_write, vgpr, fr->base, offset);
   } else if (fr->base == REG_NONE) {
@@ -87,6 +87,17 @@ static void access_frame(frame *fr, bool is_write, unsigned vgpr, uint32_t offse
   }
 }
 
+static void access_frame(frame *fr, bool is_write, unsigned reg, uint32_t offset) {
+  if (reg < REG_AGPR0 || chip_has(fr->m->chip, FEATURE_UNIFIED_AGPRS)) {
+    access_frame_directly(fr, is_write, reg, offset);
+    return;
+  }
+  ir_operand carrier = gcn_register(fr->m->agpr_carriers[0], 1);
+  if (is_write) GCN_EMIT(&fr->b, ISA_V_ACCVGPR_READ_B32, carrier, gcn_register(reg, 1));
+  access_frame_directly(fr, is_write, carrier.reg, offset);
+  if (!is_write) GCN_EMIT(&fr->b, ISA_V_ACCVGPR_WRITE_B32, gcn_register(reg, 1), carrier);
+}
+
 static void lower_slot_access(frame *fr, ir_inst *inst) {
   unsigned reg = inst->operands[0].reg;
   bool is_write = inst->op == IR_SPILL || inst->op == IR_PUT_LANE;
@@ -96,7 +107,8 @@ static void lower_slot_access(frame *fr, ir_inst *inst) {
   } else if (reg < REG_VGPR0) {
     access_scalar_slot(fr, is_write, reg, inst->imm);
   } else {
-    access_frame(fr, is_write, reg, fr->spills + 4 * inst->imm);
+    uint32_t slot = inst->imm + (reg >= REG_AGPR0 ? fr->m->spill_slots[IR_BANK_VECTOR] : 0);
+    access_frame(fr, is_write, reg, fr->spills + 4 * slot);
   }
   fr->m->spill_stores[gcn_bank_of_register(reg)] += inst->op == IR_SPILL;
   ir_unlink(inst);
@@ -215,7 +227,7 @@ static void lay_out(frame *fr) {
     vec_each(reg, m->lane_registers) regset_add(&fr->saved_inactive, *reg, 1);
   }
   fr->spills = m->frame_bytes;
-  fr->around_calls = fr->spills + 4 * m->spill_slots[IR_BANK_VECTOR];
+  fr->around_calls = fr->spills + 4 * (m->spill_slots[IR_BANK_VECTOR] + m->spill_slots[IR_BANK_ACCUMULATOR]);
   fr->around_regions = fr->around_calls + (m->has_calls ? 4 * m->lane_registers.count : 0);
   fr->saves = fr->around_regions + (m->writes_inactive_lanes ? largest_region_bytes(f) : 0);
   m->frame_bytes = fr->saves;

@@ -52,7 +52,7 @@ static void find_mentions(search *s, const ir_block *block) {
       if (def->bank && ir_def_of(s->f, def->value) != inst) add_mention(s, def->value, block, true);
     }
   }
-  for (ir_bank bank = IR_BANK_SCALAR; bank <= IR_BANK_VECTOR; bank++) {
+  gcn_each_bank(bank, s->f) {
     unsigned index = 0;
     const ir_block *succ = phi_successor(block, bank, &index);
     if (!succ) continue;
@@ -98,7 +98,7 @@ liveness gcn_find_live_ins(ir_function *f) {
   for (ir_value v = 1; v < f->values.count; v++) {
     if (s.latest[v]) follow(&s, v);
   }
-  job_check(ir_job(f), !live.blocks[0].in[IR_BANK_SCALAR].count && !live.blocks[0].in[IR_BANK_VECTOR].count);
+  gcn_each_bank(bank, f) job_check(ir_job(f), !live.blocks[0].in[bank].count);
   return live;
 }
 
@@ -162,13 +162,14 @@ static void set_kill(ir_operand *operand, bool kill) {
 }
 
 static void note_crossing(const walk *w) {
-  for (ir_bank bank = IR_BANK_SCALAR; bank <= IR_BANK_VECTOR; bank++) {
+  gcn_each_bank(bank, w->f) {
     for (uint32_t i = 0; i < w->sets[bank].count; i++) w->live->crosses_call[w->sets[bank].members[i]] = true;
   }
 }
 
 static void step_back(walk *w, ir_inst *inst) {
-  uint32_t after[GCN_BANKS] = {0, w->sets[IR_BANK_SCALAR].count, w->sets[IR_BANK_VECTOR].count};
+  uint32_t after[GCN_BANKS] = {0, w->sets[IR_BANK_SCALAR].count, w->sets[IR_BANK_VECTOR].count,
+                               w->sets[IR_BANK_ACCUMULATOR].count};
   ir_each_def(def, inst) {
     if (!def->bank) continue;
     bool is_dead = !value_set_remove(&w->sets[def->bank], def->value);
@@ -182,7 +183,7 @@ static void step_back(walk *w, ir_inst *inst) {
   ir_each_src(src, inst) {
     if ((src->flags & IR_KILL) && gcn_is_variable(w->f, src)) value_set_add(&w->sets[src->bank], src->value);
   }
-  for (ir_bank bank = IR_BANK_SCALAR; bank <= IR_BANK_VECTOR; bank++) {
+  gcn_each_bank(bank, w->f) {
     uint32_t before = w->sets[bank].count;
     w->block->pressure[bank] = MAX(w->block->pressure[bank], MAX(before, after[bank]));
     if (before + inst->def_count + inst->src_count > w->live->demand[bank]) {
@@ -195,19 +196,19 @@ static void step_back(walk *w, ir_inst *inst) {
 void gcn_mark_kills(ir_function *f, liveness *live) {
   walk w = {.f = f, .live = live};
   live->crosses_call = gcn_of(f)->has_calls ? arena_new(ir_scratch(f), bool, f->values.count) : NULL;
-  w.sets[IR_BANK_SCALAR] = w.sets[IR_BANK_VECTOR] = value_set_new(f);
-  w.sets[IR_BANK_VECTOR].members = arena_array(ir_scratch(f), ir_value, f->values.count);
+  uint32_t *places = arena_new(ir_scratch(f), uint32_t, f->values.count);
+  gcn_each_bank(bank, f) w.sets[bank] =
+      (value_set){arena_array(ir_scratch(f), ir_value, f->values.count), places, 0};
   memset(live->pressure, 0, sizeof live->pressure);
   memset(live->demand, 0, sizeof live->demand);
   ir_each_block(block, f) {
     w.block = &live->blocks[block->index];
     memset(w.block->pressure, 0, sizeof w.block->pressure);
-    gcn_add_live_outs(f, live, block, IR_BANK_SCALAR, &w.sets[IR_BANK_SCALAR]);
-    gcn_add_live_outs(f, live, block, IR_BANK_VECTOR, &w.sets[IR_BANK_VECTOR]);
+    gcn_each_bank(bank, f) gcn_add_live_outs(f, live, block, bank, &w.sets[bank]);
     for (ir_inst *inst = block->last; inst && inst->op != IR_PHI; inst = inst->prev) step_back(&w, inst);
     ir_each_phi(phi, block)
       set_kill(ir_defs(phi), !value_set_has(&w.sets[ir_defs(phi)->bank], ir_def(phi, 0)));
-    for (ir_bank bank = IR_BANK_SCALAR; bank <= IR_BANK_VECTOR; bank++) {
+    gcn_each_bank(bank, f) {
       value_set_clear(&w.sets[bank]);
       live->pressure[bank] = MAX(live->pressure[bank], w.block->pressure[bank]);
       live->demand[bank] = MAX(live->demand[bank], live->pressure[bank]);

@@ -14,7 +14,7 @@
 #include "ir/build.h"
 #include "ir/pass.h"
 
-enum { GCN_BANKS = IR_BANK_VECTOR + 1 };
+enum { GCN_BANKS = IR_BANK_ACCUMULATOR + 1 };
 
 typedef struct gcn_assembly gcn_assembly;
 
@@ -24,12 +24,13 @@ typedef struct gcn_function {
   const chip *chip;
   unsigned wave_size;
   bool has_calls, has_dynamic_stack, writes_inactive_lanes, has_private_access, has_flat_access,
-      uses_flat_scratch;
+      uses_flat_scratch, has_matrices, has_accumulators;
   /* The frame, in bytes per lane: stack arguments, locals, spills, then saved registers. */
-  uint16_t frame_register;  /* REG_NONE in an entry, whose frame starts at address 0 */
-  uint16_t offset_register; /* an entry's temporary for offsets past the immediate's range */
-  ir_inst *set_up_end;      /* in an entry, scratch works and exec is final from behind this on */
-  ir_inst *stack_start;     /* an entry's move to the stack pointer, which waits for the frame's size */
+  uint16_t frame_register;   /* REG_NONE in an entry, whose frame starts at address 0 */
+  uint16_t offset_register;  /* an entry's temporary for offsets past the immediate's range */
+  uint16_t agpr_carriers[2]; /* VGPRs through which AGPRs are copied and spilled */
+  ir_inst *set_up_end;       /* in an entry, scratch works and exec is final from behind this on */
+  ir_inst *stack_start;      /* an entry's move to the stack pointer, which waits for the frame's size */
   uint32_t frame_bytes;
   uint32_t spill_slots[GCN_BANKS], spill_stores[GCN_BANKS];
   unsigned budget[GCN_BANKS];
@@ -45,8 +46,12 @@ static inline gcn_function *gcn_of(const ir_function *f) { return f->machine; }
 static inline unsigned gcn_mask_dwords(const ir_function *f) { return gcn_of(f)->wave_size / 32; }
 static inline ir_graph gcn_graph_of(ir_bank bank) { return bank == IR_BANK_SCALAR ? IR_LINEAR : IR_LOGICAL; }
 static inline ir_bank gcn_bank_of_register(unsigned reg) {
-  return reg < REG_VGPR0 ? IR_BANK_SCALAR : IR_BANK_VECTOR;
+  return reg < REG_VGPR0 ? IR_BANK_SCALAR : reg < REG_AGPR0 ? IR_BANK_VECTOR : IR_BANK_ACCUMULATOR;
 }
+
+#define gcn_each_bank(bank, f)                                                                               \
+  for (ir_bank bank = IR_BANK_SCALAR, bank##_last = IR_BANK_VECTOR + gcn_of(f)->has_accumulators;            \
+       bank <= bank##_last; bank++)
 
 static inline bool gcn_is_machine(const ir_inst *inst) { return inst->op >= IR_FIRST_MACHINE_OP; }
 static inline isa_op gcn_op(const ir_inst *inst) { return (isa_op)(inst->op - IR_FIRST_MACHINE_OP); }

@@ -1,6 +1,9 @@
 /* Whole-wave and strict whole-quad values. The pure computation of such a value is repeated between a
  * pair of instructions that widen exec and put it back. Registers are allocated as for any other code; the
- * frame pass saves the inactive lanes of those that are written in between. */
+ * frame pass saves the inactive lanes of those that are written in between.
+ *
+ * No register keeps its inactive lanes from one such region to the next, so a value that goes on to another
+ * block is carried there in a stack slot. */
 #include "gcn/lane_modes.h"
 #include "ir/build.h"
 #include "ir/cfg.h"
@@ -11,6 +14,8 @@ typedef struct region {
   ir_inst *enter;
   ir_builder b;
   ir_value *copies; /* by value: what stands for it in the region */
+  uint32_t *slots;  /* by value: where it is carried, plus one. A phi arrives in the slot after that. */
+  unsigned mode;    /* the widest ir_lanes that the function asks for */
 } region;
 
 enum { OUTSIDE, INSIDE };
@@ -21,20 +26,83 @@ static bool can_be_repeated(const ir_inst *inst) {
   return !ir_has_effect(inst) && (is_invariant_load || is_lane_operation || (ir_traits(inst) & IR_PURE));
 }
 
-/* Marks what the value is computed from, and returns the first of that. */
-static ir_inst *mark_computation(const ir_function *f, ir_inst *root) {
-  ir_each_inst(inst, root->block) inst->mark = OUTSIDE;
-  ir_inst *first = root;
-  root->mark = INSIDE;
-  for (ir_inst *inst = root; inst; inst = inst->prev) {
+static unsigned first_wide_source(const ir_inst *inst) { return inst->op == IR_SET_INACTIVE; }
+
+/* Where lanes have come different ways, only the active ones have a value to carry. */
+static bool can_be_carried(const ir_function *f, ir_value v, const ir_block *user) {
+  const ir_inst *def = ir_def_of(f, v);
+  if (!def || !ir_info(f, v)->divergent || ir_bits(f, v) > 64) return false;
+  for (const ir_loop *loop = def->block->loop; !ir_loop_contains(loop, user); loop = loop->parent) {
+    if (loop->divergent) return false;
+  }
+  return def->op == IR_PHI ? !def->block->waits : can_be_repeated(def);
+}
+
+static void give_slots(const region *r, ir_value v) {
+  ir_function *f = r->f;
+  if (r->slots[v]) return;
+  r->slots[v] = f->slots.count + 1;
+  for (int i = ir_def_of(f, v)->op == IR_PHI; i >= 0; i--) vec_push(&f->arena, f->slots, (ir_slot){8, 4});
+}
+
+typedef vec(ir_inst *) inst_vec;
+
+/* Follows the roots' computations backwards, and gives slots to what crosses from one block to another. */
+static void find_carried_values(const region *r, const inst_vec *roots) {
+  ir_function *f = r->f;
+  bool *seen = arena_new(ir_scratch(f), bool, f->values.count);
+  inst_vec work = {0};
+  vec_each(root, *roots) vec_push(ir_scratch(f), work, *root);
+  while (work.count) {
+    const ir_inst *inst = vec_pop(work);
+    for (unsigned i = first_wide_source(inst); i < inst->src_count; i++) {
+      ir_value v = ir_src(inst, i);
+      const ir_block *user = inst->op == IR_PHI ? inst->block->logical.preds.at[i] : inst->block;
+      ir_inst *def = ir_def_of(f, v);
+      bool is_near = def && def->block == user && def->op != IR_PHI;
+      if (is_near ? !can_be_repeated(def) : !can_be_carried(f, v, user)) continue;
+      if (!is_near) give_slots(r, v);
+      if (!seen[v]) vec_push(ir_scratch(f), work, def);
+      seen[v] = true;
+    }
+  }
+}
+
+/* Marks what the value is computed from in the block, and returns the first of that, or null. */
+static ir_inst *mark_computation(const ir_function *f, ir_value v, const ir_block *block) {
+  ir_each_inst(inst, block) inst->mark = OUTSIDE;
+  ir_inst *last = ir_def_of(f, v);
+  if (!last || last->block != block || !can_be_repeated(last)) return NULL;
+  ir_inst *first = last;
+  last->mark = INSIDE;
+  for (ir_inst *inst = last; inst; inst = inst->prev) {
     if (inst->mark != INSIDE) continue;
     first = inst;
-    for (unsigned i = inst->op == IR_SET_INACTIVE; i < inst->src_count; i++) {
-      ir_inst *def = ir_def_of(f, ir_resolve(f, ir_src(inst, i)));
-      if (def && def->block == root->block && can_be_repeated(def)) def->mark = INSIDE;
+    for (unsigned i = first_wide_source(inst); i < inst->src_count; i++) {
+      ir_inst *def = ir_def_of(f, ir_src(inst, i));
+      if (def && def->block == block && can_be_repeated(def)) def->mark = INSIDE;
     }
   }
   return first;
+}
+
+static const ir_memory in_slot = {.space = IR_SPACE_PRIVATE, .align_log2 = 2};
+
+static ir_value slot_address(region *r, uint32_t slot) { return ir_build(&r->b, IR_SLOT, 32, slot, 0, NULL); }
+
+static ir_value load_slot(region *r, uint32_t slot, unsigned bits) {
+  ir_value dwords[2];
+  unsigned count = (unsigned)divide_up(bits, 32);
+  for (unsigned i = 0; i < count; i++)
+    dwords[i] = ir_load(&r->b, in_slot, slot_address(r, slot), 4 * (int)i, 32);
+  return ir_resize(&r->b, IR_ZEXT, bits, ir_collect(&r->b, count, dwords));
+}
+
+static void store_slot(region *r, uint32_t slot, ir_value v) {
+  ir_value dwords[2];
+  unsigned count = (unsigned)divide_up(ir_bits(r->f, v), 32);
+  ir_split(&r->b, ir_resize(&r->b, IR_ZEXT, 32 * count, v), count, dwords);
+  for (unsigned i = 0; i < count; i++) ir_store(&r->b, in_slot, slot_address(r, slot), 4 * (int)i, dwords[i]);
 }
 
 /* A uniform value may be in a vector register, and so be missing from the lanes that were off. */
@@ -48,10 +116,12 @@ static ir_value from_outside(const region *r, ir_value v) {
   return ir_collect(&b, bits / 32, dwords);
 }
 
-static ir_value in_region(const region *r, ir_value v) {
-  v = ir_resolve(r->f, v);
+static ir_value in_region(region *r, ir_value v) {
   const ir_inst *def = ir_def_of(r->f, v);
-  return def && def->block == r->b.block && def->mark == INSIDE ? r->copies[v] : from_outside(r, v);
+  if (def && def->block == r->b.block && def->mark == INSIDE) return r->copies[v];
+  if (def && r->slots[v] && can_be_carried(r->f, v, r->b.block))
+    return load_slot(r, r->slots[v] - 1, ir_bits(r->f, v));
+  return from_outside(r, v);
 }
 
 static void repeat(region *r, const ir_inst *inst) {
@@ -69,38 +139,79 @@ static void repeat(region *r, const ir_inst *inst) {
   ir_insert(r->b.block, r->b.before, copy);
 }
 
-/* The root itself becomes the instruction that ends the region. */
-static void make_region(region *r, ir_inst *root) {
-  ir_function *f = r->f;
-  const ir_inst *first = mark_computation(f, root);
-  r->b = ir_before(f, root);
-  r->enter = ir_def_of(f, ir_build(&r->b, IR_ENTER_LANES, 1, root->imm, 0, NULL));
-  for (const ir_inst *inst = first == root ? r->enter : first; inst != r->enter; inst = inst->next) {
+/* Widens exec in front of `place`, and computes `v` there. */
+static ir_value open_region(region *r, ir_inst *place, unsigned mode, ir_value v) {
+  const ir_inst *first = mark_computation(r->f, v, place->block);
+  r->b = ir_before(r->f, place);
+  r->enter = ir_def_of(r->f, ir_build(&r->b, IR_ENTER_LANES, 1, mode, 0, NULL));
+  for (const ir_inst *inst = first ? first : r->enter; inst != r->enter; inst = inst->next) {
     if (inst->mark == INSIDE) repeat(r, inst);
   }
-  ir_value result = in_region(r, ir_src(root, 0));
-  ir_inst *leave = ir_resize_sources(f, root, 2);
+  return in_region(r, v);
+}
+
+/* The root itself becomes the instruction that ends the region. */
+static void lower_root(region *r, ir_inst *root) {
+  ir_value result = open_region(r, root, root->imm, ir_src(root, 0));
+  ir_inst *leave = ir_resize_sources(r->f, root, 2);
   leave->op = IR_LEAVE_LANES;
-  leave->mark = OUTSIDE;
-  ir_set_src(f, leave, 0, ir_def(r->enter, 0));
-  ir_set_src(f, leave, 1, result);
+  ir_set_src(r->f, leave, 0, ir_def(r->enter, 0));
+  ir_set_src(r->f, leave, 1, result);
+}
+
+static void close_with_store(region *r, uint32_t slot, ir_value v) {
+  store_slot(r, slot, v);
+  ir_value srcs[] = {ir_def(r->enter, 0), ir_const(r->f, 32, 0)};
+  ir_new_def(r->f, ir_emit(&r->b, IR_LEAVE_LANES, 1, 2, srcs), 0, 32);
+}
+
+/* An edge may read one phi after it has written another, so each arrives in a slot apart. */
+static void carry_phi(region *r, const ir_inst *phi, uint32_t slot) {
+  for (unsigned i = 0; i < phi->src_count; i++)
+    close_with_store(r, slot + 1,
+                     open_region(r, phi->block->logical.preds.at[i]->last, r->mode, ir_src(phi, i)));
+  open_region(r, ir_first_after_phis(phi->block), r->mode, ir_undef(r->f, 32));
+  close_with_store(r, slot, load_slot(r, slot + 1, ir_bits(r->f, ir_def(phi, 0))));
+}
+
+static void carry(region *r, ir_value v) {
+  const ir_inst *def = ir_def_of(r->f, v);
+  if (def->op == IR_PHI) {
+    carry_phi(r, def, r->slots[v] - 1);
+  } else {
+    close_with_store(r, r->slots[v] - 1, open_region(r, def->block->last, r->mode, v));
+  }
+}
+
+static inst_vec find_roots(region *r) {
+  inst_vec roots = {0};
+  ir_each_block(block, r->f) {
+    ir_each_inst(inst, block) {
+      if (inst->op != IR_IN_LANES || inst->imm == IR_LANES_HELPERS) continue;
+      vec_push(ir_scratch(r->f), roots, inst);
+      r->mode = MAX(r->mode, inst->imm);
+    }
+  }
+  return roots;
 }
 
 void gcn_lower_strict_lanes(ir_function *f) {
   ir_make_canonical(f);
-  ir_analyse_uniformity(f);
-  region r = {.f = f, .copies = arena_array(ir_scratch(f), ir_value, f->values.count)};
-  ir_each_block(block, f) {
-    ir_each_inst(inst, block) {
-      if (inst->op == IR_IN_LANES && inst->imm != IR_LANES_HELPERS) make_region(&r, inst);
-    }
-  }
   ir_sweep(f);
+  ir_analyse_uniformity(f);
+  uint32_t value_count = f->values.count;
+  region r = {.f = f,
+              .copies = arena_array(ir_scratch(f), ir_value, value_count),
+              .slots = arena_new(ir_scratch(f), uint32_t, value_count)};
+  inst_vec roots = find_roots(&r);
+  find_carried_values(&r, &roots);
+  vec_each(root, roots) lower_root(&r, *root);
+  for (ir_value v = 1; v < value_count; v++) {
+    if (r.slots[v]) carry(&r, v);
+  }
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
-      if (inst->op != IR_SET_INACTIVE) continue;
-      if (r.enter) ir_fail(f, inst, "a whole-wave value that outlives its block is not supported");
-      ir_replace(f, ir_def(inst, 0), ir_src(inst, 0));
+      if (inst->op == IR_SET_INACTIVE) ir_replace(f, ir_def(inst, 0), ir_src(inst, 0));
     }
   }
   ir_sweep(f);

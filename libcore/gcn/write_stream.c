@@ -290,7 +290,7 @@ static void describe_needs(const ir_function *f, gcn_stream *s) {
   s->dynamic_stack = m->has_dynamic_stack;
   s->uses_flat_scratch = m->uses_flat_scratch;
   s->sgpr_spills = m->spill_stores[IR_BANK_SCALAR];
-  s->vgpr_spills = m->spill_stores[IR_BANK_VECTOR];
+  s->vgpr_spills = m->spill_stores[IR_BANK_VECTOR] + m->spill_stores[IR_BANK_ACCUMULATOR];
 }
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {

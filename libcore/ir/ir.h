@@ -19,7 +19,7 @@ typedef uint32_t ir_value;
 
 typedef enum ir_value_kind { IR_RESULT, IR_CONSTANT, IR_UNDEF, IR_FORWARDED } ir_value_kind;
 
-typedef enum ir_bank { IR_BANK_NONE, IR_BANK_SCALAR, IR_BANK_VECTOR } ir_bank;
+typedef enum ir_bank { IR_BANK_NONE, IR_BANK_SCALAR, IR_BANK_VECTOR, IR_BANK_ACCUMULATOR } ir_bank;
 
 typedef struct ir_value_info {
   union {

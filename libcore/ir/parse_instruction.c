@@ -14,7 +14,8 @@ static ir_value parse_result(parser *p) {
   if (ir_scan_peek(&p->s) != ':') return v;
   ir_value_info *info = ir_info(p->f, v);
   info->bits = (uint16_t)parse_width(p);
-  if (ir_scan_accept(&p->s, ":")) info->bank = parser_read_name(p, &ir_words.banks, IR_BANK_VECTOR, "a bank");
+  if (ir_scan_accept(&p->s, ":"))
+    info->bank = parser_read_name(p, &ir_words.banks, IR_BANK_ACCUMULATOR, "a bank");
   info->divergent = ir_scan_accept(&p->s, "*");
   return v;
 }

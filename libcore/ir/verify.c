@@ -68,7 +68,7 @@ static void check_phis(const verifier *v, const ir_block *block) {
   ir_each_phi(phi, block) {
     require_at(v, phi, phi->def_count == 1, "a phi has one result");
     bool linear =
-        v->f->properties & IR_HAS_EXEC_MASKS && ir_info(v->f, ir_def(phi, 0))->bank != IR_BANK_VECTOR;
+        v->f->properties & IR_HAS_EXEC_MASKS && ir_info(v->f, ir_def(phi, 0))->bank < IR_BANK_VECTOR;
     bool fits = phi->src_count == block->logical.preds.count;
     if (linear) fits |= phi->src_count == block->linear.preds.count;
     require_at(v, phi, fits, "a phi needs a source for each predecessor");

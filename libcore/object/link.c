@@ -135,10 +135,14 @@ static void infer_needs(const input *in, const object_function *from, object_fun
   object_resources seen = object_scan_resources(in->o, from, &calls);
   to->calls_indirectly =
       calls && (!from->is_kernel || from->own.dynamic_stack || in->o->os == TARGET_OS_NONE);
-  if (!from->is_kernel)
+  if (!from->is_kernel) {
     to->own = seen;
-  else
-    to->own.sgprs = MAX(to->own.sgprs, MIN(seen.sgprs, object_allocated_sgprs(in->o, &to->own)));
+    return;
+  }
+  to->own.sgprs = MAX(to->own.sgprs, MIN(seen.sgprs, object_allocated_sgprs(in->o, &to->own)));
+  to->own.agprs = MAX(from->agprs, seen.agprs);
+  if (to->own.agprs && chip_has(in->o->chip, FEATURE_UNIFIED_AGPRS))
+    to->own.vgprs = 4 * descriptor_get(&from->descriptor, KD_AGPR_OFFSET) + 4;
 }
 
 static void add_function(linker *l, const input *in, const object_function *from) {

@@ -49,6 +49,7 @@ const note_field note_function_fields[] = {
     FIELD(object_function, "hash", WIDE, false, layout.hash),
     FIELD(object_function, "preserved", REGSET, false, layout.preserved),
     FIELD(object_function, "vgprs", NUMBER, false, own.vgprs),
+    FIELD(object_function, "agprs", NUMBER, false, own.agprs),
     FIELD(object_function, "sgprs", NUMBER, false, own.sgprs),
     FIELD(object_function, "stack", NUMBER, false, own.stack_bytes),
     FIELD(object_function, "lds", NUMBER, false, own.lds_bytes),

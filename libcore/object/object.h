@@ -108,6 +108,7 @@ typedef struct object_input {
 
 typedef struct object_resources {
   uint32_t vgprs, sgprs; /* the highest in use plus one; without vcc and the like */
+  uint32_t agprs;        /* likewise; in a kernel's total, `vgprs` covers them too */
   uint32_t stack_bytes;  /* per work-item */
   uint32_t lds_bytes;
   bool uses_vcc, uses_flat_scratch;

@@ -30,11 +30,12 @@ void object_set_allocated_sgprs(const object *o, object_resources *resources, un
 
 /* Takes in everything but the stack's size. Returns whether that changed anything. */
 static bool absorb(object_resources *total, const object_resources *callee) {
-  bool grows = callee->vgprs > total->vgprs || callee->sgprs > total->sgprs ||
+  bool grows = callee->vgprs > total->vgprs || callee->agprs > total->agprs || callee->sgprs > total->sgprs ||
                callee->lds_bytes > total->lds_bytes || callee->uses_vcc > total->uses_vcc ||
                callee->uses_flat_scratch > total->uses_flat_scratch ||
                callee->dynamic_stack > total->dynamic_stack;
   total->vgprs = MAX(total->vgprs, callee->vgprs);
+  total->agprs = MAX(total->agprs, callee->agprs);
   total->sgprs = MAX(total->sgprs, callee->sgprs);
   total->lds_bytes = MAX(total->lds_bytes, callee->lds_bytes);
   total->uses_vcc |= callee->uses_vcc;
@@ -157,12 +158,26 @@ static uint32_t blocks_less_one(uint32_t count, uint32_t granule) {
   return (uint32_t)divide_up(MAX(count, 1), granule) - 1;
 }
 
+/* AGPRs follow the VGPRs in one file, or are a second file with the same count. */
+static void count_agprs_as_vgprs(const chip *c, object_function *f) {
+  object_resources *total = &f->total;
+  f->agprs = total->agprs;
+  if (!chip_has(c, FEATURE_UNIFIED_AGPRS)) {
+    total->vgprs = MAX(total->vgprs, total->agprs);
+    return;
+  }
+  uint32_t offset = blocks_less_one(total->vgprs, 4);
+  descriptor_set(&f->descriptor, KD_AGPR_OFFSET, offset);
+  if (total->agprs) total->vgprs = 4 * (offset + 1) + total->agprs;
+}
+
 static void update_descriptor(const object *o, object_function *f) {
   const chip *c = o->chip;
   const chip_registers *vgprs = chip_vgprs(c, f->wave_size);
   const object_resources *total = &f->total;
   descriptor *d = &f->descriptor;
-  check_limit(o, f, total->vgprs, vgprs->limit + (f->agprs ? vgprs->limit : 0), "VGPRs");
+  check_limit(o, f, MAX(total->vgprs, total->agprs), vgprs->limit, "VGPRs");
+  count_agprs_as_vgprs(c, f);
   check_limit(o, f, total->lds_bytes, c->lds_bytes, "bytes of LDS");
   descriptor_set(d, KD_GROUP_SEGMENT_SIZE, total->lds_bytes);
   descriptor_set(d, KD_PRIVATE_SEGMENT_SIZE, total->stack_bytes);
@@ -170,8 +185,7 @@ static void update_descriptor(const object *o, object_function *f) {
   check_limit(o, f, total->stack_bytes, c->max_scratch / f->wave_size,
               "bytes of scratch memory per work-item");
   descriptor_set(d, KD_VGPR_BLOCKS, blocks_less_one(total->vgprs, vgprs->encoding_granule));
-  if (chip_has(c, FEATURE_UNIFIED_AGPRS) && !f->agprs)
-    descriptor_set(d, KD_AGPR_OFFSET, blocks_less_one(total->vgprs, 4));
+
   unsigned sgprs = chip_has(c, FEATURE_SGPR_INIT_BUG) ? c->sgprs.limit : object_allocated_sgprs(o, total);
   if (c->sgprs.per_simd) descriptor_set(d, KD_SGPR_BLOCKS, blocks_less_one(sgprs, c->sgprs.encoding_granule));
   if (o->os != TARGET_OS_AMDHSA)

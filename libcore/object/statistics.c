@@ -27,6 +27,7 @@ static bool next_instruction(code_walk *walk) {
 
 static void note_register(object_resources *used, unsigned reg, unsigned dwords) {
   if (reg >= REG_VGPR0 && reg < REG_AGPR0) used->vgprs = MAX(used->vgprs, reg + dwords - REG_VGPR0);
+  if (reg >= REG_AGPR0) used->agprs = MAX(used->agprs, reg + dwords - REG_AGPR0);
   if (reg < REG_VCC) used->sgprs = MAX(used->sgprs, reg + dwords);
   used->uses_vcc |= (reg & ~1U) == REG_VCC;
   used->uses_flat_scratch |= (reg & ~1U) == REG_FLAT_SCRATCH;

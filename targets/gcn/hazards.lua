@@ -75,6 +75,7 @@ local cdna_matrices = {
   after_write("valu", "vgprs", 2, "matrix", "reads"),
   after_write("valu writes_exec", "exec", 4, "matrix"),
   wait_states(2, { first = "matrix", second = "valu" }),
+  after_write("dpp", "vgprs", 3, "", "reads", "agprs"),
   wait_states(16, { first = "matrix", marks = "reads", registers = "vgprs", second = "", meets = "writes" }),
 }
 

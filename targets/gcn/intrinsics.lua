@@ -143,7 +143,7 @@ return {
     { "global.load.tr.b64", "global_load_tr_b64", "0" },
     { "global.load.tr.b128", "global_load_tr_b128", "0" },
   },
-  group({ family = "MFMA", kind = "convergent", divergent = true, needs = "unified_agprs" },
+  group({ family = "MFMA", kind = "convergent", divergent = true, needs = "agprs" },
     each([[f32.32x32x1f32 f32.16x16x1f32 f32.4x4x1f32 f32.32x32x2f32 f32.16x16x4f32
       f32.32x32x4f16 f32.16x16x4f16 f32.4x4x4f16 f32.32x32x8f16 f32.16x16x16f16
       i32.32x32x4i8 i32.16x16x4i8 i32.4x4x4i8 i32.32x32x8i8 i32.16x16x16i8

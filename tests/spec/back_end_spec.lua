@@ -281,4 +281,33 @@ join:
       return id % 2 == 0 and 3 * id or 107 + id // wave * wave + 8
     end)
   end)
+
+  -- Odd lanes are off throughout. Two sums swap places in each round, and lane 0's is read at the end.
+  it("carries values through blocks and around a loop", function()
+    check(kernel [[
+  %odd = trunc i32 %id to i1
+  br i1 %odd, label %inside, label %join
+inside:
+  %filled = call i32 @llvm.amdgcn.set.inactive.i32(i32 %id, i32 100)
+  %lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  br label %loop
+loop:
+  %x = phi i32 [ %filled, %inside ], [ %y, %loop ]
+  %y = phi i32 [ %lane, %inside ], [ %sum, %loop ]
+  %i = phi i32 [ 0, %inside ], [ %next, %loop ]
+  %sum = add i32 %x, %filled
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, %seven
+  br i1 %again, label %loop, label %done
+done:
+  %first = call i32 @llvm.amdgcn.readlane.i32(i32 %sum, i32 2)
+  %second = call i32 @llvm.amdgcn.readlane.i32(i32 %y, i32 2)
+  %both = add i32 %first, %second
+  %whole = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %both)
+  br label %join
+join:
+  %result = phi i32 [ %id, %entry ], [ %whole, %done ] ]], function(id)
+      return id % 2 == 0 and id or 500 + 302
+    end)
+  end)
 end)

@@ -247,7 +247,7 @@ describe("matrices", function()
     call = "wmma.i32.16x16x16.iu8(i1 1, $factor %x, i1 1, $factor %y, $result $sum, i1 0)",
     factor = "<2 x i32>", result = "<8 x i32>", per_lane = 8, depth = 16, format = "<i1", read = "<i4",
     encode = function(x) return x end, row = function(lane, item) return item + lane // 16 * 8 end })
-  for _, chip in ipairs { "gfx90a", "gfx942" } do
+  for _, chip in ipairs { "gfx908", "gfx90a", "gfx942" } do
     multiplies("halves", chip, halves("<4 x float>", 4, function(lane, item) return item + lane // 16 * 4 end,
       "mfma.f32.16x16x16f16($factor %x, $factor %y, $result $sum, i32 0, i32 0, i32 0)"))
   end

@@ -20,7 +20,9 @@ typedef struct encoder {
 static void note_registers(object_resources *used, const gcn_inst *inst) {
   for (const gcn_span *span = inst->spans; span < inst->spans + inst->span_count; span++) {
     unsigned end = span->first + span->count;
-    if (span->first >= REG_VGPR0)
+    if (span->first >= REG_AGPR0)
+      used->agprs = MAX(used->agprs, end - REG_AGPR0);
+    else if (span->first >= REG_VGPR0)
       used->vgprs = MAX(used->vgprs, end - REG_VGPR0);
     else if (span->first < REG_VCC)
       used->sgprs = MAX(used->sgprs, end);
@@ -115,6 +117,7 @@ static void run_encode(compilation *c, ir_function *f, const int32_t *options) {
   gcn_stream *s = gcn_prepared_stream(c, f);
   const abi_entry *entry = f->layout->entry;
   s->resources = (object_resources){.vgprs = MAX(s->min_vgprs, entry ? entry->vgprs : 0),
+                                    .agprs = s->min_agprs,
                                     .sgprs = MAX(s->min_sgprs, entry ? entry->sgprs : 0),
                                     .stack_bytes = s->stack_bytes,
                                     .lds_bytes = entry ? entry->lds_bytes : 0,

@@ -14,7 +14,7 @@ enum gcn_class {
   GCN_DS = 1 << 4,
   GCN_EXPORT = 1 << 5, /* or a load straight from LDS, which counts as one */
   GCN_TRANSCENDENTAL = 1 << 6,
-  GCN_DPP = 1 << 7,
+  GCN_DPP = 1 << 7, /* or a move between a VGPR and an AGPR, which reads as early */
   GCN_DIV_FMAS = 1 << 8,
   GCN_SELECTS_LANE = 1 << 9,
   GCN_PERMLANE = 1 << 10,

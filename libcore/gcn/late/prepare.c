@@ -34,6 +34,8 @@ static uint32_t classes_of_opcode(isa_op op) {
   case ISA_V_PERMLANE16_SWAP_B32:
   case ISA_V_PERMLANE32_SWAP_B32:
   case ISA_V_PERMLANE64_B32: return GCN_PERMLANE;
+  case ISA_V_ACCVGPR_READ_B32:
+  case ISA_V_ACCVGPR_WRITE_B32: return GCN_DPP;
   case ISA_S_SETREG_B32:
   case ISA_S_SETREG_IMM32_B32:
   case ISA_S_DENORM_MODE:
@@ -107,7 +109,7 @@ static bool add_reads(gcn_inst *inst, unsigned count) {
   for (const isa_operand *src = inst->isa.srcs; src < inst->isa.srcs + count; src++) {
     if (src->kind != ISA_REGISTER || src->reg == REG_NULL) continue;
     add_span(inst, src->reg, src->dwords);
-    if (src->reg >= REG_VGPR0 && src->reg < REG_AGPR0)
+    if (src->reg >= REG_VGPR0)
       vgprs += src->dwords;
     else if (src->reg < REG_M0)
       scalars++;
@@ -147,8 +149,7 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
     add_span(inst, isa->defs[0].reg, isa->defs[0].dwords);
     inst->classes |= GCN_READS_TWO_VGPRS;
   }
-  if (!add_reads(inst, isa->form == ISA_DUAL ? ISA_MAX_SRCS : info->src_count) ||
-      isa->defs[0].reg >= REG_AGPR0)
+  if (!add_reads(inst, isa->form == ISA_DUAL ? ISA_MAX_SRCS : info->src_count))
     job_fail(s->c->job, "the waits and hazards of this %s are not supported", isa_name(isa->op));
   if ((traits & (ISA_READS_VCC | ISA_READS_M0 | ISA_KEEPS_HALF)) || !(inst->classes & GCN_VALU))
     add_implied_reads(s, inst, traits);

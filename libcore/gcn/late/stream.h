@@ -67,7 +67,7 @@ typedef struct gcn_stream {
   uint32_t stack_bytes; /* per work-item, without callees */
   bool dynamic_stack, uses_flat_scratch;
   uint32_t vgpr_spills, sgpr_spills;
-  uint32_t min_vgprs, min_sgprs; /* if registers are reached that no instruction names */
+  uint32_t min_vgprs, min_agprs, min_sgprs; /* if registers are reached that no instruction names */
   /* What the late passes make; in the job's arena. Symbols are the module's, or those below. */
   u32_vec callees;
   bool calls_indirectly;

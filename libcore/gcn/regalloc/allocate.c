@@ -1,4 +1,4 @@
-/* The register allocation pass. Scalars go first, since they spill into lanes of vector registers. */
+/* The register allocation pass. Scalars and AGPRs go first, since they spill into or through VGPRs. */
 #include "gcn/assembly.h"
 #include "gcn/frame.h"
 #include "gcn/passes.h"
@@ -78,11 +78,13 @@ static bool may_spill_vectors(const ir_function *f, const liveness *live) {
   const gcn_function *m = gcn_of(f);
   enum { SCRATCH_SET_UP_SGPRS = 12 };
   unsigned lanes = 0;
+  if (m->has_accumulators && live->demand[IR_BANK_ACCUMULATOR] > m->budget[IR_BANK_ACCUMULATOR]) return true;
   if (live->demand[IR_BANK_SCALAR] + SCRATCH_SET_UP_SGPRS > m->budget[IR_BANK_SCALAR]) {
     vec_each(info, f->values) lanes += info->bank == IR_BANK_SCALAR && info->uses;
   }
   unsigned room = bankset_count(bankset_of(&m->allocatable, IR_BANK_VECTOR));
-  return live->demand[IR_BANK_VECTOR] + divide_up(2ULL * lanes, m->wave_size) > room;
+  unsigned carriers = m->has_accumulators ? COUNT_OF(m->agpr_carriers) : 0;
+  return live->demand[IR_BANK_VECTOR] + carriers + divide_up(2ULL * lanes, m->wave_size) > room;
 }
 
 static void allocate_bank(const compilation *c, ir_function *f, liveness *live, ir_bank bank) {
@@ -90,6 +92,13 @@ static void allocate_bank(const compilation *c, ir_function *f, liveness *live, 
   gcn_assign_registers(f, live, bank);
   if (c->verify) gcn_check_allocation(f, bank);
   gcn_lower_copies(f, bank);
+}
+
+static void allocate_accumulators(const compilation *c, ir_function *f, liveness *live, const transfers *t) {
+  gcn_function *m = gcn_of(f);
+  for (unsigned i = 0; i < COUNT_OF(m->agpr_carriers); i++)
+    m->agpr_carriers[i] = set_aside(f, t, IR_BANK_VECTOR);
+  allocate_bank(c, f, live, IR_BANK_ACCUMULATOR);
 }
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {
@@ -111,6 +120,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
     uint16_t reg = set_aside(f, &t, IR_BANK_VECTOR);
     vec_push(&f->arena, m->lane_registers, reg);
   }
+  if (m->has_accumulators) allocate_accumulators(c, f, &live, &t);
   allocate_bank(c, f, &live, IR_BANK_VECTOR);
 }
 

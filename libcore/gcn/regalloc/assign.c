@@ -70,7 +70,7 @@ static bool read_sources_in_place(const assignment *a, const ir_inst *inst) {
 
 /* The short forms want a lane mask in vcc, and a multiply-add's result over its addend. */
 static unsigned register_for_short_form(const assignment *a, const ir_inst *inst, const ir_operand *def) {
-  if (!gcn_is_valu(inst)) return NOWHERE;
+  if (!gcn_is_valu(inst) || a->bank == IR_BANK_ACCUMULATOR) return NOWHERE;
   if (a->bank == IR_BANK_SCALAR) {
     bool is_mask = gcn_info(inst)->defs[0].type == ISA_MASK || def != ir_defs(inst);
     return is_mask && a->values[def->value].last_used_at <= a->now + SHORT_LIFE ? REG_VCC : NOWHERE;

@@ -10,7 +10,7 @@ typedef struct bankset {
   uint64_t words[BANK_WORDS];
 } bankset;
 
-static inline unsigned bank_base(ir_bank bank) { return bank == IR_BANK_VECTOR ? REG_VGPR0 : REG_SGPR0; }
+static inline unsigned bank_base(ir_bank bank) { return (bank - IR_BANK_SCALAR) * BANK_SIZE; }
 
 static inline bankset bankset_of(const regset *set, ir_bank bank) {
   bankset part;

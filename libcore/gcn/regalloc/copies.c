@@ -1,4 +1,5 @@
 /* Leaves SSA form: parallel copies become moves, and a tuple becomes one operand again. */
+#include "gcn/accumulators.h"
 #include "gcn/regalloc/regalloc.h"
 
 typedef struct sequence {
@@ -46,6 +47,14 @@ static void drop_move(sequence *s, unsigned i) {
   memmove(&s->srcs[i], &s->srcs[i + 1], (s->count - i) * sizeof *s->srcs);
 }
 
+static void make_move(sequence *s, const ir_inst *first, ir_operand def, ir_operand src) {
+  if (s->bank == IR_BANK_ACCUMULATOR) {
+    gcn_move_to_agpr(&s->b, def, src);
+  } else if (!widen_previous_move(s, first, def, src)) {
+    GCN_EMIT(&s->b, s->bank == IR_BANK_SCALAR ? ISA_S_MOV_B32 : ISA_V_MOV_B32, def, src);
+  }
+}
+
 static bool make_unblocked_moves(sequence *s, const ir_inst *first) {
   unsigned before = s->count;
   for (unsigned i = 0; i < s->count;) {
@@ -54,8 +63,7 @@ static bool make_unblocked_moves(sequence *s, const ir_inst *first) {
       i++;
       continue;
     }
-    if (!is_in_place && !widen_previous_move(s, first, s->defs[i], s->srcs[i]))
-      GCN_EMIT(&s->b, s->bank == IR_BANK_SCALAR ? ISA_S_MOV_B32 : ISA_V_MOV_B32, s->defs[i], s->srcs[i]);
+    if (!is_in_place) make_move(s, first, s->defs[i], s->srcs[i]);
     drop_move(s, i);
   }
   return s->count < before;
@@ -78,7 +86,9 @@ static void break_cycle(sequence *s) {
     redirect(s, x.reg, REG_M0);
     return;
   }
-  if (isa_has(gcn_of(s->b.f)->chip, ISA_V_SWAP_B32)) {
+  if (s->bank == IR_BANK_ACCUMULATOR) {
+    gcn_swap_agprs(&s->b, x, y);
+  } else if (isa_has(gcn_of(s->b.f)->chip, ISA_V_SWAP_B32)) {
     gcn_emit(&s->b, ISA_V_SWAP_B32, GCN_LIST(x), GCN_LIST(y));
   } else {
     GCN_EMIT(&s->b, ISA_V_XOR_B32, x, x, y);

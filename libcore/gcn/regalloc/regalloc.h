@@ -7,6 +7,10 @@
 
 /* Sets gcn_function.allocatable from the options, the function's attributes and its layout. */
 void gcn_set_budget(const compilation *c, ir_function *f);
+/* How many VGPRs and AGPRs the function may have in all, where they are one file. */
+unsigned gcn_room_for_agprs(const ir_function *f);
+/* Makes AGPRs allocatable, which may take VGPRs away. */
+void gcn_share_budget_with_agprs(ir_function *f);
 /* The most registers of the bank that cost no more waves than `count` of them do. */
 unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, unsigned count);
 /* Fails the compile, saying how large the budget would have to be with `missing` registers more. */

@@ -49,11 +49,15 @@ static isa_operand named_register(const constraint *k) {
   return *k->code == '{' && k->length > 2 ? isa_parse_register(k->code + 1, k->length - 2) : (isa_operand){0};
 }
 
+static bool wants_agprs(const constraint *k) { return *k->code == 'a' || named_register(k).reg >= REG_AGPR0; }
+
+/* AGPRs count as VGPRs until gcn_place_accumulators. */
 static ir_bank bank_of(const selector *s, const constraint *k) {
-  bool is_class = *k->code == 'v' || *k->code == 's' || *k->code == 'r' ||
+  bool is_class = *k->code == 'v' || *k->code == 'a' || *k->code == 's' || *k->code == 'r' ||
                   (k->length == 3 && !strncmp(k->code, "^VA", 3));
   isa_operand named = named_register(k);
-  if (!is_class && (!named.kind || named.reg >= REG_AGPR0)) refuse_constraint(s, k, "is not supported");
+  if (!is_class && !named.kind) refuse_constraint(s, k, "is not supported");
+  if (wants_agprs(k) && !chip_has(s->chip, FEATURE_AGPRS)) refuse_constraint(s, k, "needs a chip with AGPRs");
   return ir_assembly_names_scalars(k->code) ? IR_BANK_SCALAR : IR_BANK_VECTOR;
 }
 
@@ -112,6 +116,14 @@ static void define_output(selector *s, const constraint *k) {
   for (unsigned i = 0; i < MAX(k->dwords, 1); i++) define(s, ir_def(s->inst, k->first + i), dwords[i]);
 }
 
+static void mark_accumulators(const selector *s, const constraint_vec *list) {
+  vec_each(k, *list) {
+    if (!chip_has(s->chip, FEATURE_AGPRS) || !(wants_agprs(k) || (k->tie && wants_agprs(k->tie)))) continue;
+    k->operand.bank = IR_BANK_ACCUMULATOR;
+    gcn_of(s->f)->has_accumulators = true;
+  }
+}
+
 typedef vec(ir_operand) operand_vec;
 
 /* A clobber is a result that nothing reads. Registers that are never allocated need none. */
@@ -120,14 +132,15 @@ static void add_clobbers(selector *s, const constraint_vec *list, gcn_assembly *
     isa_operand named = k->role == '~' ? named_register(k) : (isa_operand){0};
     if (named.kind) regset_add(&assembly->clobbers, named.reg, named.dwords);
   }
-  regset lost = assembly->clobbers;
-  regset_intersect(&lost, &gcn_of(s->f)->allocatable);
+  regset lost = gcn_of(s->f)->allocatable;
+  if (gcn_of(s->f)->has_accumulators) regset_add(&lost, REG_AGPR0, REG_COUNT - REG_AGPR0);
+  regset_intersect(&lost, &assembly->clobbers);
   vec_each(k, *list) {
     if (k->role == '=' && (k->operand.flags & IR_FIXED))
       regset_remove(&lost, k->operand.reg, dwords_of(s, k->operand));
   }
   for (unsigned reg = regset_next(&lost, 0); reg < REG_COUNT; reg = regset_next(&lost, reg + 1)) {
-    ir_value v = gcn_new_result(s->f, gcn_bank_of_register(reg), 1).value;
+    ir_value v = gcn_new_result(s->f, MIN(gcn_bank_of_register(reg), IR_BANK_VECTOR), 1).value;
     vec_push(ir_scratch(s->f), *defs, (ir_operand){.value = v, .reg = (uint16_t)reg, .flags = IR_FIXED});
   }
 }
@@ -175,6 +188,7 @@ void select_assembly(selector *s) {
           fix_if_named(s, k, gcn_new_result(s->f, bank_of(s, k), register_dwords(s, k, bank_of(s, k))));
     if (!k->role) make_input(s, k, &list);
   }
+  mark_accumulators(s, &list);
   emit_assembly(s, &list, assembly);
   vec_push(&s->f->arena, gcn_of(s->f)->assemblies, assembly);
   vec_each(k, list) {

@@ -159,7 +159,10 @@ static ir_inst *emit_in_registers(selector *s, draft *d) {
 
   ir_inst *inst = gcn_emit(&s->b, d->op, d->info->def_count, &result, count, d->srcs);
   inst->imm = d->flags;
-  if (d->info->traits & ISA_MATRIX) inst->flags |= IR_LATE_KILL;
+  if (d->info->traits & ISA_MATRIX) {
+    inst->flags |= IR_LATE_KILL;
+    gcn_of(s->f)->has_matrices = true;
+  }
   return d->m0.value ? with_m0(s, inst, d->m0) : inst;
 }
 
