@@ -3,8 +3,8 @@
 local parser = require "wavekiln.commands.main".make_parser()
 
 local function escape(text)
-  return (text:gsub("\\", "\\e"):gsub("%-", "\\-"):gsub("%s+", " "):gsub("^ ", ""):gsub("`(.-)`", "\\fB%1\\fR")
-    :gsub("^[.']", "\\&%0"))
+  return (text:gsub("\\", "\\e"):gsub("%-", "\\-"):gsub("%s+", " "):gsub("^ ", "")
+    :gsub("`(.-)`", "\\fB%1\\fR"):gsub("^[.']", "\\&%0"))
 end
 
 local lines = {}

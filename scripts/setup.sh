@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# Sourced by demo.sh, test.sh and .ci/run, from the project's root.
+# Sourced by the scripts here and by .ci/run, from the project's root.
 
 build_packages=(gcc libc6-dev make cmake pkg-config lua5.4 liblua5.4-dev lua-argparse lua-dkjson libelf-dev
   libmsgpack-dev llvm-22-dev spirv-headers)
 test_packages=(lua-busted parallel clang-22 lld-22 g++ glslc glslang-tools spirv-tools)
+packaging_packages=(ccache git dpkg-dev file luarocks glslc)
 lint_packages=(clang-format-22 clang-tidy-22 lua-check)
 
 # Installs those of the Debian packages that are missing.
@@ -30,6 +31,11 @@ install_missing() {
 quietly() {
   local output
   output=$("$@" 2>&1) || { echo "$output" >&2; return 1; }
+}
+
+# use_ccache FOLDER: builds under the folder share objects with those of any other checkout.
+use_ccache() {
+  export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$1 CCACHE_NOHASHDIR=1
 }
 
 # build FOLDER TARGETS [CMAKE_OPTION...]
