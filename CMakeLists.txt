@@ -56,3 +56,7 @@ foreach(source IN LISTS unit_sources)
   add_dependencies(${name} wavekiln-llvm)
   add_dependencies(unit_tests ${name})
 endforeach()
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/tests/hardening/CMakeLists.txt)
+  add_subdirectory(tests/hardening)
+endif()
