@@ -73,8 +73,13 @@ check_debian() {
 
 # Debian's packages stand in for the rocks that this one needs, so no server is asked.
 check_rock() {
-  echo 'rocks_servers = {} rocks_provided = { argparse = "0.7.1-1", dkjson = "2.6-1" }' >luarocks.lua
-  (cd source && LUAROCKS_CONFIG=$work/luarocks.lua quietly luarocks --lua-version 5.4 --tree "$work/rocks" make)
+  cat >luarocks.lua <<END
+rocks_servers = {}
+rocks_provided = { argparse = "0.7.1-1", dkjson = "2.6-1" }
+cmake_generator = "${CMAKE_GENERATOR:-Unix Makefiles}"
+END
+  quietly env -C source LUAROCKS_CONFIG="$work/luarocks.lua" \
+    luarocks --lua-version 5.4 --tree "$work/rocks" make
   rm -r source
   run_lua_jobs "$work/rocks"
 }

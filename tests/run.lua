@@ -35,14 +35,15 @@ local function all_suites()
     local command = { program, "scripts/fuzz_calls.lua", "--mode", mode, "--count", count }
     suites[#suites + 1] = { name = "calls_" .. mode, read = read_summary, command = command }
   end
+  -- The slowest suites come first, so that no core idles at the end.
+  for _, path in ipairs(system.lines("find tests -name '*_test.c' | sort")) do
+    local name = path:match("([^/]*)%.c$")
+    suites[#suites + 1] = { name = name, read = read_status, command = { build .. "/tests/" .. name } }
+  end
   local busted = system.lines("command -v busted")[1]
   for _, path in ipairs(system.lines("find tests/spec -name '*_spec.lua' | sort")) do
     local command = { program, busted, "--output=TAP", path }
     suites[#suites + 1] = { name = path:match("([^/]*)%.lua$"), read = read_tap, command = command }
-  end
-  for _, path in ipairs(system.lines("find tests -name '*_test.c' | sort")) do
-    local name = path:match("([^/]*)%.c$")
-    suites[#suites + 1] = { name = name, read = read_status, command = { build .. "/tests/" .. name } }
   end
   return suites
 end

@@ -6,7 +6,8 @@ project(job LANGUAGES C)
 if(REPOSITORY)
   include(FetchContent)
   FetchContent_Declare(wavekiln GIT_REPOSITORY ${REPOSITORY} GIT_TAG main
-    SOURCE_DIR ${PROJECT_BINARY_DIR}/wavekiln BINARY_DIR ${PROJECT_BINARY_DIR}/wavekiln/build)
+    SOURCE_DIR ${PROJECT_BINARY_DIR}/wavekiln BINARY_DIR ${PROJECT_BINARY_DIR}/wavekiln/build
+    PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory build)
   FetchContent_MakeAvailable(wavekiln)
 elseif(FOLDER)
   add_subdirectory(${FOLDER} ${FOLDER}/build)

@@ -72,10 +72,16 @@ local function counters_drained_by(line)
   return drained
 end
 
+-- What lies between the markers, by kernel.
+local function bodies_of(program)
+  local bodies = {}
+  for name, body in program:asm():gmatch "\n(k%d+):.-s_sleep 1\n(.-)s_sleep 2" do bodies[name] = body end
+  return bodies
+end
+
 -- The accesses and cache operations between the markers, and for each counter the first place among those
 -- where it is drained, before the access and behind it.
-local function sequence_of(listing, name)
-  local body = listing:match("\n" .. name .. ":.-s_sleep 1\n(.-)s_sleep 2")
+local function sequence_of(body)
   local steps, waits, side = {}, {}, "before"
   for line in body:gmatch "%s*([^\n]+)" do
     if line:find "^global_" or line:find "^flat_" or line:find "^buffer_" or line:find "^ds_" then
@@ -107,12 +113,12 @@ describe("fences and atomics", function()
   local module = assert(wk.parse(table.concat(source), "ordering.ll"))
   for _, chip in ipairs(CHIPS) do
     it("have LLVM's cache control and waits on " .. chip, function()
-      local ours = assert(wk.compile(module, { chip = chip })):asm()
-      local theirs = assert(wk.compile(module, { chip = chip, engine = "llvm" })):asm()
+      local ours = bodies_of(assert(wk.compile(module, { chip = chip })))
+      local theirs = bodies_of(assert(wk.compile(module, { chip = chip, engine = "llvm" })))
       local differences = {}
       for i, operation in ipairs(operations) do
-        local steps, waits = sequence_of(ours, "k" .. i)
-        local their_steps, their_waits = sequence_of(theirs, "k" .. i)
+        local steps, waits = sequence_of(ours["k" .. i])
+        local their_steps, their_waits = sequence_of(theirs["k" .. i])
         if steps ~= their_steps then
           differences[#differences + 1] = ("%s: [%s], not [%s]"):format(operation, steps, their_steps)
         end
