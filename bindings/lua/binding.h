@@ -43,10 +43,12 @@ void wk_lua_new_class(lua_State *L, const char *type, const char *name, const lu
 /* Each adds its functions to the table on top. */
 void wk_lua_open_compile(lua_State *L);
 void wk_lua_open_edit(lua_State *L);
+void wk_lua_open_inspect(lua_State *L);
 void wk_lua_open_launch(lua_State *L);
 void wk_lua_open_options(lua_State *L);
 void wk_lua_open_pipelines(lua_State *L);
 void wk_lua_open_abi(lua_State *L);
+void wk_lua_open_system(lua_State *L);
 void wk_lua_open_workers(lua_State *L);
 
 /* Pushes a table that keeps converted values alive, and returns its index. It must stay there, in the

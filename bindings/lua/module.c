@@ -133,10 +133,12 @@ static int open_core(lua_State *L) {
   wk_lua_set_string(L, "version", wk_version());
   wk_lua_open_compile(L);
   wk_lua_open_edit(L);
+  wk_lua_open_inspect(L);
   wk_lua_open_launch(L);
   wk_lua_open_options(L);
   wk_lua_open_pipelines(L);
   wk_lua_open_abi(L);
+  wk_lua_open_system(L);
   wk_lua_open_workers(L);
   return 1;
 }

@@ -96,5 +96,7 @@ wk_program *api_program_new(api_call *call, const char *name, const void *bytes,
 wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes bytes, wk_names warnings);
 /* The program's object in the call's arena. Failures name the program from here on. */
 struct object *api_program_read(api_call *call, const wk_program *program);
+/* One with code. Fails, naming the nearest. */
+const struct object_function *api_function_named(const struct object *o, const char *name);
 
 #endif

@@ -133,7 +133,7 @@ wk_status wk_program_kernels(wk_context *context, const wk_program *program, wk_
   return api_run(context, list_kernels, &(query){program, NULL, kernels});
 }
 
-static const object_function *function_named(const object *o, const char *name) {
+const object_function *api_function_named(const object *o, const char *name) {
   const object_function *found = object_find_function(o, name);
   if (found) return found;
   nearest_name nearest = {.wanted = name};
@@ -146,7 +146,7 @@ static const object_function *function_named(const object *o, const char *name) 
 static void measure(api_call *call, void *data) {
   const query *q = data;
   const object *o = api_program_read(call, q->program);
-  object_statistics statistics = object_measure(o, function_named(o, q->function));
+  object_statistics statistics = object_measure(o, api_function_named(o, q->function));
 #define FIGURE(name) {#name, statistics.name},
   const wk_figure figures[] = {OBJECT_STATISTICS(FIGURE)};
 #undef FIGURE

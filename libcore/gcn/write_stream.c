@@ -1,5 +1,6 @@
 /* Writes allocated code as the stream of instructions that the late passes take. Blocks that only jump
  * are left out, and the remaining pseudo-instructions become real ones. */
+#include "gcn/annotate.h"
 #include "gcn/assembly.h"
 #include "gcn/memory_model.h"
 #include "gcn/passes.h"
@@ -293,16 +294,19 @@ static void describe_needs(const ir_function *f, gcn_stream *s) {
   s->vgpr_spills = m->spill_stores[IR_BANK_VECTOR] + m->spill_stores[IR_BANK_ACCUMULATOR];
 }
 
+enum { OPTION_ANNOTATE };
+
 static void run(compilation *c, ir_function *f, const int32_t *options) {
-  (void)options;
   writer w = {.f = f, .chip = c->chip, .s = gcn_stream_new(c, f), .next_label = f->blocks.count};
   w.destination = arena_new(ir_scratch(f), ir_block *, f->blocks.count);
   thread_jumps(&w);
+  if (options[OPTION_ANNOTATE]) gcn_annotate(f, w.s);
   bool falls_in = false;
   for (const ir_block *block = f->blocks.at[0], *next; block; block = next) {
     next = next_written(&w, block);
     if (!falls_in) gcn_begin_block(w.s, block->index);
     ir_each_inst(inst, block) {
+      if (options[OPTION_ANNOTATE]) w.s->annotation = inst->mark;
       if (gcn_is_machine(inst)) write_machine(&w, inst);
       if (!gcn_is_machine(inst)) write_pseudo(&w, inst);
     }
@@ -313,11 +317,21 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   describe_needs(f, w.s);
 }
 
+static const pass_option options[] = {
+    [OPTION_ANNOTATE] = {.name = "annotate",
+                         .description =
+                             "note each instruction's source line and live registers in the object",
+                         .type = PASS_BOOLEAN,
+                         .max = 1},
+};
+
 const pass gcn_stream_pass = {
     .name = "write-stream",
     .description = "write out the final instructions, with the memory model's waits and cache control",
     .needs = IR_HAS_FRAME,
     .refuses = IR_HAS_CODE,
     .gives = IR_HAS_CODE,
+    .options = options,
+    .option_count = COUNT_OF(options),
     .run_on_function = run,
 };

@@ -208,6 +208,7 @@ WK_API wk_status wk_module_interpret(wk_context *context, const wk_module *modul
 }
 #endif
 
+#include "wavekiln_inspect.h"
 #include "wavekiln_passes.h"
 
 #endif

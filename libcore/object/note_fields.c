@@ -68,3 +68,12 @@ const note_field note_input_fields[] = {
     FIELD(object_input, "dwords", NUMBER, true, dwords),
     {0},
 };
+
+const note_field note_annotation_fields[] = {
+    FIELD(object_annotation, "at", NUMBER, false, offset),
+    FIELD(object_annotation, "file", STRING, false, file),
+    FIELD(object_annotation, "line", NUMBER, false, line),
+    FIELD(object_annotation, "vgprs", NUMBER, false, live_vgprs),
+    FIELD(object_annotation, "sgprs", NUMBER, false, live_sgprs),
+    {0},
+};

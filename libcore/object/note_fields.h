@@ -26,8 +26,8 @@ typedef struct note_field {
 
 /* Of object_argument, and of object_function as HSA describes a kernel. */
 extern const note_field note_argument_fields[], note_kernel_fields[];
-/* Of object_function and object_input in our own note. */
-extern const note_field note_function_fields[], note_input_fields[];
+/* Of object_function, object_input and object_annotation in our own note. */
+extern const note_field note_function_fields[], note_input_fields[], note_annotation_fields[];
 
 enum { NOTE_OUR_VERSION = 1 };
 

@@ -122,6 +122,15 @@ typedef struct object_layout {
   regset preserved;
 } object_layout;
 
+/* For reports. It holds from `offset` in a function's code up to the next one's. */
+typedef struct object_annotation {
+  const char *file; /* null if the place is unknown */
+  uint32_t offset, line;
+  uint32_t live_vgprs, live_sgprs;
+} object_annotation;
+
+typedef vec(object_annotation) object_annotations;
+
 /* Every function symbol has one of these, and so has every declaration whose layout is known. */
 typedef struct object_function {
   const char *name;
@@ -135,6 +144,7 @@ typedef struct object_function {
   u32_vec callees;        /* symbols */
   bool calls_indirectly;
   uint32_t vgpr_spills, sgpr_spills;
+  object_annotations annotations; /* by offset; empty unless they were asked for */
 
   /* Kernels only. A shader stage counts as one, and has its registers in a descriptor too. */
   uint32_t stage;                       /* abi_stage */
@@ -261,6 +271,9 @@ static inline uint64_t object_entry_address(const object *o, const object_image 
   X(scalar_memory)                                                                                           \
   X(local_memory)                                                                                            \
   X(branches)                                                                                                \
+  X(transcendentals) /* among vector_alu */                                                                  \
+  X(images)          /* this and the next are among vector_memory */                                         \
+  X(exports)                                                                                                 \
   X(dual_issues)                                                                                             \
   X(waits)                                                                                                   \
   X(nops)                                                                                                    \

@@ -147,6 +147,15 @@ static void read_our_kernel(object *o, node map, object_function *f) {
   }
 }
 
+static void read_annotations(object *o, node map, object_function *f) {
+  msgpack_object_array annotations = list(o, map, "annotations");
+  for (uint32_t i = 0; i < annotations.size; i++) {
+    object_annotation annotation = {0};
+    read_record(o, &annotations.ptr[i], note_annotation_fields, &annotation);
+    vec_push(&o->job->arena, f->annotations, annotation);
+  }
+}
+
 /* The function's entry, which is added for a declaration. Null if its symbol has been stripped. */
 static object_function *function_named(object *o, const name_map *symbols, name_map *functions,
                                        const char *name) {
@@ -180,6 +189,7 @@ static void read_ours(object *o, node root) {
       uint32_t callee = name_map_get(&symbols, string(o, &callees.ptr[k], "callees"));
       if (callee != OBJECT_NO_SYMBOL) vec_push(a, f->callees, callee);
     }
+    read_annotations(o, map, f);
     if (f->is_kernel) read_our_kernel(o, map, f);
   }
 }

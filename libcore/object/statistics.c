@@ -97,6 +97,10 @@ static void count_instructions(const object *o, const object_function *f, object
     if (!is_padding) counter = counter_for_unit(stats, isa_info_of(walk.inst.op));
     if (counter) ++*counter;
     stats->instructions += !is_padding;
+    const isa_info *info = isa_info_of(walk.inst.op);
+    stats->transcendentals += counter == &stats->vector_alu && (info->traits & ISA_TRANSCENDENTAL);
+    stats->images += info->format == ISA_IMAGE;
+    stats->exports += info->format == ISA_EXPORT;
     stats->dual_issues += walk.inst.form == ISA_DUAL;
   }
 }

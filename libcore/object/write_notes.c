@@ -223,6 +223,10 @@ static msgpack_object our_function(const object *o, const object_function *f) {
   for (uint32_t i = 0; i < f->callees.count; i++)
     callees.via.array.ptr[i] = string(o->symbols.at[f->callees.at[i]].name);
   if (f->callees.count) put(&m, "callees", callees);
+  if (f->annotations.count)
+    put(&m, "annotations",
+        records(a, note_annotation_fields, f->annotations.at, sizeof(object_annotation),
+                f->annotations.count));
   if (f->is_kernel) put_our_kernel(o, &m, f);
   return map_of(a, &m);
 }

@@ -141,6 +141,7 @@ static void fill_function(emitter *e, const gcn_stream *s, uint32_t position) {
   f->calls_indirectly = s->calls_indirectly;
   f->vgpr_spills = s->vgpr_spills;
   f->sgpr_spills = s->sgpr_spills;
+  f->annotations = s->placed_annotations;
   if (f->is_kernel)
     describe_kernel(e, s, f);
   else

@@ -40,11 +40,19 @@ static void add_relocation(encoder *e, const gcn_inst *inst) {
            (object_relocation){4ULL * literal, addend, inst->target, inst->relocation});
 }
 
+/* Waits and hints have none, and go with the instruction before them. */
+static void place_annotation(encoder *e, const gcn_inst *inst) {
+  object_annotation placed = e->s->annotations.at[inst->annotation - 1];
+  placed.offset = 4 * e->count;
+  vec_push(&e->s->c->job->arena, e->s->placed_annotations, placed);
+}
+
 static void encode_instruction(encoder *e, gcn_inst *inst) {
   if (inst->word) {
     e->words[e->count++] = inst->word;
     return;
   }
+  if (inst->annotation) place_annotation(e, inst);
   if (inst->role == GCN_BRANCH) vec_push(&e->s->arena, e->branches, (branch_site){e->count, inst});
   e->count += isa_encode(e->s->c->job, e->s->chip, &inst->isa, e->words + e->count);
   if (inst->padded) e->words[e->count++] = gcn_control(e->s, ISA_S_NOP, 0)->word;
@@ -97,7 +105,7 @@ static bool encode_stream(gcn_stream *s) {
                .block_positions = arena_array(&s->arena, uint32_t, s->blocks.count)};
   const abi_entry *entry = s->function->layout->entry;
   for (outcome result = PADDING_ADDED; result != ENCODED;) {
-    e.count = e.branches.count = s->code.relocations.count = 0;
+    e.count = e.branches.count = s->code.relocations.count = s->placed_annotations.count = 0;
     if (entry && entry->enabled & ABI_INPUT_BIT(ABI_INPUT_PRELOADED_ARGUMENTS))
       encode_preload_prologue(&e, entry);
     for (uint32_t block = 0; block < s->blocks.count; block++) {

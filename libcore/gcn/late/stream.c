@@ -32,6 +32,7 @@ gcn_inst *gcn_inst_new(gcn_stream *s, isa_op op) {
 static gcn_inst *append(gcn_stream *s, isa_op op, gcn_role role) {
   gcn_inst *inst = gcn_inst_new(s, op);
   inst->role = (uint8_t)role;
+  inst->annotation = s->annotation;
   vec_push(&s->arena, vec_last(s->blocks).insts, inst);
   return inst;
 }

@@ -41,7 +41,8 @@ typedef struct gcn_inst {
   bool padded;         /* of a branch: a no-op follows it */
   uint32_t target;     /* a label, or the relocation's symbol */
   int32_t addend;
-  uint32_t word; /* the encoding, of one from gcn_control; else 0 */
+  uint32_t word;       /* the encoding, of one from gcn_control; else 0 */
+  uint32_t annotation; /* its number among the stream's plus one, or 0 */
   gcn_span spans[GCN_MAX_SPANS];
   isa_inst isa;
 } gcn_inst;
@@ -68,11 +69,14 @@ typedef struct gcn_stream {
   bool dynamic_stack, uses_flat_scratch;
   uint32_t vgpr_spills, sgpr_spills;
   uint32_t min_vgprs, min_agprs, min_sgprs; /* if registers are reached that no instruction names */
+  object_annotations annotations;           /* empty unless they are wanted */
+  uint32_t annotation;                      /* for the instructions that are appended next */
   /* What the late passes make; in the job's arena. Symbols are the module's, or those below. */
   u32_vec callees;
   bool calls_indirectly;
   object_resources resources;
   object_section code;
+  object_annotations placed_annotations;
 } gcn_stream;
 
 /* Symbols that the loader defines. */
