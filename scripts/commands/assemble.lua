@@ -11,10 +11,7 @@ function assemble.describe(command)
 end
 
 function assemble.run(given)
-  local file <close> = common.need(io.open(given.file, "rb"))
-  local text, problem = file:read("a")
-  common.need(text, problem and given.file .. ": " .. problem)
-  local program = common.need(wk.assemble(text, given.file, given.chip))
+  local program = common.need(wk.assemble(common.read_file(given.file), given.file, given.chip))
   common.write(given.output or given.file:match("[^/]*$"):gsub("(.)%.[^.]*$", "%1") .. ".o", program:bytes())
 end
 

@@ -21,11 +21,43 @@ function common.write(path, bytes)
   return common.need(written, problem and "standard output: " .. problem)
 end
 
-function common.describe_compile_options(command)
-  command:option("--chip", "The chip, by LLVM's name; `wavekiln chips` lists them.")
+function common.read_file(path)
+  local file <close> = common.need(io.open(path, "rb"))
+  local bytes, problem = file:read("a")
+  return common.need(bytes, problem and path .. ": " .. problem)
+end
+
+--- Like calling the function, but what the library calls misuse is wrong usage here.
+function common.use(action, ...)
+  local used_rightly, result, problem = pcall(action, ...)
+  if not used_rightly then common.usage_error(result) end
+  return result, problem
+end
+
+common.INPUTS = "SPIR-V, GLSL, HLSL, OpenCL C, LLVM text or bitcode, or Wavekiln's IR text."
+
+local function describe_read_options(command)
+  command:option("-D --define", "A macro for GLSL, HLSL or OpenCL C."):argname("<name[=value]>"):count("*")
+  command:option("-I --include", "A folder to search for included files."):argname("<folder>"):count("*")
+  command:option("--language", "glsl, hlsl or opencl, if the file's name does not tell.")
+  command:option("--stage", "vert, frag or comp, if the file's name does not tell.")
+  command:option("--entry", "The entry point of HLSL; by default main.")
+  command:option("--source-flag", "One more word for glslc or clang, as in --source-flag=-cl-std=CL2.0.")
+    :argname("<word>"):count("*")
+end
+
+--- With `several`, the chips are the list `chips` in what is given.
+function common.describe_compile_options(command, several)
+  if several then
+    command:option("--chip", "Chips by LLVM's names, separated by commas; `wavekiln chips` lists them.")
+      :count("*"):target("chips"):argname("<chip,...>")
+  else
+    command:option("--chip", "The chip, by LLVM's name; `wavekiln chips` lists them.")
+  end
   command:option("--options", "A Lua file that returns a table of compile options."):argname("<file>")
   command:option("--set", "A compile option, or a pass's as PASS.OPTION=VALUE. Wins over --options.")
     :argname("<name=value>"):count("*")
+  describe_read_options(command)
 end
 
 --- Runs a Lua file that returns a table.
@@ -47,29 +79,75 @@ function common.compile_options(given)
   return options
 end
 
---- Reads and compiles a file. What the library calls misuse is wrong usage here.
-function common.compile(path, options)
-  local used_rightly, program, problem = pcall(wk.compile, common.need(wk.read(path)), options)
-  if not used_rightly then common.usage_error(program) end
-  for _, warning in ipairs(common.need(program, problem):warnings()) do
-    io.stderr:write("wavekiln: warning: ", warning, "\n")
+--- Refuses an unknown chip before any work starts.
+function common.check_chip(chip)
+  if chip then common.use(wk.passes, chip) end
+end
+
+function common.read_options(given)
+  return { defines = given.define, includes = given.include, language = given.language, stage = given.stage,
+    entry = given.entry, flags = given.source_flag }
+end
+
+--- Sets the target, which OpenCL C depends on, from compile options.
+function common.for_target(reading, options)
+  reading.chip, reading.os = options.chip, options.os
+  return reading
+end
+
+--- Each of them once.
+function common.warn(warnings)
+  local is_shown = {}
+  for _, warning in ipairs(warnings) do
+    if not is_shown[warning] then io.stderr:write("wavekiln: warning: ", warning, "\n") end
+    is_shown[warning] = true
   end
+end
+
+--- The module in `given.file`, for these compile options.
+function common.read(given, options)
+  local reading = common.for_target(common.read_options(given), options)
+  local module = common.need(common.use(wk.read, given.file, reading))
+  common.warn(module:warnings())
+  return module
+end
+
+function common.compile(given, options)
+  local program = common.need(common.use(wk.compile, common.read(given, options), options))
+  common.warn(program:warnings())
   return program
 end
+
+--- What would gain a wave, from the figures of `program:occupancy`; empty if nothing would.
+function common.next_wave(occupancy)
+  local parts = {}
+  for _, resource in ipairs { "vgprs", "sgprs", "lds_bytes" } do
+    local excess = occupancy["excess_" .. resource]
+    parts[#parts + 1] = excess > 0 and ("-%d %s"):format(excess, resource) or nil
+  end
+  return table.concat(parts, " ")
+end
+
+--- With nothing that a terminal would act on.
+function common.printable(text)
+  return (text:gsub("%c", function(c) return ("\\x%02x"):format(c:byte()) end))
+end
+
+local function width_of(cell) return utf8.len(tostring(cell)) or #tostring(cell) end
 
 --- Rows of cells as text. Columns that hold numbers are aligned to the right.
 function common.columns(rows)
   local widths, numeric, lines = {}, {}, {}
   for _, row in ipairs(rows) do
     for i, cell in ipairs(row) do
-      widths[i] = math.max(widths[i] or 0, #tostring(cell))
+      widths[i] = math.max(widths[i] or 0, width_of(cell))
       numeric[i] = numeric[i] or tonumber(cell) ~= nil
     end
   end
   for n, row in ipairs(rows) do
     local cells = {}
     for i, cell in ipairs(row) do
-      local padding = (" "):rep(widths[i] - #tostring(cell))
+      local padding = (" "):rep(widths[i] - width_of(cell))
       cells[i] = numeric[i] and padding .. cell or cell .. padding
     end
     lines[n] = table.concat(cells, "  "):gsub(" +$", "") .. "\n"

@@ -3,7 +3,7 @@ local common = require "wavekiln.commands.common"
 local compile = { summary = "Compile a file to a code object or a listing." }
 
 function compile.describe(command)
-  command:argument("file", "LLVM text or bitcode, or Wavekiln's IR text.")
+  command:argument("file", common.INPUTS)
   common.describe_compile_options(command)
   command:option("-o --output", "Where to write; - is the standard output. By default NAME.o in the " ..
     "current folder, and the standard output with -S."):argname("<out>")
@@ -29,7 +29,7 @@ function compile.run(given)
       if event.ir then io.stderr:write("; after ", event.pass, "\n", event.ir, "\n") end
     end
   end
-  local program = common.compile(given.file, options)
+  local program = common.compile(given, options)
   if given.time_passes then io.stderr:write(times()) end
   local bytes = given.listing and common.need(program:asm()) or program:bytes()
   common.write(given.output or default_output(given), bytes)

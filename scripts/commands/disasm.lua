@@ -8,9 +8,7 @@ function disasm.describe(command)
 end
 
 function disasm.run(given)
-  local file <close> = common.need(io.open(given.object, "rb"))
-  local bytes, problem = file:read("a")
-  common.need(bytes, problem and given.object .. ": " .. problem)
+  local bytes = common.read_file(given.object)
   common.write("-", common.need(common.need(wk.load(bytes, given.object)):asm()))
 end
 

@@ -1,5 +1,5 @@
 -- The command line.
-local command_names = { "compile", "stats", "assemble", "disasm", "tune", "chips", "passes" }
+local command_names = { "compile", "stats", "report", "assemble", "disasm", "tune", "chips", "passes" }
 
 local function is_command(word)
   for _, name in ipairs(command_names) do

@@ -28,7 +28,7 @@ local function shard(text)
 end
 
 function tune.describe(command)
-  command:argument("file", "LLVM text or bitcode, or Wavekiln's IR text.")
+  command:argument("file", common.INPUTS)
   common.describe_compile_options(command)
   command:option("--setup", "A Lua file that returns settings of wk.tune, such as launch, space or measure.")
     :argname("<file>")
@@ -90,7 +90,7 @@ end
 
 function tune.run(given)
   local settings = settings_of(given)
-  local used_rightly, result, problem = pcall(wk.tune, common.need(wk.read(given.file)), settings)
+  local used_rightly, result, problem = pcall(wk.tune, common.read(given, settings.options), settings)
   if core.errors_go_to_terminal() then io.stderr:write("\r\27[K") end
   if not used_rightly then common.usage_error(result) end
   summarise(common.need(result, problem))

@@ -77,7 +77,8 @@ describe("the program", function()
     local stats = compiled { chip = "gfx900" }:stats("saxpy")
     local name = system.write(path('a,"b".ll'), system.read(saxpy))
     local function shown(format) return (succeeds("stats", name, "--chip", "gfx900", "--format", format)) end
-    stats.file, stats.kernel = name, "saxpy"
+    stats.file, stats.kernel, stats.chip = name, "saxpy", "gfx900"
+    for figure, value in pairs(compiled { chip = "gfx900" }:occupancy("saxpy")) do stats[figure] = value end
     assert.same({ stats }, (json.decode(shown("json"))))
     assert.truthy(shown("csv"):find(('a,""b"".ll",saxpy,%d,%d,'):format(stats.instructions, stats.code_bytes),
       1, true))

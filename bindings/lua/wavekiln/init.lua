@@ -41,16 +41,28 @@ function wk.parse(bytes, name)
   return check.result(core.parse(check.type(bytes, "string", "the input"), check_name(name)))
 end
 
----Makes a module of a file, as `wk.parse` does of a string.
+-- By module: what the compiler of its source warned of.
+local source_warnings = setmetatable({}, { __mode = "k" })
+
+---Makes a module of a file, as `wk.parse` does of a string. GLSL and HLSL go through glslc first, and
+---OpenCL C through clang.
 ---@param path string
+---@param given? wavekiln.ReadOptions for those three languages
 ---@return wavekiln.Module? module
 ---@return string? error
-function wk.read(path)
+function wk.read(path, given)
+  local sources = require "wavekiln.sources"
+  given = sources.check_options(given == nil and {} or given)
   local file <close>, open_error = io.open(check.type(path, "string", "the path"), "rb")
   if not file then return nil, open_error end
   local bytes, read_error = file:read("a")
   if not bytes then return nil, path .. ": " .. read_error end
-  return wk.parse(bytes, path)
+  local translated, remarks = sources.translate(path, bytes, given)
+  if not translated then return nil, remarks end
+  local module, problem = wk.parse(translated, path)
+  if not module then return nil, problem end
+  source_warnings[module] = remarks ~= "" and remarks or nil
+  return module
 end
 
 ---Compiles a module, which is not changed.
@@ -199,6 +211,12 @@ function Module:ir()
   return check.result(core.module_ir(check_module(self)))
 end
 
+---What glslc or clang warned of, in their words.
+---@return string[] warnings
+function Module:warnings()
+  return { source_warnings[check_module(self)] }
+end
+
 ---A new module: this one after the options' pipeline, which must leave generic code with no ABI.
 ---@param given wavekiln.Options
 ---@return wavekiln.Module? module
@@ -249,6 +267,49 @@ end
 ---@return string? error
 function Program:stats(name)
   return check.result(core.program_stats(check_program(self), check.type(name, "string", "the name")))
+end
+
+---The name of the chip that the program is for.
+---@return string? chip
+---@return string? error
+function Program:chip()
+  return check.result(core.program_chip(check_program(self)))
+end
+
+---What holds a function's occupancy down, and how much less of it would gain a wave. `limit` names those of
+---vgprs, sgprs and lds that do, joined by "+", or is "none".
+---@param name string
+---@return table<string, integer|string>? occupancy
+---@return string? error
+function Program:occupancy(name)
+  local occupancy, problem =
+    check.result(core.program_occupancy(check_program(self), check.type(name, "string", "the name")))
+  if not occupancy then return nil, problem end
+  local limits = {}
+  for _, resource in ipairs(occupancy.waves < occupancy.max_waves and { "vgprs", "sgprs", "lds" } or {}) do
+    limits[#limits + 1] = occupancy["waves_by_" .. resource] == occupancy.waves and resource or nil
+  end
+  occupancy.limit = limits[1] and table.concat(limits, "+") or "none"
+  return occupancy
+end
+
+---The last four are known only with the compile option `["write-stream.annotate"] = true`.
+---@class wavekiln.ListedInstruction
+---@field text string
+---@field offset integer in bytes from the function's first
+---@field target? integer the offset that a branch goes to
+---@field falls_through boolean
+---@field file? string
+---@field line? integer
+---@field live_vgprs? integer
+---@field live_sgprs? integer
+
+---A function's instructions, one by one. Not for the R600 family.
+---@param name string
+---@return wavekiln.ListedInstruction[]? instructions
+---@return string? error
+function Program:instructions(name)
+  return check.result(core.program_instructions(check_program(self), check.type(name, "string", "the name")))
 end
 
 ---Runs a kernel on the simulator. Buffers and images are changed in place.

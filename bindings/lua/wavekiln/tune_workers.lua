@@ -6,7 +6,8 @@ local Crew = {}
 Crew.__index = Crew
 
 local function new(bench, given)
-  local limits = { jobs = given.jobs or given.measure and 1, timeout = given.timeout, seconds = given.seconds }
+  local limits = { jobs = given.jobs or given.measure and 1, timeout = given.timeout,
+    seconds = given.seconds }
   return setmetatable({ workers = workers.open(bench:answerer(), limits), bench = bench, outcomes = {},
     runs = 0 }, Crew)
 end
@@ -54,9 +55,9 @@ local function spell(candidate) return table.concat(candidate, " ") end
 function Crew:evaluate(candidates, report)
   local batch = { runs = {}, running = {}, report = report }
   self.workers:run(candidates, spell, function(candidate, status, text)
-    if status ~= "answered" then return settle(self, batch, candidate, { status = status, message = text }) end
-    if text:find("^{") then return settle(self, batch, candidate, (json.decode(text))) end
-    return take_code(self, batch, candidate, text)
+    if status == "answered" and not text:find("^{") then return take_code(self, batch, candidate, text) end
+    local outcome = status == "answered" and json.decode(text) or { status = status, message = text }
+    return settle(self, batch, candidate, outcome)
   end)
 end
 
