@@ -11,10 +11,6 @@ const char *const sim_channel_type_names[] = {"unorm8",  "snorm8",  "uint8",  "s
                                               "sint32",  "float32", NULL};
 const char *const sim_addressing_names[] = {"clamp_to_edge", "clamp", "repeat", "mirrored_repeat", NULL};
 
-/* The texture unit holds coordinates in fixed point. */
-#define SUBTEXEL_STEPS 256.0
-#define FARTHEST_COORDINATE 0x1p30
-
 texel_format texel_format_of(const sim_image *image) {
   static const texel_format orders[] = {
       [SIM_CHANNELS_R] = {.channels = 1, .select = {4, 0, 0, 1}},
@@ -61,17 +57,34 @@ texture_sampler texture_sampler_of(const sim_sampler *sampler) {
                                        [SIM_ADDRESS_REPEAT] = WRAP_REPEAT,
                                        [SIM_ADDRESS_MIRRORED_REPEAT] = WRAP_MIRROR};
   texture_wrap wrap = wraps[sampler->addressing];
-  return (texture_sampler){{wrap, wrap}, BORDER_TRANSPARENT, sampler->normalized, sampler->linear};
+  return (texture_sampler){.wrap = {wrap, wrap, wrap},
+                           .normalized = sampler->normalized,
+                           .linear = sampler->linear,
+                           .shrinks_linearly = sampler->linear};
 }
 
-static bool is_integer(const texel_format *format) {
-  return format->number == TEXEL_UINT || format->number == TEXEL_SINT;
+static uint32_t one_of(const texel_format *format) {
+  return texel_is_integer(format) ? 1 : sim_single_bits(1);
 }
 
-static uint32_t one_of(const texel_format *format) { return is_integer(format) ? 1 : sim_single_bits(1); }
-
-static uint32_t decode_channel(const texel_format *format, uint32_t raw) {
+static unsigned width_of(const texel_format *format, unsigned channel) {
   unsigned bits = format->channel_bits;
+  return bits % 8 ? MIN(bits, 32 - channel * bits) : bits;
+}
+
+/* Floats of under 16 bits are halves with no sign and a shorter fraction. */
+static unsigned half_shift(unsigned bits) { return bits < 16 ? 15 - bits : 0; }
+
+static double from_srgb(double value) {
+  return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+}
+
+static double to_srgb(double value) {
+  return value <= 0.0031308 ? value * 12.92 : 1.055 * pow(value, 1 / 2.4) - 0.055;
+}
+
+static uint32_t decode_channel(const texel_format *format, unsigned channel, uint32_t raw) {
+  unsigned bits = width_of(format, channel);
   int64_t extended = sign_extend(raw, bits);
   switch (format->number) {
   case TEXEL_UNORM: return sim_single_bits((float)(raw / (double)low_bits(bits)));
@@ -79,7 +92,9 @@ static uint32_t decode_channel(const texel_format *format, uint32_t raw) {
   case TEXEL_USCALED: return sim_single_bits((float)raw);
   case TEXEL_SSCALED: return sim_single_bits((float)extended);
   case TEXEL_SINT: return (uint32_t)extended;
-  case TEXEL_FLOAT: return bits == 16 ? sim_single_bits((float)sim_widen(raw, SIM_HALF)) : raw;
+  case TEXEL_FLOAT:
+    return bits < 32 ? sim_single_bits((float)sim_widen(raw << half_shift(bits), SIM_HALF)) : raw;
+  case TEXEL_SRGB: return sim_single_bits((float)(channel < 3 ? from_srgb(raw / 255.0) : raw / 255.0));
   default: return raw;
   }
 }
@@ -88,8 +103,8 @@ static uint32_t rounded_within(double value, double low, double high) {
   return isnan(value) ? 0 : (uint32_t)(int64_t)rint(fmin(fmax(value, low), high));
 }
 
-static uint32_t encode_channel(const texel_format *format, uint32_t component) {
-  unsigned bits = format->channel_bits;
+static uint32_t encode_channel(const texel_format *format, unsigned channel, uint32_t component) {
+  unsigned bits = width_of(format, channel);
   double real = sim_single_from(component);
   double most = (double)low_bits(bits), most_signed = (double)low_bits(bits - 1);
   switch (format->number) {
@@ -99,7 +114,11 @@ static uint32_t encode_channel(const texel_format *format, uint32_t component) {
   case TEXEL_SSCALED: return rounded_within(trunc(real), -most_signed - 1, most_signed);
   case TEXEL_UINT: return rounded_within(component, 0, most);
   case TEXEL_SINT: return rounded_within((int32_t)component, -most_signed - 1, most_signed);
-  default: return bits == 16 ? (uint32_t)sim_narrow(real, SIM_HALF, SIM_TOWARD_ZERO) : component;
+  case TEXEL_SRGB: return rounded_within((channel < 3 ? to_srgb(real) : real) * most, 0, most);
+  default:
+    if (bits == 32) return component;
+    return (uint32_t)sim_narrow(bits < 16 && real <= 0 ? 0 : real, SIM_HALF, SIM_TOWARD_ZERO) >>
+           half_shift(bits);
   }
 }
 
@@ -114,76 +133,32 @@ static texel select_components(const texel_format *format, const texel *channels
   return result;
 }
 
+/* No channel straddles two dwords. */
 texel texel_decode(const texel_format *format, const uint8_t *bytes) {
   texel channels = {{0}};
-  size_t step = format->channel_bits / 8U;
+  uint32_t words[4] = {0};
+  if (bytes) memcpy(words, bytes, texel_bytes(format));
   for (unsigned i = 0; bytes && i < format->channels; i++) {
-    uint32_t raw = 0;
-    if (step == sizeof raw)
-      memcpy(&raw, bytes + i * step, sizeof raw);
-    else
-      memcpy(&raw, bytes + i * step, step);
-    channels.at[i] = decode_channel(format, raw);
+    unsigned first = i * format->channel_bits;
+    channels.at[i] =
+        decode_channel(format, i, words[first / 32] >> first % 32 & low_bits(width_of(format, i)));
   }
   return select_components(format, &channels);
 }
 
 void texel_encode(const texel_format *format, texel value, uint8_t *bytes) {
-  size_t step = format->channel_bits / 8U;
+  uint32_t words[4] = {0};
   for (unsigned channel = 0; channel < format->channels; channel++) {
-    unsigned component = 0;
+    unsigned component = 0, first = channel * format->channel_bits;
     while (component < 4 && format->select[component] != TEXEL_SELECT_FIRST + channel) component++;
-    uint32_t raw = encode_channel(format, value.at[component < 4 ? component : channel]);
-    memcpy(bytes + channel * step, &raw, step);
+    uint32_t raw = encode_channel(format, channel, value.at[component < 4 ? component : channel]);
+    words[first / 32] |= (uint32_t)(raw & low_bits(width_of(format, channel))) << first % 32;
   }
+  memcpy(bytes, words, texel_bytes(format));
 }
 
-/* The texel that an index stands for, or -1 for the border. */
-static int64_t wrapped(int64_t index, int64_t size, texture_wrap wrap) {
-  if (index >= 0 && index < size) return index;
-  if (wrap == WRAP_REPEAT) return (index % size + size) % size;
-  if (wrap == WRAP_MIRROR) {
-    index = (index % (2 * size) + 2 * size) % (2 * size);
-    return index < size ? index : 2 * size - 1 - index;
-  }
-  if ((wrap & 1) && index < 0) index = -1 - index;
-  if (wrap < WRAP_HALF_BORDER) return MIN(MAX(index, 0), size - 1);
-  return index < size ? MAX(index, -1) : -1;
-}
-
-static texel fetch(const surface *s, const texture_sampler *sampler, int64_t x, int64_t y) {
-  x = wrapped(x, s->width, sampler->wrap[0]);
-  y = wrapped(y, s->height, sampler->wrap[1]);
-  if (x >= 0 && y >= 0) return texel_decode(&s->format, surface_texel(s, (uint32_t)x, (uint32_t)y));
-  uint32_t colour = sampler->border == BORDER_WHITE ? one_of(&s->format) : 0;
-  texel border = {{colour, colour, colour, sampler->border == BORDER_TRANSPARENT ? 0 : one_of(&s->format)}};
-  return select_components(&s->format, &border);
-}
-
-static double in_texels(double coordinate, uint32_t size, texture_wrap wrap) {
-  double position = isnan(coordinate) ? 0 : coordinate;
-  double limit =
-      wrap == WRAP_HALF_BORDER || wrap == WRAP_MIRROR_ONCE_HALF_BORDER ? size : FARTHEST_COORDINATE;
-  double lowest = wrap == WRAP_HALF_BORDER ? 0 : -limit;
-  position = position < lowest ? lowest : position > limit ? limit : position;
-  return floor(position * SUBTEXEL_STEPS + 0.5) / SUBTEXEL_STEPS;
-}
-
-texel surface_sample(const surface *s, const texture_sampler *sampler, double x, double y) {
-  double u = in_texels(x, s->width, sampler->wrap[0]);
-  double v = in_texels(y, s->height, sampler->wrap[1]);
-  if (!sampler->linear || is_integer(&s->format))
-    return fetch(s, sampler, (int64_t)floor(u), (int64_t)floor(v));
-
-  double left = floor(u - 0.5), top = floor(v - 0.5), across = u - 0.5 - left, down = v - 0.5 - top;
-  double sums[4] = {-0.0, -0.0, -0.0, -0.0};
-  for (unsigned corner = 0; corner < 4; corner++) {
-    double weight = (corner & 1 ? across : 1 - across) * (corner & 2 ? down : 1 - down);
-    if (weight == 0) continue;
-    texel t = fetch(s, sampler, (int64_t)left + (corner & 1), (int64_t)top + (corner >> 1));
-    for (unsigned i = 0; i < 4; i++) sums[i] += weight * sim_single_from(t.at[i]);
-  }
-  texel result;
-  for (unsigned i = 0; i < 4; i++) result.at[i] = sim_single_bits((float)sums[i]);
-  return result;
+texel texel_border(const texel_format *format, texture_border border) {
+  uint32_t colour = border == BORDER_WHITE ? one_of(format) : 0;
+  return select_components(
+      format, &(texel){{colour, colour, colour, border == BORDER_TRANSPARENT ? 0 : one_of(format)}});
 }

@@ -2,7 +2,7 @@
 #include <fenv.h>
 #include <inttypes.h>
 
-#include "sim/dispatch.h"
+#include "sim/shader.h"
 #include "target/chip.h"
 
 enum { LARGEST_GROUP = 1024, USUAL_GROUP = 64 };
@@ -81,7 +81,7 @@ sim_counters sim_run(job *j, const struct object *o, const char *kernel, const s
    * give a byte address for a dword index. Our own code is held to the harder case. */
   d.address_zero_is_free = core == &sim_r600_core && !d.kernel->described;
   shape_grid(&d);
-  if (d.kernel->stage != ABI_STAGE_KERNEL) d.group[0] = d.kernel->wave_size, d.group[1] = d.group[2] = 1;
+  if (d.kernel->stage != ABI_STAGE_KERNEL) shader_prepare(&d);
   size_stack(&d);
 
   /* The host may flush denormals, round another way or trap. */

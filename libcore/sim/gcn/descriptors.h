@@ -3,7 +3,7 @@
 #define WK_SIM_GCN_DESCRIPTORS_H
 
 #include "sim/gcn/machine.h"
-#include "sim/image.h"
+#include "sim/texture.h"
 
 typedef struct buffer_words {
   uint32_t at[4];
@@ -26,7 +26,9 @@ uint64_t describe_sampler(dispatch *d, const sim_sampler *sampler);
 /* Each takes the descriptor from the current step's operands, and faults on one that it cannot use. */
 buffer_resource read_buffer_resource(const machine *m, const wave *w);
 texel_format read_buffer_format(const machine *m, const wave *w);
-surface read_image_resource(const machine *m, const wave *w, bool stores);
+texture read_image_resource(const machine *m, const wave *w, bool stores);
 texture_sampler read_sampler(const machine *m, const wave *w);
+/* The same without checks. */
+texture_kind described_image_kind(const wave *w, const isa_inst *inst);
 
 #endif

@@ -1,12 +1,33 @@
-/* Vertex and pixel waves: their inputs, interpolation and exports. */
+/* Shaders' waves: their inputs, interpolation and exports. */
 #include <math.h>
 #include <stdio.h>
 
-#include "sim/gcn/machine.h"
+#include "sim/gcn/descriptors.h"
 #include "sim/shader.h"
 
-enum { TARGET_NULL = 9, TARGET_POSITION = 12, TARGET_PRIMITIVE = 20, TARGET_PARAMETER = 32 };
-enum { IMAGE_DWORDS = 8, SAMPLER_DWORDS = 4 };
+enum {
+  TARGET_DEPTH = 8,
+  TARGET_NULL = 9,
+  TARGET_POSITION = 12,
+  TARGET_PRIMITIVE = 20,
+  TARGET_PARAMETER = 32
+};
+
+/* As in SPI_SHADER_COL_FORMAT. */
+typedef enum colour_format {
+  COLOUR_ZERO,
+  COLOUR_R,
+  COLOUR_GR,
+  COLOUR_AR,
+  COLOUR_FLOAT16,
+  COLOUR_UNORM16,
+  COLOUR_SNORM16,
+  COLOUR_UINT16,
+  COLOUR_SINT16,
+  COLOUR_ABGR
+} colour_format;
+
+enum { IMAGE_DWORDS = 8, SAMPLER_DWORDS = 4, MERGED_SYSTEM_SGPRS = 8 };
 
 struct wave_export {
   uint8_t *target;
@@ -35,22 +56,60 @@ static void give_scalar_input(machine *m, wave *w, unsigned reg) {
   memset(&w->scalar_poison[reg], 0, size);
 }
 
-void shader_give_scalars(machine *m, wave *w) {
-  shader_check_launch(m->dispatch, sizeof(uint32_t));
-  for (unsigned reg = 0; reg < REG_VCC; reg++) give_scalar_input(m, w, reg);
+/* Mesa's way: a compute shader gets the first half of the scratch descriptor, and any other its address. */
+static void give_scratch_descriptor(machine *m, wave *w) {
+  dispatch *d = m->dispatch;
+  uint64_t reg;
+  if (!shader_setting(d, "scratch_sgpr", &reg) || reg >= REG_VCC - 1) return;
+  buffer_words words = scratch_descriptor(m);
+  uint64_t value = wave_pair(words.at, 0);
+  if (d->kernel->stage != ABI_STAGE_CS)
+    value = sim_map(&d->memory, "the scratch descriptor", arena_copy(m->arena, &words, sizeof words),
+                    sizeof words, false)
+                ->base;
+  wave_set_scalar(m, w, (unsigned)reg, 2, value, 0);
 }
 
-/* Helper pixels have their inputs, but start inactive. */
+void shader_give_scalars(machine *m, wave *w) {
+  const dispatch *d = m->dispatch;
+  if (d->kernel->stage != ABI_STAGE_CS)
+    shader_check_launch(d, sizeof(uint32_t));
+  else if (d->launch->argument_count)
+    dispatch_fail(d, "%s", "a compute shader takes inputs, and no arguments");
+  for (unsigned reg = 0; reg < REG_VCC; reg++) give_scalar_input(m, w, reg);
+  give_scratch_descriptor(m, w);
+}
+
+static void give_wave_scalars(machine *m, wave *w) {
+  const dispatch *d = m->dispatch;
+  uint64_t waves = divide_up(d->grid[0], m->wave_size), reg;
+  for (reg = 0; d->kernel->stage == ABI_STAGE_GS && reg < MERGED_SYSTEM_SGPRS; reg++) {
+    const sim_argument *input = shader_input(d, "wave_s", (unsigned)reg, SIM_ARGUMENT_BYTES);
+    if (!input) continue;
+    if (input->size != sizeof(uint32_t) * waves)
+      dispatch_fail(d, "the input 'wave_s%u' must have 4 bytes for each wave", (unsigned)reg);
+    uint32_t value;
+    memcpy(&value, (const uint8_t *)input->bytes + sizeof value * m->group_id[0], sizeof value);
+    wave_set_scalar(m, w, (unsigned)reg, 1, value, 0);
+  }
+  if (chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH))
+    wave_set_scalar(m, w, REG_FLAT_SCRATCH, 2, w->scratch.base, 0);
+  else if (shader_setting(d, "scratch_offset_sgpr", &reg) && reg < REG_VCC)
+    wave_set_scalar(m, w, (unsigned)reg, 1, w->scratch.base - m->scratch_base, 0);
+}
+
+/* Helper pixels have their inputs, but start inactive. A merged stage must set exec for itself. */
 void shader_start_wave(machine *m, wave *w) {
   const dispatch *d = m->dispatch;
   uint32_t first = m->group_id[0] * m->wave_size, count = MIN(d->grid[0] - first, m->wave_size);
   m->surviving = shader_covered(d, first, count);
   m->exports.count = m->exported = m->exports_done = 0;
-  wave_set_scalar(m, w, REG_EXEC, 2, m->surviving, 0);
-  if (chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH))
-    wave_set_scalar(m, w, REG_FLAT_SCRATCH, 2, w->scratch.base, 0);
+  wave_set_scalar(m, w, REG_EXEC, 2, d->kernel->stage == ABI_STAGE_GS ? 0 : m->surviving, 0);
+  give_wave_scalars(m, w);
   for (unsigned i = 0; i < MIN(d->launch->argument_count, m->vgprs); i++) {
-    memcpy(w->vector[i].value, (const uint32_t *)d->launch->arguments[i].bytes + first,
+    const sim_argument *argument = &d->launch->arguments[i];
+    if (!argument->size) continue;
+    memcpy(w->vector[i].value, (const uint8_t *)argument->bytes + first * sizeof(uint32_t),
            count * sizeof(uint32_t));
     w->vector[i].poisoned = ~low_bits(count);
   }
@@ -61,6 +120,9 @@ void shader_start_wave(machine *m, wave *w) {
 static uint32_t attribute_term(const machine *m, const wave *w, const step *s, shader_term term) {
   if (m->dispatch->kernel->stage != ABI_STAGE_PS) machine_fault(m, "only a pixel shader has attributes");
   wave_check_defined(m, w, REG_M0, 1, 0, "the place of the attributes");
+  uint64_t expected;
+  if (shader_setting(m->dispatch, "primitive_mask", &expected) && w->scalar[REG_M0] != expected)
+    machine_fault(m, "m0 does not hold the wave's primitive mask");
   return shader_attribute(m->dispatch, s->inst.interp.attribute, term, s->inst.interp.channel);
 }
 
@@ -118,39 +180,77 @@ static void interpolate_from_quad(machine *m, wave *w, const step *s) {
 
 /* ---- Exports ---- */
 
-static void keep_export(machine *m, const wave *w, const step *s, uint8_t *target, unsigned channel) {
-  bool halves = s->inst.flags & ISA_COMPRESSED;
-  const isa_operand *source = &s->inst.srcs[halves ? channel / 2 : channel];
-  if (source->kind != ISA_REGISTER) return;
-  wave_export kept = {target, channel, wave_exec(w), {0}};
-  each_lane(lane, kept.lanes) {
-    uint32_t bits = wave_vector(w, source->reg)->value[lane];
-    kept.values[lane] =
-        halves ? sim_single_bits((float)sim_widen(bits >> channel % 2 * 16 & 0xffff, SIM_HALF)) : bits;
+/* Without a register that says otherwise, a compressed export holds halves. */
+static colour_format format_of_export(const machine *m, const step *s) {
+  unsigned id = (unsigned)s->inst.imm;
+  bool compressed = s->inst.flags & ISA_COMPRESSED;
+  uint64_t formats;
+  if (id > TARGET_DEPTH || !shader_setting(m->dispatch, "pixel_formats", &formats))
+    return compressed ? COLOUR_FLOAT16 : COLOUR_ABGR;
+  colour_format format = formats >> 4 * id & 0xf;
+  if (format == COLOUR_ZERO || format > COLOUR_ABGR) machine_fault(m, "its target has no format");
+  bool narrow = format >= COLOUR_FLOAT16 && format <= COLOUR_SINT16;
+  if (narrow != compressed && !isa_has(m->chip, ISA_LDS_PARAM_LOAD))
+    machine_fault(m, "it is %scompressed, unlike its target's format", compressed ? "" : "not ");
+  return format;
+}
+
+/* The source that holds a channel, or -1. */
+static int source_of_channel(const machine *m, colour_format format, unsigned channel) {
+  switch (format) {
+  case COLOUR_R: return channel ? -1 : 0;
+  case COLOUR_GR: return channel < 2 ? (int)channel : -1;
+  case COLOUR_AR: return !channel ? 0 : channel < 3 ? -1 : chip_has(m->chip, FEATURE_IMAGE_DIM) ? 1 : 3;
+  case COLOUR_ABGR: return (int)channel;
+  default: return (int)channel / 2;
   }
-  vec_push(m->arena, m->exports, kept);
+}
+
+static uint32_t channel_in(colour_format format, uint32_t bits, unsigned channel) {
+  static const texel_number numbers[] = {TEXEL_FLOAT, TEXEL_UNORM, TEXEL_SNORM, TEXEL_UINT, TEXEL_SINT};
+  if (format < COLOUR_FLOAT16 || format > COLOUR_SINT16) return bits;
+  texel_format pair = {2, 16, numbers[format - COLOUR_FLOAT16], {4, 5, 0, 0}};
+  return texel_decode(&pair, (const uint8_t *)&bits).at[channel % 2];
+}
+
+static void keep_export(machine *m, const wave *w, const step *s, uint8_t *target) {
+  colour_format format = format_of_export(m, s);
+  for (unsigned channel = 0; channel < 4; channel++) {
+    int source = source_of_channel(m, format, channel);
+    if (source < 0 || s->inst.srcs[source].kind != ISA_REGISTER) continue;
+    const vector_register *r = wave_vector(w, s->inst.srcs[source].reg);
+    wave_export kept = {target, channel, wave_exec(w), {0}};
+    each_lane(lane, kept.lanes) kept.values[lane] = channel_in(format, r->value[lane], channel);
+    vec_push(m->arena, m->exports, kept);
+  }
+}
+
+static shader_export type_of_export(const machine *m, unsigned id) {
+  abi_stage stage = m->dispatch->kernel->stage;
+  bool vertices = stage == ABI_STAGE_VS || stage == ABI_STAGE_GS;
+  if (id < TARGET_POSITION && stage == ABI_STAGE_PS) return SHADER_PIXEL;
+  if (id >= TARGET_POSITION && id < TARGET_PRIMITIVE && vertices) return SHADER_POSITION;
+  if (id == TARGET_PRIMITIVE && stage == ABI_STAGE_GS) return SHADER_PRIMITIVE;
+  if (id >= TARGET_PARAMETER && vertices) return SHADER_PARAMETER;
+  machine_fault(m, "its target is none that this stage has in the simulator");
 }
 
 /* Later chips have no valid-mask bit: there the last export's exec says which pixels survive. */
 static void export_values(machine *m, wave *w, const step *s) {
+  static const uint8_t first_targets[] = {[SHADER_POSITION] = TARGET_POSITION,
+                                          [SHADER_PARAMETER] = TARGET_PARAMETER,
+                                          [SHADER_PRIMITIVE] = TARGET_PRIMITIVE};
   unsigned id = (unsigned)s->inst.imm;
-  shader_export type = id < TARGET_POSITION    ? SHADER_PIXEL
-                       : id < TARGET_PARAMETER ? SHADER_POSITION
-                                               : SHADER_PARAMETER;
-  if (m->dispatch->kernel->stage != (type == SHADER_PIXEL ? ABI_STAGE_PS : ABI_STAGE_VS) ||
-      (id >= TARGET_PRIMITIVE && id < TARGET_PARAMETER))
-    machine_fault(m, "its target is none that this stage has in the simulator");
+  shader_export type = type_of_export(m, id);
   if (m->exports_done >> type & 1) machine_fault(m, "it follows the export that was marked done");
   bool done = s->inst.flags & ISA_DONE;
   if (type != SHADER_PARAMETER) m->exported |= 1U << type;
   if (type != SHADER_PARAMETER && done) m->exports_done |= 1U << type;
   bool gives_mask = (s->inst.flags & ISA_VALID_MASK) || (done && isa_has(m->chip, ISA_LDS_PARAM_LOAD));
   if (type == SHADER_PIXEL && gives_mask) m->surviving &= wave_exec(w);
-  unsigned number = id - (type == SHADER_PIXEL      ? 0
-                          : type == SHADER_POSITION ? TARGET_POSITION
-                                                    : TARGET_PARAMETER);
-  uint8_t *target = id == TARGET_NULL ? NULL : shader_export_target(m->dispatch, type, number);
-  for (unsigned channel = 0; target && channel < 4; channel++) keep_export(m, w, s, target, channel);
+  uint8_t *target =
+      id == TARGET_NULL ? NULL : shader_export_target(m->dispatch, type, id - first_targets[type]);
+  if (target) keep_export(m, w, s, target);
   counters_issue_export(w, s);
 }
 
@@ -158,6 +258,7 @@ void shader_end_wave(machine *m) {
   if (m->exported != m->exports_done)
     machine_fault(m, "the wave ends, and its last export was not marked done");
   size_t first = (size_t)m->group_id[0] * m->wave_size;
+  shader_report_survivors(m->dispatch, first, m->surviving);
   vec_each(kept, m->exports) {
     each_lane(lane, kept->lanes & m->surviving)
         memcpy(kept->target + 4 * (4 * (first + lane) + kept->channel), &kept->values[lane], 4);

@@ -12,17 +12,17 @@ enum {
   GFX12_QUIRKS = QUIRK_LOADS_WRITE_OUT_OF_ORDER | QUIRK_STORES_REPEAT_FIRST,
 };
 
-#define GFX6_LAYOUT {52, 64, 14, 141, 14, 1, true, false, 0}
-#define GFX9_LAYOUT {52, 64, 14, 141, 16, 1, false, false, 0}
-#define GFX10_LAYOUT {52, 62, 14, 0, 0, 1, false, true, 56}
-#define GFX11_LAYOUT {52, 62, 14, 0, 0, 2, false, true, 42}
-#define GFX12_LAYOUT {49, 62, 16, 0, 0, 2, false, true, 42}
+#define GFX6_LAYOUT {52, 64, 14, 141, 14, 1, true, false, 0, 0, 0, 108, 112, 4, 160, 173}
+#define GFX9_LAYOUT {52, 64, 14, 141, 16, 1, false, false, 0, 0, 0, 108, 112, 4, 160, 128}
+#define GFX10_LAYOUT {52, 62, 14, 0, 0, 1, false, true, 56, 36, 128, 108, 112, 4, 144, 128}
+#define GFX11_LAYOUT {52, 62, 14, 0, 0, 2, false, true, 42, 30, 64, 108, 112, 4, 144, 128}
+#define GFX12_LAYOUT {49, 62, 16, 0, 0, 2, false, true, 42, 30, 64, 57, 111, 5, 144, 128}
 
 /* The first match wins. */
 static const model models[] = {
-    {"gfx6", HAZARD_WAIT_STATES | HAZARD_SGPR_TO_SMEM, 1, 0, GFX6_LAYOUT},
-    {"gfx7", GFX7, 1, 0, GFX6_LAYOUT},
-    {"gfx8", GFX8, 2, 0, GFX6_LAYOUT},
+    {"gfx6", HAZARD_WAIT_STATES | HAZARD_SGPR_TO_SMEM, 1, QUIRK_CLAMPS_FACE_WITH_LAYER, GFX6_LAYOUT},
+    {"gfx7", GFX7, 1, QUIRK_CLAMPS_FACE_WITH_LAYER, GFX6_LAYOUT},
+    {"gfx8", GFX8, 2, QUIRK_CLAMPS_FACE_WITH_LAYER, GFX6_LAYOUT},
     {"gfx94", GFX9 | HAZARD_FORWARDING, 2, 0, GFX9_LAYOUT},
     {"gfx95", GFX9 | HAZARD_FORWARDING, 2, 0, GFX9_LAYOUT},
     {"gfx9-4", GFX9 | HAZARD_FORWARDING, 2, 0, GFX9_LAYOUT},

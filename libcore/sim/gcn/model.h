@@ -24,6 +24,7 @@ enum model_quirk {
   QUIRK_LOADS_WRITE_OUT_OF_ORDER = 1 << 0, /* so two vector loads may not share a destination */
   QUIRK_PERMUTES_HALF_WAVES = 1 << 1,      /* ds_permute and ds_bpermute stay within 32 lanes */
   QUIRK_STORES_REPEAT_FIRST = 1 << 2,      /* a texel's missing components are its first one, not zero */
+  QUIRK_CLAMPS_FACE_WITH_LAYER = 1 << 3,   /* so a negative layer of a cube array loses its face */
 };
 
 /* Bit positions in descriptors. */
@@ -33,7 +34,9 @@ typedef struct descriptor_layout {
   uint8_t swizzle_bits;                  /* 2 where the field also gives the element size */
   bool element_size_field, range_check_field;
   /* Where a format is a single number, that of 8_8_8_8_UNORM. */
-  uint8_t first_8888_format;
+  uint8_t first_8888_format, small_float_format, first_srgb_format;
+  uint8_t first_level, last_level, level_bits; /* a sampler's limits on the level have 8 bits more */
+  uint8_t first_layer, last_layer;
 } descriptor_layout;
 
 typedef struct model {

@@ -2,7 +2,13 @@
 #include "sim/gcn/descriptors.h"
 #include "sim/gcn/machine.h"
 
-enum { PRELOAD_PROLOGUE_BYTES = 256, GROUP_INFO_FIRST_WAVE = 31, TTMP_WAVE_NUMBER = 25, TTMP_HAS_YZ = 30 };
+enum {
+  PRELOAD_PROLOGUE_BYTES = 256,
+  GROUP_INFO_ORDER = 6,
+  GROUP_INFO_FIRST_WAVE = 31,
+  TTMP_WAVE_NUMBER = 25,
+  TTMP_HAS_YZ = 30
+};
 
 typedef struct preloader {
   machine *machine;
@@ -92,7 +98,8 @@ static void preload_system_sgprs(machine *m, wave *w) {
     preload(&p, KD_GROUP_ID_Z, 1, id[2]);
   }
   preload(&p, KD_GROUP_INFO, 1,
-          (uint64_t)!w->number << GROUP_INFO_FIRST_WAVE | w->number << 20 | m->wave_count);
+          (uint64_t)!w->number << GROUP_INFO_FIRST_WAVE | w->number << 20 | w->number << GROUP_INFO_ORDER |
+              m->wave_count);
   if (chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH))
     wave_set_scalar(m, w, REG_FLAT_SCRATCH, 2, descriptor_get(kd, KD_PRIVATE_SEGMENT) ? w->scratch.base : 0,
                     0);
@@ -146,7 +153,7 @@ void wave_start(machine *m, wave *w, const uint32_t size[3]) {
   counters_reset(&w->counters);
   memset(&w->hazards, 0,
          offsetof(wave_hazards, vector_write) + (REG_VGPR0 + m->vector_rows) * sizeof(hazard_event));
-  if (machine_runs_shader(m)) {
+  if (machine_runs_shader(m) && m->dispatch->kernel->stage != ABI_STAGE_CS) {
     shader_start_wave(m, w);
     return;
   }
