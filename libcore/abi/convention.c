@@ -105,30 +105,12 @@ static void read_frame(abi_convention *cc) {
 }
 
 static abi_convention *read_resolved(job *j, const wk_field *table) {
-  static const char *const fields[] = {"name",
-                                       "split",
-                                       "vgpr_args",
-                                       "sgpr_args",
-                                       "vgpr_results",
-                                       "sgpr_results",
-                                       "sgpr_overflow",
-                                       "vgpr_overflow",
-                                       "result_overflow",
-                                       "lane_register",
-                                       "preserved",
-                                       "preserved_pools",
-                                       "reserved",
-                                       "pinned",
-                                       "inputs",
-                                       "return_address",
-                                       "stack_pointer",
-                                       "frame_pointer",
-                                       "scratch_descriptor",
-                                       "stack_align",
-                                       "waits",
-                                       "stage",
-                                       "exit",
-                                       NULL};
+  static const char *const fields[] = {
+      "name",          "split",          "vgpr_args",       "sgpr_args",     "parameter_align",
+      "vgpr_results",  "sgpr_results",   "sgpr_overflow",   "vgpr_overflow", "result_overflow",
+      "lane_register", "preserved",      "preserved_pools", "reserved",      "pinned",
+      "inputs",        "return_address", "stack_pointer",   "frame_pointer", "scratch_descriptor",
+      "stack_align",   "waits",          "stage",           "exit",          NULL};
   abi_convention *cc = arena_new(&j->arena, abi_convention, 1);
   field_reader *r = &cc->reader;
   *r = (field_reader){j, "convention", table};
@@ -141,6 +123,7 @@ static abi_convention *read_resolved(job *j, const wk_field *table) {
                               split ? split : &(wk_field)WK_TEXT(NULL, "llvm"));
   cc->vgpr_args = read_pool(r, "vgpr_args", REG_VGPR0);
   cc->sgpr_args = read_pool(r, "sgpr_args", REG_SGPR0);
+  cc->parameter_align = field_integer(r, "parameter_align", 1, 16, 1);
   cc->vgpr_results = read_pool(r, "vgpr_results", REG_VGPR0);
   cc->sgpr_results = read_pool(r, "sgpr_results", REG_SGPR0);
   cc->preserved = field_registers(r, "preserved");
@@ -277,11 +260,28 @@ static void resolve_inputs(const abi_module *m, abi_convention *cc) {
   }
 }
 
-/* Sets may name more registers than the chip has, so that one convention serves every chip. */
-static void fit_to_chip(const abi_module *m, abi_convention *cc) {
+static regset registers_of_chip(const abi_module *m) {
+  /* The R600 family's VGPRs are the channels of its first GPRs. */
+  if (!abi_has_calls(m)) return span(REG_VGPR0, 256);
   regset existing = span(REG_SGPR0, m->chip->sgprs.limit);
   regset_add(&existing, REG_VGPR0, MIN(chip_vgprs(m->chip, m->wave_size)->limit, 256));
   if (chip_has(m->chip, FEATURE_AGPRS)) regset_add(&existing, REG_AGPR0, 256);
+  return existing;
+}
+
+static void check_without_calls(const abi_module *m, const abi_convention *cc) {
+  enum { STAGES = 1 << ABI_STAGE_PS | 1 << ABI_STAGE_VS | 1 << ABI_STAGE_GS | 1 << ABI_STAGE_CS };
+  if (!(STAGES >> cc->stage & 1))
+    field_fail(&cc->reader, "stage", "must be 'ps', 'vs', 'gs' or 'cs', since %s has no calls",
+               m->chip->name);
+  if (cc->exit != ABI_EXIT_END)
+    field_fail(&cc->reader, "exit", "must be 'end', since a shader on %s exports its results", m->chip->name);
+}
+
+/* Sets may name more registers than the chip has, so that one convention serves every chip. */
+static void fit_to_chip(const abi_module *m, abi_convention *cc) {
+  if (!abi_has_calls(m)) check_without_calls(m, cc);
+  regset existing = registers_of_chip(m);
   regset *sets[] = {&cc->vgpr_args,    &cc->sgpr_args, &cc->vgpr_results,
                     &cc->sgpr_results, &cc->preserved, &cc->reserved};
   for (unsigned i = 0; i < COUNT_OF(sets); i++) regset_intersect(sets[i], &existing);
@@ -302,7 +302,7 @@ static void fit_to_chip(const abi_module *m, abi_convention *cc) {
   resolve_inputs(m, cc);
   claim_vec claims = claims_of(cc);
   check_overlaps(cc, &claims, &existing, m->chip);
-  check_room(cc, &claims, &existing);
+  if (abi_has_calls(m)) check_room(cc, &claims, &existing);
   cc->sgpr_args = without(cc->sgpr_args, span(cc->scratch_descriptor, 4));
   cc->sgpr_results = without(cc->sgpr_results, span(cc->scratch_descriptor, 4));
 }
@@ -323,8 +323,8 @@ const abi_convention *abi_convention_for(abi_module *m, const wk_field *definiti
 }
 
 const abi_convention *abi_default_convention(abi_module *m, const char *llvm_name) {
-  const wk_field *name =
-      field_find(field_find(field_find(&abi_builtins, "defaults"), "conventions"), llvm_name);
-  if (!name) job_fail(m->job, "the calling convention %s is not supported", llvm_name);
+  const char *table = abi_has_calls(m) ? "conventions" : "r600_conventions";
+  const wk_field *name = field_find(field_find(field_find(&abi_builtins, "defaults"), table), llvm_name);
+  if (!name) job_fail(m->job, "the calling convention %s is not supported on %s", llvm_name, m->chip->name);
   return abi_convention_for(m, name);
 }

@@ -33,7 +33,7 @@ typedef struct abi_convention {
   abi_assignments pinned; /* by parameter number from 1, or "result" */
   abi_assignments inputs;
   uint16_t return_address, stack_pointer, frame_pointer, scratch_descriptor, lane_register;
-  uint32_t stack_align;
+  uint32_t stack_align, parameter_align; /* in bytes, and in VGPRs */
   abi_waiter waiter;
   abi_exit exit;
   abi_stage stage; /* ABI_STAGE_KERNEL for one of callable functions */
@@ -119,7 +119,7 @@ struct abi_module {
   vec(abi_known_layout) layouts;
 };
 
-/* Without calls, only kernels get a layout. */
+/* Without calls, only entries get a layout. Such a chip has no SGPRs or frame registers either. */
 static inline bool abi_has_calls(const abi_module *m) { return m->chip->architecture == CHIP_GCN; }
 
 /* The inputs that a caller can hand to a callee on the module's chip. */

@@ -266,6 +266,9 @@ static ir_value constant_answer(abi_lowering *l, const ir_inst *inst) {
 
 static ir_value read_query(abi_lowering *l, ir_builder *b, abi_query query) {
   ir_value value = abi_input_value(l, query.input);
+  if (!value && !query.name && !abi_has_calls(l->m))
+    ir_fail(l->f, b->before, "a shader on %s has only its parameters, and cannot read %s", l->m->chip->name,
+            l->m->environment->inputs[query.input].name);
   /* A stage gets only what its signature spells out. As in LLVM, the standard inputs are undefined there. */
   if (!value && !query.name) return ir_undef(l->f, 64);
   if (!value) ir_fail(l->f, b->before, "a shader stage cannot read the input '%s'", query.name);

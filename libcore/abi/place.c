@@ -189,6 +189,14 @@ static void place_value(placer *p, abi_value value, const abi_split *split, bool
   vec_push(p->arena, p->out.values, value);
 }
 
+/* Gives up the rest of the aligned run of VGPRs that earlier parameters have begun. */
+static void start_aligned_run(placer *p) {
+  for (unsigned reg = regset_next(&p->pool, REG_VGPR0);
+       reg < REG_AGPR0 && (reg - REG_VGPR0) % p->cc->parameter_align; reg = regset_next(&p->pool, reg))
+    regset_remove(&p->pool, reg, 1);
+  p->open.count = 0;
+}
+
 /* A pinned value shares places only with itself. */
 static void place_declared(placer *p, const ir_param *param, uint32_t number, const abi_split *split) {
   abi_value value = {
@@ -202,6 +210,7 @@ static void place_declared(placer *p, const ir_param *param, uint32_t number, co
     uint32_t align = param->align ? param->align : param->pointee->align;
     value.stack_offset = take_stack(p, MAX(param->pointee->size, 4), MAX(align, 4));
   }
+  if (number && !p->pin && p->cc->parameter_align > 1) start_aligned_run(p);
   __typeof__(p->open) open_before = p->open;
   if (p->pin) {
     p->pin_left = p->pin->registers;

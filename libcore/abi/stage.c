@@ -127,6 +127,8 @@ abi_layout *abi_stage_layout(abi_module *m, const abi_convention *convention, co
                "is missing, so there are no shader stages here; they need "
                "the os amdpal, mesa3d or none");
   if (signature->variadic) job_fail(m->job, "a shader stage cannot be variadic");
+  if (!abi_has_calls(m) && signature->result.type->leaves)
+    job_fail(m->job, "a shader on %s exports its results, and cannot return any", m->chip->name);
   abi_convention cc = *convention;
   abi_entry *entry = new_entry(m, cc.stage);
   regset_remove(&cc.sgpr_args, REG_SGPR0, entry->user_sgprs);
@@ -134,7 +136,8 @@ abi_layout *abi_stage_layout(abi_module *m, const abi_convention *convention, co
   abi_split *splits = arena_array(a, abi_split, signature->param_count + 1);
   for (uint32_t i = 0; i <= signature->param_count; i++) splits[i] = copy_split(a, shared[i]);
   make_results_scalar(a, signature->result.type, &splits[0]);
-  if (cc.stage == ABI_STAGE_PS) choose_pixel_inputs(m, &cc, signature, facts, splits, entry);
+  if (cc.stage == ABI_STAGE_PS && abi_has_calls(m))
+    choose_pixel_inputs(m, &cc, signature, facts, splits, entry);
 
   abi_layout *layout = abi_lay_out(m, &cc, signature, splits, 0);
   vec_each(value, layout->arguments.values) {
@@ -147,7 +150,7 @@ abi_layout *abi_stage_layout(abi_module *m, const abi_convention *convention, co
   if (!layout->results.values.count) layout->exit = ABI_EXIT_END;
   entry->vgprs = MAX(entry->vgprs, end_of(&layout->arguments.registers, REG_VGPR0));
   entry->sgprs = MAX(entry->user_sgprs, end_of(&layout->arguments.registers, REG_SGPR0));
-  if (!chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH))
+  if (abi_has_calls(m) && !chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH))
     entry->inputs[ABI_INPUT_SCRATCH_WAVE_OFFSET].reg =
         is_merged(m, entry) ? MERGED_WAVE_OFFSET : entry->sgprs;
   abi_seal_layout(m, layout, abi_signature_text(a, signature));

@@ -80,7 +80,7 @@ void abi_survey(abi_graph *g) {
   abi_each_node(node, g) {
     node->f = g->module->symbols.at[node - g->nodes].function;
     bool is_kernel = node->f && abi_is_kernel(node->f->signature);
-    node->is_stage = node->f && node->f->is_entry && !is_kernel && abi_has_calls(g->m);
+    node->is_stage = node->f && node->f->is_entry && !is_kernel;
     node->is_entry = is_kernel || node->is_stage;
     if (!node->is_entry && !abi_has_calls(g->m)) node->f = NULL;
     if (node->is_entry) node->kernel_id = kernel_count++;

@@ -61,7 +61,8 @@ static abi_module *configure(api_call *call, const wk_options *o) {
   call->failure = WK_FAILED;
   compilation c = {.job = j, .module = ir_module_new(j, ""), .chip = o->chip};
   c.wave_size = o->wave_size ? o->wave_size : o->chip->default_wave_size;
-  c.os = o->has_os ? o->os : o->environment ? abi_environment_os(j, o->environment) : TARGET_OS_AMDHSA;
+  target_os usual = o->chip->architecture == CHIP_R600 ? TARGET_OS_NONE : TARGET_OS_AMDHSA;
+  c.os = o->has_os ? o->os : o->environment ? abi_environment_os(j, o->environment) : usual;
   abi_configure(&c, o->convention, o->environment);
   return c.abi;
 }

@@ -10,6 +10,7 @@
 #include "gcn/passes.h"
 #include "ir/passes.h"
 #include "opt/passes.h"
+#include "r600/edit.h"
 #include "r600/machine.h"
 #include "r600/passes.h"
 
@@ -54,7 +55,7 @@ static const builtin_step r600_steps[] = {
     {.pass = &inline_pass, .from = PIPELINE_MINIMAL, .settings = ALWAYS("everything=true")},
     {.pass = &r600_entries_pass, .from = PIPELINE_MINIMAL},
     {.pass = &promote_allocas_pass, .from = PIPELINE_DEFAULT, .settings = ALWAYS("indexed_cells=4")},
-    {.pass = &unroll_pass, .from = PIPELINE_ON_REQUEST},
+    {.pass = &unroll_pass, .from = PIPELINE_THOROUGH},
     {.pass = &simplify_pass, .from = PIPELINE_DEFAULT},
     {.pass = &lower_abi_pass, .from = PIPELINE_MINIMAL},
     {.pass = &match_addresses_pass, .from = PIPELINE_DEFAULT, .settings = ALWAYS("reach=65535")},
@@ -77,6 +78,7 @@ back_end back_end_for(const chip *target) {
   if (target->architecture == CHIP_R600)
     return (back_end){.passes = {r600_steps, COUNT_OF(r600_steps)},
                       .dialect = {r600_machine_op_name, target, R600_FIRST_ALU_OP + R600_OP_COUNT},
+                      .machine_rules = &r600_machine_rules,
                       .result = r600_object};
   return (back_end){.passes = {gcn_steps, COUNT_OF(gcn_steps)},
                     .dialect = {gcn_op_name, target, IR_FIRST_MACHINE_OP + ISA_OP_COUNT},

@@ -60,7 +60,8 @@ static wk_names property_names(arena *memory, uint32_t properties) {
   return (wk_names){names, count};
 }
 
-static wk_pass describe_pass(arena *memory, const pass *p) {
+static wk_pass describe_pass(arena *memory, const builtin_step *row) {
+  const pass *p = row->pass;
   static const wk_option_type types[] = {[PASS_BOOLEAN] = WK_OPTION_BOOLEAN,
                                          [PASS_INTEGER] = WK_OPTION_INTEGER,
                                          [PASS_CHOICE] = WK_OPTION_CHOICE};
@@ -74,7 +75,7 @@ static wk_pass describe_pass(arena *memory, const pass *p) {
       .name = p->name,
       .description = p->description,
       .whole_module = p->run_on_module != NULL,
-      .needs = property_names(memory, p->needs),
+      .needs = property_names(memory, p->needs | row->needs),
       .refuses = property_names(memory, p->refuses),
       .gives = property_names(memory, p->gives),
       .breaks = property_names(memory, p->breaks),
@@ -92,7 +93,7 @@ static void list_passes(api_call *call, void *data) {
   for (size_t i = 0; i < registry.count; i++) {
     size_t first = 0;
     while (registry.steps[first].pass != registry.steps[i].pass) first++;
-    if (first == i) passes[(*q->count)++] = describe_pass(&call->job.arena, registry.steps[i].pass);
+    if (first == i) passes[(*q->count)++] = describe_pass(&call->job.arena, &registry.steps[i]);
   }
 }
 

@@ -67,8 +67,10 @@ static void take_settings(job *j, pipeline_step *step, const char **cursor) {
   }
 }
 
-static pipeline_step *add_step(job *j, pipeline *steps, const pass *p) {
-  pipeline_step step = {.pass = p};
+static pipeline_step *add_step(job *j, const pass_registry *registry, pipeline *steps, const pass *p) {
+  const builtin_step *row = registry->steps;
+  while (row->pass != p) row++;
+  pipeline_step step = {.pass = p, .needs = p->needs | row->needs};
   job_check(j, p->option_count <= PASS_MAX_OPTIONS);
   for (unsigned i = 0; i < p->option_count; i++) step.options[i] = p->options[i].initial;
   vec_push(&j->arena, *steps, step);
@@ -80,7 +82,7 @@ static pipeline builtin_pipeline(job *j, const pass_registry *registry, pipeline
   vec_reserve(&j->arena, steps, registry->count);
   for (const builtin_step *row = registry->steps; row != registry->steps + registry->count; row++) {
     if (row->from > level) continue;
-    pipeline_step *step = add_step(j, &steps, row->pass);
+    pipeline_step *step = add_step(j, registry, &steps, row->pass);
     const char *settings = row->settings[level];
     if (settings) take_settings(j, step, &settings);
   }
@@ -93,7 +95,7 @@ pipeline pipeline_parse(job *j, const pass_registry *registry, const char *text)
   pipeline steps = {0};
   text += strspn(text, " \t\n");
   while (*text) {
-    pipeline_step *step = add_step(j, &steps, pass_named(j, registry, take_word(j, &text)));
+    pipeline_step *step = add_step(j, registry, &steps, pass_named(j, registry, take_word(j, &text)));
     if (!take_mark(&text, '(')) continue;
     take_settings(j, step, &text);
     if (!take_mark(&text, ')')) job_fail(j, "expected ')' after the options of %s", step->pass->name);
@@ -130,7 +132,7 @@ static const pass *last_to_change(const pipeline *steps, uint32_t end, uint32_t 
 
 static _Noreturn void refuse_step(job *j, const pipeline *steps, uint32_t index, uint32_t held) {
   const pass *p = steps->at[index].pass;
-  uint32_t missing = p->needs & ~held, unwanted = p->refuses & held;
+  uint32_t missing = steps->at[index].needs & ~held, unwanted = p->refuses & held;
   const pass *cause = last_to_change(steps, index, missing ? missing : unwanted);
   if (missing && cause)
     job_fail(j, "pass '%s' needs the property %s, which '%s' breaks", p->name, pass_property_name(missing),
@@ -146,7 +148,7 @@ static uint32_t check_order(job *j, const pipeline *steps, uint32_t goal) {
   uint32_t held = IR_HAS_SSA;
   for (uint32_t i = 0; i < steps->count; i++) {
     const pass *p = steps->at[i].pass;
-    if ((p->needs & ~held) || (p->refuses & held)) refuse_step(j, steps, i, held);
+    if ((steps->at[i].needs & ~held) || (p->refuses & held)) refuse_step(j, steps, i, held);
     held = (held & ~p->breaks) | p->gives;
   }
   if (goal & ~held)

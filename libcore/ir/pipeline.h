@@ -9,6 +9,7 @@ enum { PASS_MAX_OPTIONS = 12 };
 
 typedef struct pipeline_step {
   const pass *pass;
+  uint32_t needs; /* the pass's, and what its back end adds */
   int32_t options[PASS_MAX_OPTIONS];
 } pipeline_step;
 
@@ -27,6 +28,7 @@ typedef struct builtin_step {
   const pass *pass;
   pipeline_level from;
   const char *settings[PIPELINE_LEVEL_COUNT]; /* "option=value option=value"; null keeps the initial ones */
+  uint32_t needs; /* properties that a shared pass needs on this back end alone; on its first row */
 } builtin_step;
 
 /* Every pass of one back end, in the order in which its built-in pipelines run them. */

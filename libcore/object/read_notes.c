@@ -133,6 +133,10 @@ static void read_our_kernel(object *o, node map, object_function *f) {
     for (uint32_t i = 0; i < dwords.size; i++)
       f->descriptor.dwords[i] = (uint32_t)number(o, &dwords.ptr[i], ".descriptor", UINT32_MAX);
     f->total.dynamic_stack = descriptor_get(&f->descriptor, KD_DYNAMIC_STACK);
+  } else if (object_is_r600(o)) {
+    /* No register of this family's configuration holds a shader's scratch size. */
+    f->total.stack_bytes = f->own.stack_bytes;
+    descriptor_set(&f->descriptor, KD_PRIVATE_SEGMENT_SIZE, f->own.stack_bytes);
   }
   msgpack_object_array numbers = list(o, map, "numbers");
   if (numbers.size > f->arguments.count) damaged(o, "numbers");

@@ -15,8 +15,8 @@ static void describe_entry(object_maker *m, const r600_program *program, object_
   f->vgpr_spills = program->facts.spills;
   f->own = (object_resources){.vgprs = program->gprs,
                               .stack_bytes = SCRATCH_ELEMENT_BYTES * program->facts.scratch_dwords};
-  if (!layout) return;
   f->own.lds_bytes = layout->entry->lds_bytes;
+  if (layout->entry->stage) return;
   object_describe_arguments(m->o, f, layout);
   object_describe_launch(program->source, f);
 }

@@ -1,5 +1,7 @@
-/* Leaves only the entry points of a module, once everything that they call is inlined. */
+/* Inlines whatever the entry points of a module still call, and leaves only them. */
 #include "abi/lower.h"
+#include "ir/pipeline.h"
+#include "opt/passes.h"
 #include "r600/machine.h"
 #include "r600/passes.h"
 
@@ -66,40 +68,21 @@ static bool replace_library_call(ir_function *f, ir_inst *call) {
   return false;
 }
 
-/* Each parameter of a shader starts a GPR. */
-static void place_shader_inputs(const compilation *c, ir_function *f) {
-  ir_inst *params = f->blocks.at[0]->first;
-  if (f->signature->result.type->kind != IR_TYPE_VOID)
-    ir_fail(f, NULL, "a shader on %s exports its results, and cannot return any", c->chip->name);
-  if (params->op != IR_PARAMS) return;
-  ir_operand *def = ir_defs(params);
-  for (unsigned i = 0, next = 0; i < f->signature->param_count; i++, next = align_up(next, R600_CHANNELS)) {
-    for (unsigned leaf = 0; leaf < f->signature->params[i].type->leaves; leaf++, def++, next++) {
-      if (ir_bits(f, def->value) != 32 || next >= R600_CHANNELS * R600_USABLE_GPRS)
-        ir_fail(f, NULL, "parameter %u is not made of 32-bit values that fit the GPRs of %s", i + 1,
-                c->chip->name);
-      def->reg = REG_VGPR0 + next;
-      def->flags = IR_FIXED;
-    }
-  }
-}
-
 static void prepare_entry(const compilation *c, ir_function *f) {
-  bool is_kernel = abi_is_kernel(f->signature), changed = false, has_flat = false;
+  bool changed = false, has_flat = false;
   f->flushes_f32 = true;
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
       has_flat |= inst->op >= IR_LOAD && inst->op <= IR_MEMSET && inst->memory.space == IR_SPACE_FLAT;
       has_flat |=
           (inst->op == IR_MEMCPY || inst->op == IR_MEMMOVE) && inst->source_memory.space == IR_SPACE_FLAT;
-      if (inst->op != IR_CALL || (is_kernel && abi_custom_input_name(f, inst))) continue;
+      if (inst->op != IR_CALL || abi_custom_input_name(f, inst)) continue;
       if (!replace_library_call(f, inst)) refuse_call(c, f, inst);
       changed = true;
     }
   }
   if (changed) ir_sweep(f);
   if (has_flat) r600_resolve_flat_accesses(f);
-  if (!is_kernel) place_shader_inputs(c, f);
 }
 
 static void warn_of_dropped(compilation *c, const ir_symbol *symbol) {
@@ -109,10 +92,18 @@ static void warn_of_dropped(compilation *c, const ir_symbol *symbol) {
   vec_push(a, c->warnings, text);
 }
 
+static void inline_the_rest(compilation *c) {
+  int32_t settings[PASS_MAX_OPTIONS];
+  for (unsigned i = 0; i < inline_pass.option_count; i++) settings[i] = inline_pass.options[i].initial;
+  settings[pass_option_named(c->job, &inline_pass, "everything")] = true;
+  inline_pass.run_on_module(c, settings);
+}
+
 static void keep_entries(compilation *c, const int32_t *options) {
   (void)options;
   if (c->os != TARGET_OS_NONE)
     job_fail(c->job, "%s runs no code for the os '%s'", c->chip->name, abi_os_names[c->os]);
+  inline_the_rest(c);
   c->r600 = arena_new(&c->job->arena, r600_module, 1);
   c->r600->programs = arena_new(&c->job->arena, r600_program *, c->module->symbols.count);
   vec_each(symbol, c->module->symbols) {
@@ -128,8 +119,10 @@ static void keep_entries(compilation *c, const int32_t *options) {
 
 const pass r600_entries_pass = {
     .name = "keep-entries",
-    .description = "refuses the calls that are left, and drops the functions that are no entry points",
+    .description =
+        "inlines or refuses the calls that are left, and drops the functions that are no entry points",
     .needs = IR_HAS_SSA,
     .refuses = IR_HAS_ABI,
+    .breaks = IR_HAS_LEGAL_OPS | IR_HAS_CANONICAL_CFG,
     .run_on_module = keep_entries,
 };

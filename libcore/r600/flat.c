@@ -3,6 +3,7 @@
 #include "expand/target.h"
 #include "ir/build.h"
 #include "r600/passes.h"
+#include "r600/trace.h"
 
 /* A set of spaces has a bit for each; that of the flat space stands for an address that was never cast. */
 enum { FROM_OUTSIDE = 1 << IR_SPACE_FLAT };
@@ -14,7 +15,9 @@ typedef struct resolver {
   bool escapes;    /* a cast address is stored */
 } resolver;
 
-static unsigned spaces_of(const resolver *r, const ir_inst *inst) {
+static unsigned spaces_of(const void *context, const ir_inst *inst, const ir_operand *def) {
+  (void)def;
+  const resolver *r = context;
   unsigned all = 0;
   bool has_other = false;
   switch (inst->op) {
@@ -35,20 +38,6 @@ static unsigned spaces_of(const resolver *r, const ir_inst *inst) {
   }
 }
 
-static bool trace(resolver *r) {
-  bool grew = false;
-  ir_each_block(block, r->f) {
-    ir_each_inst(inst, block) {
-      for (unsigned i = 1; ir_traits(inst) & IR_WRITES && inst->op < IR_MEMCPY && i < inst->src_count; i++)
-        r->escapes |= (r->spaces[ir_src(inst, i)] & ~(1 << IR_SPACE_GLOBAL)) != 0;
-      unsigned added = inst->def_count == 1 ? spaces_of(r, inst) & ~r->spaces[ir_def(inst, 0)] : 0;
-      if (added) r->spaces[ir_def(inst, 0)] |= added;
-      grew |= added != 0;
-    }
-  }
-  return grew;
-}
-
 /* A flat address from the host is a global one. */
 static void resolve(const resolver *r, ir_inst *inst, ir_memory *memory, unsigned source) {
   ir_value address = ir_src(inst, source);
@@ -63,11 +52,10 @@ static void resolve(const resolver *r, ir_inst *inst, ir_memory *memory, unsigne
 
 void r600_resolve_flat_accesses(ir_function *f) {
   resolver r = {.f = f, .spaces = arena_new(ir_scratch(f), uint8_t, f->values.count)};
-  while (trace(&r)) {
-  }
+  r600_trace(f, r.spaces, spaces_of, &r);
   r.is_settled = true;
-  while (trace(&r)) {
-  }
+  r600_trace(f, r.spaces, spaces_of, &r);
+  r.escapes = r600_stores_any(f, r.spaces, ~(1U << IR_SPACE_GLOBAL));
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
       if (inst->op >= IR_LOAD && inst->op <= IR_MEMSET) resolve(&r, inst, &inst->memory, 0);

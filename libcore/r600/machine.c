@@ -20,6 +20,20 @@ ir_value r600_insert_move(ir_builder *b, ir_operand source) {
   return ir_def(r600_insert(b, R600_FIRST_ALU_OP + R600_MOV, 1, 1, &source), 0);
 }
 
+/* A group has two ports to the constant cache, and each reads an aligned pair of dwords. */
+unsigned r600_find_misfit(const ir_function *f, unsigned count, const ir_operand *srcs) {
+  uint32_t pairs[2];
+  for (unsigned i = 0, used = 0; i < count && count > COUNT_OF(pairs); i++) {
+    const ir_inst *constant = ir_def_if(f, srcs[i].value, R600_P_CONSTANT);
+    if (!constant) continue;
+    uint32_t pair = (uint32_t)constant->offset / 2 * R600_CONSTANT_BUFFERS + constant->imm;
+    if (used && (pairs[0] == pair || pairs[used - 1] == pair)) continue;
+    if (used == COUNT_OF(pairs)) return i;
+    pairs[used++] = pair;
+  }
+  return count;
+}
+
 void r600_insert_scratch_write(ir_builder *b, ir_value v, ir_value index, uint32_t offset) {
   ir_operand none = r600_operand(ir_undef(b->f, 32));
   ir_operand srcs[] = {r600_operand(v), none, none, none, r600_operand(index), none, none, none};
@@ -30,8 +44,10 @@ void r600_insert_scratch_write(ir_builder *b, ir_value v, ir_value index, uint32
 }
 
 ir_value r600_insert_scratch_read(ir_builder *b, ir_value index, uint32_t offset) {
-  ir_operand source = r600_operand(index);
-  ir_inst *read = r600_insert(b, R600_P_SCRATCH_READ, 1, index != 0, &source);
+  ir_operand none = r600_operand(ir_undef(b->f, 32)), srcs[] = {r600_operand(index), none, none, none};
+  ir_inst *read = r600_fetches_scratch(r600_of(b->f)->chip)
+                      ? r600_insert(b, R600_P_SCRATCH_READ, 1, index != 0, srcs)
+                      : r600_insert(b, R600_P_SCRATCH_IMPORT, 1, index ? R600_CHANNELS : 0, srcs);
   read->offset = (int32_t)offset;
   read->memory.space = IR_SPACE_PRIVATE;
   return ir_def(read, 0);

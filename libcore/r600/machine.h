@@ -46,6 +46,7 @@ enum r600_buffer {
   X(SAMPLE, "sample")               /* quad; the payload is an r600_sampling */ \
   X(SCRATCH_READ, "scratch_read")   /* index */ \
   /* Control-flow instructions. `imm` is an r600_access. */ \
+  X(SCRATCH_IMPORT, "scratch_import") /* index quad; a read that overwrites a whole GPR */ \
   X(RAT, "rat")                     /* data quad, index quad */ \
   X(SCRATCH_WRITE, "scratch_write") /* data quad, index quad */ \
   X(EXPORT, "export")               /* quad; to `offset` */ \
@@ -85,9 +86,10 @@ typedef union r600_sampling {
 
 /* f->machine. */
 typedef struct r600_function {
+  const chip *chip;
   const r600_nest *nests;
   unsigned gpr_limit;
-  unsigned input_gprs;
+  unsigned input_gprs; /* of a shader: up to the last that its layout fills or reserves */
   /* The guard and the frame are in the last channel. */
   bool has_guard;
   unsigned guard_gpr, frame_gpr, frame_gprs;
@@ -123,6 +125,8 @@ static inline r600_access r600_access_of(const ir_inst *inst) { return (r600_acc
 
 static inline bool r600_reads_floats(r600_op op) { return r600_info_of(op)->traits & R600_FLOAT_SOURCES; }
 static inline unsigned r600_last_channel(unsigned gpr) { return R600_CHANNELS * gpr + R600_CHANNELS - 1; }
+/* The oldest chips read scratch memory with a control-flow instruction, and acknowledge no write. */
+static inline bool r600_fetches_scratch(const chip *c) { return r600_has(c, R600_MEM_READ_SCRATCH); }
 /* Not so phis, parameters, terminators and operands. */
 static inline bool r600_is_issued(const ir_inst *inst) { return inst->op > R600_P_SPECIAL; }
 
@@ -135,6 +139,8 @@ static inline bool r600_is_swizzle_constant(const ir_function *f, ir_value v) {
 ir_inst *r600_insert(ir_builder *b, unsigned op, unsigned def_count, unsigned src_count,
                      const ir_operand *srcs);
 ir_value r600_insert_move(ir_builder *b, ir_operand source);
+/* The first source that one instruction cannot read beside the earlier ones, or `count`. */
+unsigned r600_find_misfit(const ir_function *f, unsigned count, const ir_operand *srcs);
 /* `index` is 0 for none. */
 void r600_insert_scratch_write(ir_builder *b, ir_value v, ir_value index, uint32_t offset);
 ir_value r600_insert_scratch_read(ir_builder *b, ir_value index, uint32_t offset);

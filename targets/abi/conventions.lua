@@ -89,4 +89,17 @@ for _, stage in ipairs { "ps", "vs", "gs", "es", "hs", "ls", "cs" } do
   }
 end
 
+-- On the R600 family, channel c of GPR n is v(4n + c).
+for _, stage in ipairs { "ps", "vs", "gs", "cs" } do
+  conventions["r600_" .. stage] = {
+    stage = stage,
+    split = "scalarize",
+    vgpr_args = "v[0:255]",
+    parameter_align = 4,
+    sgpr_overflow = "vgpr",
+    vgpr_overflow = "error",
+    exit = "end",
+  }
+end
+
 return conventions

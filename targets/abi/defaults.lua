@@ -16,6 +16,12 @@ return {
     amdgpu_ls = "amdgpu_ls",
     amdgpu_cs = "amdgpu_cs",
   },
+  r600_conventions = {
+    amdgpu_ps = "r600_ps",
+    amdgpu_vs = "r600_vs",
+    amdgpu_gs = "r600_gs",
+    amdgpu_cs = "r600_cs",
+  },
   -- The LLVM conventions whose functions are kernels.
   kernels = { amdgpu_kernel = true, spir_kernel = true },
   -- By the module's amdhsa_code_object_version flag under HSA, and otherwise by the operating system.

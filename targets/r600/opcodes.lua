@@ -105,13 +105,13 @@ return {
 
   op2(2, FLOAT .. " reduces", "all", { { "{dot4,dot4_ieee,cube}", r600 = 80, evergreen = 190 } }),
   op2(1, FLOAT .. " reduces", "all", { { "max4", r600 = 83, evergreen = 193 } }),
-  op2(2, FLOAT, "all", { { "interp_{xy,zw}", evergreen = 214 } }),
-  op2(2, FLOAT, "pair", { { "interp_{x,z}", evergreen = 216 } }),
-  op2(1, FLOAT, "vector", {
+  op2(2, FLOAT .. " hidden_source", "all", { { "interp_{xy,zw}", evergreen = 214 } }),
+  op2(2, FLOAT .. " hidden_source", "pair", { { "interp_{x,z}", evergreen = 216 } }),
+  op2(1, FLOAT .. " hidden_source", "vector", {
     { "interp_load_{p0,p10,p20}", evergreen = 224 },
     { "{mul,mul_ieee,add}_prev", evergreen = 209 },
   }),
-  op2(2, FLOAT, "vector", {
+  op2(2, FLOAT .. " hidden_source", "vector", {
     { "dot_ieee", evergreen = 175 },
     { "dot", evergreen = 208 },
     { "muladd{,_ieee}_prev", evergreen = 212 },
@@ -121,12 +121,13 @@ return {
     { "mulhi_uint24", evergreen = 178 },
     { "mul_uint24", evergreen = 181 },
   }),
-  op2(2, "", "vector", { { "bfm_int", evergreen = 160 }, { "sad_accum_prev_uint", evergreen = 207 } }),
+  op2(2, "", "vector", { { "bfm_int", evergreen = 160 } }),
+  op2(2, "hidden_source", "vector", { { "sad_accum_prev_uint", evergreen = 207 } }),
   op2(1, "", "vector", {
     { "{bcnt_int,ffbh_uint,ffbl_int,ffbh_int}", evergreen = 170 },
     { "mbcnt_32hi_int", evergreen = 179 },
-    { "{bcnt,mbcnt_32lo}_accum_prev_int", evergreen = 182 },
   }),
+  op2(1, "hidden_source", "vector", { { "{bcnt,mbcnt_32lo}_accum_prev_int", evergreen = 182 } }),
   op2(1, "side_effect", "vector", { { "{,load_}store_flags", evergreen = 218 } }),
   op2(1, "float_sources", "vector", {
     { "flt_to_int_trunc", cayman = 93 },

@@ -1,62 +1,13 @@
 -- The R600 back end, run on the simulator. Here are the shapes that each of its mechanisms exists for; the
 -- random programs cover them at large.
 local generate = require "tests.random.generate"
-local system = require "scripts.lib.system"
+local r600 = require "tests.support.r600"
 local trial = require "tests.random.trial"
 local wk = require "wavekiln"
 
-local COMPUTE_CHIPS = { "cypress", "cedar", "cayman" }
-local SHADER_CHIPS = { "r600", "rv770", "cypress", "cayman" }
-local ITEMS = 70
-
-local function parse(source) return assert(wk.parse('target triple = "r600--"\n' .. source, "r600.ll")) end
-
-local function compile(source, chip, options)
-  options = options or {}
-  options.chip, options.verify = chip, true
-  return wk.compile(parse(source), options)
-end
-
-local function lines(count, make)
-  local list = {}
-  for i = 1, count do list[i] = make(i) end
-  return table.concat(list, "\n") .. "\n"
-end
-
--- `body` turns %id, and the uniform %seven, into %result.
-local function kernel(body, more)
-  return ([[
-define amdgpu_kernel void @test(ptr addrspace(1) %%out, i32 %%seven) {
-entry:
-  %%id = call i32 @llvm.r600.read.tidig.x()
-%s
-  %%at = getelementptr i32, ptr addrspace(1) %%out, i32 %%id
-  store i32 %%result, ptr addrspace(1) %%at
-  ret void
-}
-%s]]):format(body, more or "")
-end
-
-local function results_of(program)
-  local out = wk.buffer(4 * (ITEMS + 1))
-  assert(program:run("test", { grid = { ITEMS }, group = { ITEMS }, args = { out, 7 } }))
-  local results = { string.unpack("<" .. ("I4"):rep(ITEMS + 1), out:bytes()) }
-  results[#results] = nil
-  return results, table.remove(results)
-end
-
--- Returns the last chip's statistics.
-local function check(source, expect, options)
-  local expected, program = {}, nil
-  for id = 0, ITEMS - 1 do expected[id + 1] = expect(id) & 0xffffffff end
-  for _, chip in ipairs(COMPUTE_CHIPS) do
-    program = assert(compile(source, chip, options))
-    assert.same(expected, (results_of(program)), chip)
-  end
-  return program:stats("test")
-end
-
-local function floats(list) return string.pack("<" .. ("f"):rep(#list), table.unpack(list)) end
+local COMPUTE_CHIPS, ITEMS = r600.COMPUTE_CHIPS, r600.ITEMS
+local check, compile, kernel, lines, results_of = r600.check, r600.compile, r600.kernel, r600.lines,
+  r600.results_of
 
 describe("R600 kernels", function()
   it("split a straight line of 1,000 dependent operations into clauses", function()
@@ -266,101 +217,109 @@ end:
     check(kernel(body), function(id) return id % 40 + 1 end, { max_vgprs = 5 })
   end)
 
+  it("give spills that are never live together the same scratch memory", function()
+    local ROUNDS = 8
+    local body = "  %s0.0 = add i32 %id, %seven\n" .. lines(ROUNDS, function(round)
+      return (("  %v#.0 = or i32 %s" .. round - 1 .. ".0, 1\n"
+        .. lines(40, function(i) return ("  %%v#.%d = mul i32 %%v#.%d, %%v#.0"):format(i, i - 1) end)
+        .. "  %s#.40 = add i32 %v#.40, 1\n"
+        .. lines(40, function(n)
+          return ("  %%s#.%d = xor i32 %%s#.%d, %%v#.%d"):format(40 - n, 41 - n, 40 - n)
+        end)
+      ):gsub("#", round))
+    end)
+    local stats = check(kernel(body .. "  %result = add i32 %s" .. ROUNDS .. ".0, 0"), function(id)
+      local seed = id + 7
+      for _ = 1, ROUNDS do
+        local power, mixed = seed | 1, 0
+        for _ = 1, 40 do power, mixed = power * (seed | 1), mixed ~ power end
+        seed = power + 1 ~ mixed
+      end
+      return seed
+    end, { max_vgprs = 6, pipeline = "minimal" })
+    assert.is_true(stats.vgpr_spills > 100 and stats.scratch_bytes <= 16 * 42)
+  end)
+
+  it("keep null through casts between address spaces", function()
+    check(kernel([[
+  %odd = trunc i32 %id to i1
+  %local_null = addrspacecast ptr null to ptr addrspace(3)
+  %near = select i1 %odd, ptr addrspace(3) %local_null, ptr addrspace(3) @one
+  %flat = addrspacecast ptr addrspace(3) %near to ptr
+  %is_null = icmp eq ptr %flat, null
+  %back = addrspacecast ptr %flat to ptr addrspace(3)
+  %is_same = icmp eq ptr addrspace(3) %back, %near
+  %low = zext i1 %is_null to i32
+  %high = select i1 %is_same, i32 2, i32 0
+  %result = or i32 %low, %high]], "@one = addrspace(3) global i32 poison"),
+      function(id) return 2 | id % 2 end)
+  end)
+
+  it("insert and extract at a variable index", function()
+    check(kernel [[
+  %to = and i32 %id, 7
+  %shifted = lshr i32 %id, 3
+  %from = and i32 %shifted, 7
+  %vector = insertelement <8 x i32> <i32 10, i32 11, i32 12, i32 13, i32 14, i32 15, i32 16, i32 17>,
+    i32 %seven, i32 %to
+  %result = extractelement <8 x i32> %vector, i32 %from]], function(id)
+      return id % 8 == id // 8 % 8 and 7 or 10 + id // 8 % 8
+    end)
+  end)
+
+  it("merge four bytes into one store, and split a dword that is not aligned", function()
+    for _, chip in ipairs(COMPUTE_CHIPS) do
+      local function run(body)
+        local program = assert(compile("define amdgpu_kernel void @test(ptr addrspace(1) %out, i8 %x) {\n"
+          .. body .. "  ret void\n}", chip))
+        local out = wk.buffer "........"
+        assert(program:run("test", { grid = { 1 }, args = { out, ("x"):byte() } }))
+        return out:bytes(), program:stats("test").vector_memory
+      end
+      assert.same({ "xxxx....", 1 }, { run(lines(4, function(i)
+        return ("  %%at%d = getelementptr i8, ptr addrspace(1) %%out, i32 %d\n"):format(i, i - 1)
+          .. ("  store i8 %%x, ptr addrspace(1) %%at%d, align %d"):format(i, i == 1 and 4 or 1)
+      end)) })
+      assert.equal("...abcd.", (run [[
+  %at = getelementptr i8, ptr addrspace(1) %out, i32 3
+  store i32 u0x64636261, ptr addrspace(1) %at, align 1
+]]))
+    end
+  end)
+
+  it("store texels to an image, in its format", function()
+    for _, chip in ipairs(COMPUTE_CHIPS) do
+      local program = assert(compile([[
+define amdgpu_kernel void @test() {
+  %x = call i32 @llvm.r600.read.tidig.x()
+  %at = insertelement <4 x i32> <i32 0, i32 1, i32 0, i32 0>, i32 %x, i32 0
+  %red = uitofp i32 %x to float
+  %colour = insertelement <4 x float> <float 0.0, float 0.5, float 2.0, float 1.0>, float %red, i32 0
+  %bits = bitcast <4 x float> %colour to <4 x i32>
+  call void @llvm.r600.rat.store.typed(<4 x i32> %bits, <4 x i32> %at, i32 2)
+  ret void
+}]], chip))
+      local image = wk.image { width = 2, height = 2, type = "unorm8" }
+      assert(program:run("test", { grid = { 3 }, inputs = { rat2 = image } }))
+      assert.equal(("\0"):rep(8) .. "\0\128\255\255\255\128\255\255", image:bytes())
+    end
+  end)
+
+  it("name the least budget of GPRs that works", function()
+    local source = kernel "  %result = add i32 %id, %seven"
+    local _, problem = compile(source, "cypress", { max_vgprs = 1 })
+    assert.matches("the least that works is max_vgprs = 4", problem)
+    check(source, function(id) return id + 7 end, { max_vgprs = 4 })
+  end)
+
   it("agree with the interpreter on random programs", function()
     for seed = 1, 12 do
       local target = { chip = COMPUTE_CHIPS[seed % #COMPUTE_CHIPS + 1] }
       local program = generate.program(seed, trial.features_of(target.chip), 6)
-      assert.is_nil((trial.run(trial.case(seed, program), { trial.options(seed, program, target) })))
+      local options = trial.options(seed, program, target)
+      assert.is_nil((trial.run(trial.case(seed, program), { options })))
     end
   end)
-end)
-
-describe("R600 shaders", function()
-  for _, chip in ipairs(SHADER_CHIPS) do
-    it("of the example transform a vertex and shade a pixel on " .. chip, function()
-      local printed = system.output { arg[-1], "examples/r600_shaders.lua", chip }
-      assert.matches("position\t12 24 36 1\ncolour\t0.5 0.5 0.5 1", printed, 1, true)
-    end)
-
-    it("sample, branch and kill on " .. chip, function()
-      local program = assert(compile([[
-define amdgpu_ps void @main(<4 x float> inreg %in) {
-entry:
-  %keep = extractelement <4 x float> %in, i32 2
-  call void @llvm.r600.kill(float %keep)
-  %at = shufflevector <4 x float> %in, <4 x float> zeroinitializer, <4 x i32> <i32 1, i32 0, i32 4, i32 4>
-  %xy = bitcast <4 x float> %at to <4 x i32>
-  %bits = call <4 x i32> @llvm.r600.txf(<4 x i32> %xy, i32 0, i32 0, i32 0, i32 2, i32 0, i32 0, i32 0,
-    i32 0, i32 0)
-  %texel = bitcast <4 x i32> %bits to <4 x float>
-  br label %loop
-loop:
-  %colour = phi <4 x float> [%texel, %entry], [%doubled, %loop]
-  %doubled = fadd <4 x float> %colour, %colour
-  %red = extractelement <4 x float> %doubled, i32 0
-  %dark = fcmp olt float %red, 10.0
-  br i1 %dark, label %loop, label %end
-end:
-  call void @llvm.r600.store.swizzle(<4 x float> %doubled, i32 0, i32 0)
-  ret void
-}]], chip))
-      local out = wk.buffer(48)
-      local texture = wk.image { width = 2, height = 1, bytes = floats { 1, 2, 3, 4, 3, 1, 0, -1 } }
-      assert(program:run("main", {
-        grid = { 3 },
-        args = { wk.buffer(string.pack("<" .. ("i4i4ff"):rep(3), 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, -1, 0)) },
-        inputs = { pixel0 = out, texture2 = texture },
-      }))
-      assert.equal(floats { 16, 32, 48, 64, 12, 4, 0, -4, 0, 0, 0, 0 }, out:bytes())
-    end)
-
-    it("find the face of a cube, and index constants, on " .. chip, function()
-      local program = assert(compile([[
-define amdgpu_ps void @main(<4 x i32> inreg %in) {
-  %n = extractelement <4 x i32> %in, i32 0
-  %at = getelementptr <4 x float>, ptr addrspace(9) null, i32 %n
-  %direction = load <4 x float>, ptr addrspace(9) %at
-  %face = call <4 x float> @llvm.r600.cube(<4 x float> %direction)
-  call void @llvm.r600.store.swizzle(<4 x float> %face, i32 0, i32 0)
-  ret void
-}]], chip))
-      local out = wk.buffer(16)
-      assert(program:run("main", {
-        grid = { 1 },
-        args = { wk.buffer(string.pack("<i4i12", 1, 0)) },
-        inputs = { pixel0 = out, constants1 = floats { 9, 0, 0, 0, 1, 2, 4, 0 } },
-      }))
-      -- The coordinates t and s, twice the major axis, and the face of positive z.
-      assert.same({ -2, 1, 8, 4, 17 }, { string.unpack("<ffff", out:bytes()) })
-    end)
-
-    it("reduce the range of a sine, and count bits, on " .. chip, function()
-      local program = assert(compile([[
-define amdgpu_vs void @main(<4 x i32> inreg %in) {
-  %n = extractelement <4 x i32> %in, i32 0
-  %x = uitofp i32 %n to float
-  %sine = call float @llvm.sin(float %x)
-  %bits = bitcast float %sine to i32
-  %ones = call i32 @llvm.ctpop(i32 %n)
-  %high = call i32 @llvm.ctlz(i32 %n, i1 false)
-  %reversed = call i32 @llvm.bitreverse(i32 %n)
-  %a = insertelement <4 x i32> poison, i32 %bits, i32 0
-  %b = insertelement <4 x i32> %a, i32 %ones, i32 1
-  %c = insertelement <4 x i32> %b, i32 %high, i32 2
-  %d = insertelement <4 x i32> %c, i32 %reversed, i32 3
-  %out = bitcast <4 x i32> %d to <4 x float>
-  call void @llvm.r600.store.swizzle(<4 x float> %out, i32 0, i32 2)
-  ret void
-}]], chip))
-      local out = wk.buffer(16)
-      local launch = { grid = { 1 }, args = { wk.buffer(string.pack("<i4i12", 23, 0)) } }
-      launch.inputs = { parameter0 = out }
-      assert(program:run("main", launch))
-      local sine, ones, high, reversed = string.unpack("<fI4I4I4", out:bytes())
-      assert.near(math.sin(23), sine, 1e-4)
-      assert.same({ 4, 27, 0xe8000000 }, { ones, high, reversed })
-    end)
-  end
 end)
 
 describe("R600 refuses, with the chip, the function and the reason,", function()

@@ -44,6 +44,7 @@ enum r600_trait {
   R600_RETURNS_TWO = 1 << 9, /* and on queue B */
   R600_HAS_TARGET = 1 << 10, /* the address is that of another control-flow instruction */
   R600_SIDE_EFFECT = 1 << 11,
+  R600_HIDDEN_SOURCE = 1 << 12, /* it also reads another slot, or an attribute */
 };
 
 typedef struct r600_info {
@@ -189,6 +190,7 @@ typedef struct r600_fetch {
 enum { R600_KCACHE_UNUSED, R600_KCACHE_LOCK_1, R600_KCACHE_LOCK_2, R600_KCACHE_LOCK_LOOP_INDEX };
 enum { R600_EXPORT_PIXEL, R600_EXPORT_POSITION, R600_EXPORT_PARAMETER };
 enum { R600_WRITE, R600_WRITE_INDEXED, R600_WRITE_ACK, R600_WRITE_INDEXED_ACK };
+enum { R600_READ = R600_WRITE_ACK }; /* before R700, which has acknowledgements in its place */
 
 typedef struct r600_kcache {
   uint8_t bank, mode;

@@ -35,6 +35,7 @@ typedef struct r600_ports {
 typedef struct r600_writer {
   const chip *chip;
   ir_function *f;
+  unsigned alu_clause;      /* its greatest length */
   r600_code *blocks, *code; /* by index, and the current one */
   bool is_open;             /* the last clause can grow */
   uint32_t group;           /* counts groups, and skips one between clauses */

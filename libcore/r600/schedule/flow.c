@@ -6,7 +6,6 @@ enum {
   EXPORT_TYPES = 3,
   MAX_STACK_ENTRIES = 255,
   STACK_UNIT = 4, /* the elements that a unit of the declared size stands for */
-
 };
 
 typedef struct construct {
@@ -24,6 +23,8 @@ typedef struct flow {
   vec(construct) open;
   u32_vec breaks;
   unsigned pushes, loops, deepest;
+  uint32_t last_exports[EXPORT_TYPES]; /* plus one */
+  bool is_nested[EXPORT_TYPES];        /* that export is in an if or a loop */
 } flow;
 
 static uint32_t add(flow *p, r600_cf cf) {
@@ -126,6 +127,13 @@ static void open_branch(flow *p, const ir_block *block) {
   vec_last(p->open).else_follows = !is_empty(p, first) && !is_empty(p, second);
 }
 
+static void add_clause(flow *p, const r600_clause *clause) {
+  vec_push(ir_scratch(p->w->f), p->out.clauses, *clause);
+  if (clause->cf.op != R600_CF_EXPORT) return;
+  p->last_exports[clause->cf.type] = here(p);
+  p->is_nested[clause->cf.type] = p->open.count != 0;
+}
+
 static void add_block(flow *p, const ir_block *block) {
   const r600_nest *nest = &p->nests[block->index];
   if (nest->entry == R600_ENTER_GUARDED && !is_empty(p, block->index)) {
@@ -139,7 +147,7 @@ static void add_block(flow *p, const ir_block *block) {
     vec_push(ir_scratch(p->w->f), p->open, loop);
     p->loops++;
   }
-  vec_each(clause, p->w->blocks[block->index].clauses) vec_push(ir_scratch(p->w->f), p->out.clauses, *clause);
+  vec_each(clause, p->w->blocks[block->index].clauses) add_clause(p, clause);
   if (nest->breaks)
     break_if(p);
   else if (block->logical.succ_count == 2)
@@ -147,13 +155,18 @@ static void add_block(flow *p, const ir_block *block) {
   close_constructs(p, block->index + 1);
 }
 
-static void mark_last_exports(const flow *p) {
-  bool is_done[EXPORT_TYPES] = {0};
-  for (uint32_t at = here(p); at--;) {
-    r600_cf *cf = cf_at(p, at);
-    if (cf->op != R600_CF_EXPORT || is_done[cf->type]) continue;
-    cf->op = R600_CF_EXPORT_DONE;
-    is_done[cf->type] = true;
+/* A wave must end each type of export exactly once. Where it may skip or repeat the last one, an export of
+ * no channel follows. */
+static void finish_exports(flow *p) {
+  for (unsigned type = 0; type < EXPORT_TYPES; type++) {
+    if (!p->last_exports[type]) continue;
+    r600_cf *last = cf_at(p, p->last_exports[type] - 1);
+    if (p->is_nested[type]) {
+      uint32_t copy = add(p, *last);
+      last = cf_at(p, copy);
+      memset(last->swizzle, R600_SWIZZLE_MASKED, sizeof last->swizzle);
+    }
+    last->op = R600_CF_EXPORT_DONE;
   }
 }
 
@@ -205,7 +218,7 @@ void r600_write_program(r600_writer *w, r600_program *program) {
   bool calls_fetch_shader = r600_of(f)->stage == ABI_STAGE_VS;
   if (calls_fetch_shader) add(&p, (r600_cf){.op = R600_CF_CALL_FS});
   ir_each_block(block, f) add_block(&p, block);
-  mark_last_exports(&p);
+  finish_exports(&p);
   end_program(&p);
   program->stack_entries =
       p.deepest ? (unsigned)divide_up(p.deepest + w->chip->stack_reserve, STACK_UNIT) : calls_fetch_shader;

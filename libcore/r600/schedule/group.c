@@ -38,7 +38,7 @@ void r600_reopen(r600_writer *w, const ir_block *block) {
 void r600_begin_group(r600_writer *w, bool continues) {
   const r600_clause *clause = open_clause(w, R600_CF_ALU);
   /* There is room for this group, a second half and a no-op behind that. */
-  if (!continues && (!clause || clause->cf.count + 2 * MAX_GROUP_SIZE + 1 > R600_MAX_ALU_CLAUSE)) {
+  if (!continues && (!clause || clause->cf.count + 2U * MAX_GROUP_SIZE + 1 > w->alu_clause)) {
     r600_end_clause(w);
     clause = NULL;
   }

@@ -1,4 +1,4 @@
-/* Fetches, and the control-flow instructions that write memory. */
+/* Fetches, and the control-flow instructions that access memory. */
 #include "r600/schedule/scheduler.h"
 
 enum { FOUR_DWORDS = 3, LAST_STREAM_ELEMENT = 4095 };
@@ -131,21 +131,43 @@ static void describe_rat_write(r600_access access, r600_cf *cf) {
   cf->mark = true;
 }
 
-static void describe_scratch_write(const scheduler *k, const ir_inst *inst, r600_cf *cf) {
-  bool is_indexed = inst->src_count > R600_CHANNELS;
+static void describe_scratch_access(const scheduler *k, bool is_indexed, r600_cf *cf) {
   cf->op = R600_CF_MEM_SCRATCH;
-  cf->type = is_indexed ? R600_WRITE_INDEXED_ACK : R600_WRITE_ACK;
+  cf->type = is_indexed ? R600_WRITE_INDEXED : R600_WRITE;
   cf->array_size = is_indexed ? (uint16_t)(r600_of(k->f)->frame_scratch_dwords - 1) : 0;
   cf->element_size = FOUR_DWORDS;
+}
+
+/* It ignores its mask, so it needs a GPR in which nothing is live. */
+static bool import_from_scratch(scheduler *k, const ir_inst *inst, unsigned gpr_limit) {
+  const r600_registers registers = k->registers;
+  r600_use(k, ir_srcs(inst), inst->src_count);
+  unsigned reg = r600_choose_gpr(k, R600_CHANNELS);
+  if (reg / R600_CHANNELS >= gpr_limit) {
+    r600_unuse(k, ir_srcs(inst), inst->src_count);
+    k->registers = registers;
+    return false;
+  }
+  r600_cf cf = {.gpr = (uint8_t)(reg / R600_CHANNELS),
+                .index_gpr = inst->src_count ? gpr_of_quad(k, inst, 0) : 0,
+                .array_base = (uint16_t)inst->offset,
+                .mask = R600_ANY_CHANNEL};
+  describe_scratch_access(k, inst->src_count, &cf);
+  cf.type |= R600_READ;
+  r600_assign(k, ir_def(inst, 0), reg);
+  r600_add_control(&k->out, cf);
+  return true;
+}
+
+static void describe_scratch_write(const scheduler *k, const ir_inst *inst, r600_cf *cf) {
+  bool is_indexed = inst->src_count > R600_CHANNELS;
+  describe_scratch_access(k, is_indexed, cf);
+  if (r600_fetches_scratch(k->chip)) cf->type |= R600_WRITE_ACK;
   cf->mask = 1;
   cf->mark = chip_has(k->chip, FEATURE_COMPUTE);
 }
 
-void r600_issue_control(scheduler *k, const ir_inst *inst) {
-  if (inst->op == R600_P_FENCE) {
-    await_writes(k, R600_UNACKED_GLOBAL);
-    return;
-  }
+static void issue_write(scheduler *k, const ir_inst *inst) {
   r600_access access = r600_access_of(inst);
   r600_cf cf = {.gpr = gpr_of_quad(k, inst, 0), .array_base = (uint16_t)inst->offset};
   if (inst->src_count > R600_CHANNELS) cf.index_gpr = gpr_of_quad(k, inst, R600_CHANNELS);
@@ -154,7 +176,7 @@ void r600_issue_control(scheduler *k, const ir_inst *inst) {
     k->out.code->unacked |= R600_UNACKED_GLOBAL;
   } else if (inst->op == R600_P_SCRATCH_WRITE) {
     describe_scratch_write(k, inst, &cf);
-    k->out.code->unacked |= R600_UNACKED_SCRATCH;
+    if (r600_fetches_scratch(k->chip)) k->out.code->unacked |= R600_UNACKED_SCRATCH;
   } else if (inst->op == R600_P_EXPORT) {
     cf.op = R600_CF_EXPORT;
     cf.type = access.resource;
@@ -169,4 +191,13 @@ void r600_issue_control(scheduler *k, const ir_inst *inst) {
   }
   r600_add_control(&k->out, cf);
   r600_use(k, ir_srcs(inst), inst->src_count);
+}
+
+bool r600_issue_control(scheduler *k, const ir_inst *inst, unsigned gpr_limit) {
+  if (inst->op == R600_P_SCRATCH_IMPORT) return import_from_scratch(k, inst, gpr_limit);
+  if (inst->op == R600_P_FENCE)
+    await_writes(k, R600_UNACKED_GLOBAL);
+  else
+    issue_write(k, inst);
+  return true;
 }

@@ -34,7 +34,7 @@ typedef struct list {
 
 static unit unit_of(const ir_inst *inst) {
   if (inst->op >= R600_FIRST_ALU_OP || inst->op < R600_P_FETCH) return UNIT_ALU;
-  return inst->op < R600_P_RAT ? UNIT_FETCH : UNIT_CONTROL;
+  return inst->op < R600_P_SCRATCH_IMPORT ? UNIT_FETCH : UNIT_CONTROL;
 }
 
 static void depend(list *l, uint32_t to, uint32_t from) {
@@ -185,7 +185,7 @@ static bool form_group(list *l) {
 static bool form_fetch_clause(list *l) {
   uint32_t issued[R600_MAX_FETCHES];
   unsigned count = 0;
-  for (uint32_t n = l->oldest; count < l->k->chip->max_fetches && (n = next_ready(l, UNIT_FETCH, n)); n++) {
+  for (uint32_t n = l->oldest; count < l->k->policy.fetch_clause && (n = next_ready(l, UNIT_FETCH, n)); n++) {
     unsigned gprs = allowance(l, n);
     if (!gprs || !r600_issue_fetch(l->k, l->nodes.at[n].inst, gprs)) continue;
     mark_done(l, n);
@@ -199,15 +199,16 @@ static bool form_fetch_clause(list *l) {
 static bool issue_control(list *l) {
   uint32_t left = l->left;
   for (uint32_t n = l->oldest; (n = next_ready(l, UNIT_CONTROL, n)); n++) {
-    r600_issue_control(l->k, l->nodes.at[n].inst);
+    const ir_inst *inst = l->nodes.at[n].inst;
+    if (!r600_issue_control(l->k, inst, inst->def_count ? allowance(l, n) : 0)) continue;
     mark_done(l, n);
     release_users(l, n);
   }
   return l->left != left;
 }
 
-void r600_schedule_block(scheduler *k, const ir_block *block, unsigned window) {
-  list l = {.k = k, .window = window};
+void r600_schedule_block(scheduler *k, const ir_block *block) {
+  list l = {.k = k, .window = k->policy.window};
   const r600_live *live = &k->live[block->index];
   r600_enter_block(k, block);
   if (k->is_out_of_registers) return;

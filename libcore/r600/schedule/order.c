@@ -4,9 +4,6 @@
  * first user finishes one element before the next, and is taken wherever it needs fewer registers. */
 #include "r600/schedule/scheduler.h"
 
-/* Below this many live values, registers limit no occupancy. */
-enum { HARMLESS_PRESSURE = 16 };
-
 typedef vec(ir_inst *) inst_vec;
 
 typedef struct orderer {
@@ -77,13 +74,13 @@ static void delay(orderer *o) {
   place_with_sources(o, vec_last(o->original));
 }
 
-static unsigned order_block(orderer *o, ir_block *block, const u32_vec *live_out, bool reorders) {
+static unsigned order_block(orderer *o, ir_block *block, const u32_vec *live_out, unsigned harmless) {
   o->original.count = 0;
   ir_each_inst(inst, block) {
     if (r600_is_issued(inst)) vec_push(ir_scratch(o->f), o->original, inst);
   }
   unsigned most = measure(o, &o->original, live_out);
-  if (!reorders || most <= HARMLESS_PRESSURE || !o->original.count) return most;
+  if (most <= harmless || !o->original.count) return most;
   delay(o);
   unsigned delayed = measure(o, &o->delayed, live_out);
   if (delayed >= most) return measure(o, &o->original, live_out);
@@ -94,11 +91,11 @@ static unsigned order_block(orderer *o, ir_block *block, const u32_vec *live_out
   return delayed;
 }
 
-unsigned r600_measure_pressure(ir_function *f, const r600_live *live, bool reorders) {
+unsigned r600_measure_pressure(ir_function *f, const r600_live *live, unsigned harmless) {
   orderer o = {.f = f, .stamps = arena_new(ir_scratch(f), uint32_t, f->values.count)};
   unsigned most = 0;
   ir_each_block(block, f) {
-    unsigned here = order_block(&o, block, &live[block->index].out, reorders);
+    unsigned here = order_block(&o, block, &live[block->index].out, harmless);
     most = MAX(most, here);
   }
   return most;

@@ -63,6 +63,7 @@ static bool can_claim(claimer *c, const request *r, const r600_quad *quad, unsig
   ir_value v = member(r, position);
   const ir_inst *def = ir_def_of(c->f, v);
   if (!r600_is_register(c->f, v) || state_of(c, v)->quad || def->op == IR_PHI) return false;
+  if (def->op == R600_P_SCRATCH_IMPORT) return false;
   if (def->block != r->user->block && !is_power_of_two(r->needed)) return false;
   for (unsigned i = 0; r600_is_alu(def, R600_CUBE) && i < R600_CHANNELS; i++) {
     if (ir_info(c->f, ir_def(def, i))->uses && (member(r, i) != ir_def(def, i) || repeats_earlier(r, i)))
@@ -103,7 +104,6 @@ static void satisfy(claimer *c, request r) {
 static void claim_inputs(claimer *c, const ir_inst *params) {
   r600_quad *quads = arena_new(ir_scratch(c->f), r600_quad, params->def_count ? R600_USABLE_GPRS : 0);
   ir_each_def(def, params) {
-    if (def->reg < REG_VGPR0) continue;
     unsigned gpr = (def->reg - REG_VGPR0) / R600_CHANNELS;
     quads[gpr].is_placed = true;
     quads[gpr].gpr = (uint8_t)gpr;
@@ -112,7 +112,7 @@ static void claim_inputs(claimer *c, const ir_inst *params) {
 }
 
 static bool reads_quads(const ir_inst *inst) {
-  return inst->op == R600_P_SAMPLE || (inst->op >= R600_P_RAT && inst->op <= R600_P_STREAM_OUT) ||
+  return inst->op == R600_P_SAMPLE || (inst->op >= R600_P_SCRATCH_IMPORT && inst->op <= R600_P_STREAM_OUT) ||
          r600_is_alu(inst, R600_DOT4) || r600_is_alu(inst, R600_CUBE);
 }
 

@@ -130,6 +130,9 @@ void r600_enter_block(scheduler *k, const ir_block *block) {
   }
   for (unsigned gpr = m->guard_gpr; gpr < m->frame_gpr + m->frame_gprs; gpr++)
     r600_take(k, r600_last_channel(gpr));
+  const regset *reserved = &k->f->layout->reserved;
+  for (unsigned reg = regset_next(reserved, REG_VGPR0); reg < REG_COUNT; reg = regset_next(reserved, reg + 1))
+    r600_take(k, reg - REG_VGPR0);
   k->registers.taken = 0;
   vec_each(v, k->live[block->index].in) r600_take(k, k->values[*v].reg);
   place_phis(k, block);

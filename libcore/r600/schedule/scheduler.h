@@ -38,8 +38,15 @@ typedef struct r600_registers {
   unsigned taken;
 } r600_registers;
 
+/* The options of the pass. */
+typedef struct r600_policy {
+  unsigned window;
+  unsigned fetch_clause, alu_clause; /* their greatest lengths */
+} r600_policy;
+
 typedef struct scheduler {
   const chip *chip;
+  r600_policy policy;
   ir_function *f;
   const r600_live *live;
   r600_value *values;
@@ -54,8 +61,9 @@ typedef struct scheduler {
 r600_live *r600_find_live(const ir_function *f);
 /* Gives values their quads, and copies those that cannot be where an instruction needs them. */
 r600_value *r600_claim_quads(ir_function *f);
-/* Leaves in each instruction's mark how many values are live in front of it, and returns the most. */
-unsigned r600_measure_pressure(ir_function *f, const r600_live *live, bool reorders);
+/* Leaves in each instruction's mark how many values are live in front of it, and returns the most. A block
+ * with more than `harmless` is first reordered, if that lowers its count. */
+unsigned r600_measure_pressure(ir_function *f, const r600_live *live, unsigned harmless);
 /* Keeps values in scratch memory until about `most` are live at a time. */
 void r600_spill(ir_function *f, const r600_live *live, unsigned most);
 
@@ -74,16 +82,17 @@ unsigned r600_choose_gpr(const scheduler *k, unsigned count);
 bool r600_is_free(const scheduler *k, unsigned reg);
 void r600_assign(scheduler *k, ir_value v, unsigned reg);
 
-/* issue.c: each adds to the scheduler's output, unless that needs a GPR from `gpr_limit` on. */
+/* issue_alu.c, issue_memory.c: each adds to the scheduler's output, unless that needs a GPR from `gpr_limit`
+ * on. */
 typedef enum r600_issue { R600_REFUSED, R600_ISSUED, R600_HALF_ISSUED } r600_issue;
 /* Into the open group. What is half issued must be finished as the first of the next group. */
 r600_issue r600_issue_alu(scheduler *k, const ir_inst *inst, unsigned gpr_limit);
 void r600_finish_alu(scheduler *k, const ir_inst *inst);
 bool r600_issue_fetch(scheduler *k, const ir_inst *inst, unsigned gpr_limit);
-void r600_issue_control(scheduler *k, const ir_inst *inst);
+bool r600_issue_control(scheduler *k, const ir_inst *inst, unsigned gpr_limit);
 
 /* list.c, copies.c */
-void r600_schedule_block(scheduler *k, const ir_block *block, unsigned window);
+void r600_schedule_block(scheduler *k, const ir_block *block);
 /* Appends to each predecessor the moves that the block's phis need. */
 void r600_copy_phi_sources(scheduler *k, const ir_block *block);
 

@@ -21,10 +21,9 @@ void r600_lay_out_frame(selector *s) {
   }
   uint64_t dwords = divide_up(size, 4);
   bool fits = m->frame_gpr + dwords <= m->gpr_limit * 3 / 4;
-  unsigned most = has_op(s, R600_MEM_READ_SCRATCH) ? MAX_FRAME_DWORDS : m->gpr_limit * 3 / 4 - m->frame_gpr;
-  if (!fits && dwords > most)
-    ir_fail(s->g, NULL, "needs %llu bytes of private memory, but %s has room for %u",
-            (unsigned long long)size, s->chip->name, 4 * most);
+  if (dwords > MAX_FRAME_DWORDS)
+    ir_fail(s->g, NULL, "needs %llu bytes of private memory, but %s has room for %d",
+            (unsigned long long)size, s->chip->name, 4 * MAX_FRAME_DWORDS);
   m->frame_gprs = fits ? (unsigned)dwords : 0;
   m->scratch_dwords = fits ? 0 : (uint32_t)dwords;
   s->slot_offsets = offsets;

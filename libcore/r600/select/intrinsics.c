@@ -46,6 +46,9 @@ static void write_out(selector *s, unsigned op) {
                             (uint8_t)immediate(s, 5, is_export ? "type" : "buffer", 0, is_export ? 2 : 3)};
   if (!is_export) access.size = (uint8_t)immediate(s, 6, "mask", 0, 15);
   ir_inst *inst = emit_on_quad(s, op);
+  for (unsigned i = 0; !is_export && i < R600_CHANNELS; i++) {
+    if (!(access.size >> i & 1)) ir_set_src(s->f, inst, i, nothing(s).value);
+  }
   inst->offset = (int32_t)immediate(s, 4, "base", 0, (1 << 13) - 1);
   inst->imm = access.imm;
   inst->flags = IR_MUST_STAY;

@@ -55,19 +55,9 @@ ir_operand r600_named_operand(selector *s, unsigned op, uint32_t imm, int32_t of
   return r600_operand(ir_def(*recent, 0));
 }
 
-/* A group has two ports to the constant cache, and each reads an aligned pair of dwords. */
 void r600_fit_sources(selector *s, unsigned count, ir_operand *srcs) {
-  uint32_t pairs[2];
-  for (unsigned i = 0, used = 0; i < count && count > COUNT_OF(pairs); i++) {
-    const ir_inst *constant = ir_def_if(s->f, srcs[i].value, R600_P_CONSTANT);
-    if (!constant) continue;
-    uint32_t pair = (uint32_t)constant->offset / 2 * R600_CONSTANT_BUFFERS + constant->imm;
-    if (used && (pairs[0] == pair || pairs[used - 1] == pair)) continue;
-    if (used < COUNT_OF(pairs))
-      pairs[used++] = pair;
-    else
-      srcs[i].value = r600_in_register(s, r600_operand(srcs[i].value)).value;
-  }
+  for (unsigned i; (i = r600_find_misfit(s->f, count, srcs)) < count;)
+    srcs[i].value = r600_in_register(s, r600_operand(srcs[i].value)).value;
 }
 
 ir_operand r600_emit_alu(selector *s, r600_op op, uint32_t flags, unsigned count, ir_operand *srcs) {
@@ -92,20 +82,20 @@ ir_inst *r600_emit_effect(selector *s, r600_op op, unsigned def_count, unsigned 
   return inst;
 }
 
+/* The limit keeps accesses along a chain of sums from taking quadratic time. */
 ir_operand r600_peel_constant(const selector *s, ir_operand x, uint32_t *constant) {
-  const ir_inst *def = ir_def_of(s->f, x.value);
-  if (is_number(s, x)) {
-    *constant += number_in(s, x);
-    return number(s, 0);
+  enum { MAX_TERMS = 8 };
+  for (unsigned terms = 0; terms < MAX_TERMS && !is_number(s, x); terms++) {
+    const ir_inst *sum = ir_def_of(s->f, x.value);
+    if (!r600_is_alu(sum, R600_ADD_INT)) break;
+    unsigned term = !is_number(s, ir_srcs(sum)[0]);
+    if (!is_number(s, ir_srcs(sum)[term])) break;
+    *constant += number_in(s, ir_srcs(sum)[term]);
+    x = ir_srcs(sum)[!term];
   }
-  if (!r600_is_alu(def, R600_ADD_INT)) return x;
-  for (unsigned i = 0; i < 2; i++) {
-    if (is_number(s, ir_srcs(def)[i])) {
-      *constant += number_in(s, ir_srcs(def)[i]);
-      return r600_peel_constant(s, ir_srcs(def)[!i], constant);
-    }
-  }
-  return x;
+  if (!is_number(s, x)) return x;
+  *constant += number_in(s, x);
+  return number(s, 0);
 }
 
 ir_operand r600_add(selector *s, ir_operand x, uint32_t constant) {

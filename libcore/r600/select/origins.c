@@ -1,6 +1,7 @@
 /* Constant memory is three buffers: the kernel's arguments, the object's variables, and what the host
  * passes. An address does not say which it is in, so it is traced to where it came from. */
 #include "r600/select/selector.h"
+#include "r600/trace.h"
 
 enum {
   FROM_ARGUMENTS = 1 << 0,
@@ -26,7 +27,8 @@ static unsigned of_choice(const tracer *t, const ir_inst *inst) {
   return all & (FROM_ARGUMENTS | FROM_OBJECT) ? all | others : all;
 }
 
-static unsigned origin_of(const tracer *t, const ir_inst *inst, const ir_operand *def) {
+static unsigned origin_of(const void *context, const ir_inst *inst, const ir_operand *def) {
+  const tracer *t = context;
   switch (inst->op) {
   case IR_PARAMS: return def->reg == ABI_CONSTANT_BUFFER_REGISTER ? FROM_ARGUMENTS : 0;
   case IR_SYMBOL: return FROM_OBJECT;
@@ -44,34 +46,25 @@ static unsigned origin_of(const tracer *t, const ir_inst *inst, const ir_operand
   }
 }
 
-/* Returns whether another walk could find more. */
-static bool trace(tracer *t, bool *has_choice) {
-  bool stored = t->stores_addresses, grew = false, has_loop = false;
-  ir_each_block(block, t->g) {
-    has_loop |= block->loop != NULL;
-    ir_each_inst(inst, block) {
-      for (unsigned i = 1; inst->op == IR_STORE && i < inst->src_count; i++)
-        t->stores_addresses |= (t->origins[ir_src(inst, i)] & FROM_OBJECT) != 0;
-      ir_each_def(def, inst) {
-        unsigned added = origin_of(t, inst, def) & ~t->origins[def->value];
-        t->origins[def->value] |= added;
-        grew |= added != 0;
-        *has_choice |= added && (inst->op == IR_PHI || inst->op == IR_SELECT);
-      }
-    }
+static bool has_traced_choice(const tracer *t) {
+  for (ir_value v = 1; v < t->g->values.count; v++) {
+    if (t->origins[v] && (ir_def_if(t->g, v, IR_PHI) || ir_def_if(t->g, v, IR_SELECT))) return true;
   }
-  return (grew && has_loop) || stored != t->stores_addresses;
+  return false;
 }
 
 uint8_t *r600_trace_origins(const ir_function *g) {
   tracer t = {.g = g, .origins = arena_new(ir_scratch(g), uint8_t, g->values.count)};
-  vec_each(symbol, g->module->symbols) t.variables_hold_addresses |= symbol->references.count != 0;
-  bool has_choice = false;
-  while (trace(&t, &has_choice)) {
+  bool has_variables = false;
+  vec_each(symbol, g->module->symbols) {
+    has_variables |= !symbol->function;
+    t.variables_hold_addresses |= symbol->references.count != 0;
   }
+  r600_trace(g, t.origins, origin_of, &t);
+  t.stores_addresses = has_variables && r600_stores_any(g, t.origins, FROM_OBJECT);
+  if (t.stores_addresses) r600_trace(g, t.origins, origin_of, &t);
   t.is_settled = true;
-  while (has_choice && trace(&t, &has_choice)) {
-  }
+  if (has_traced_choice(&t)) r600_trace(g, t.origins, origin_of, &t);
   return t.origins;
 }
 

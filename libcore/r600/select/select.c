@@ -53,7 +53,6 @@ static ir_operand select_sign_operation(selector *s) {
 static ir_operand select_symbol(selector *s) {
   const ir_symbol *symbol = &s->g->module->symbols.at[s->inst->imm];
   if (symbol->function) r600_refuse(s, "the address of a function");
-  if (symbol->space == IR_SPACE_LOCAL) r600_refuse(s, "local memory in a shader");
   return r600_named_operand(s, R600_P_ADDRESS, s->inst->imm, s->inst->offset);
 }
 
@@ -89,13 +88,24 @@ static ir_operand select_value(selector *s) {
   }
 }
 
+static bool is_in_gpr(const ir_operand *parameter) { return parameter->reg != ABI_CONSTANT_BUFFER_REGISTER; }
+
+/* Every function starts with them, even if it has none. */
+static void insert_parameters(selector *s) {
+  unsigned count = 0;
+  for (unsigned i = 0; s->inst->op == IR_PARAMS && i < s->inst->def_count; i++)
+    count += is_in_gpr(&ir_defs(s->inst)[i]);
+  r600_insert(&s->b, IR_PARAMS, count, 0, NULL);
+}
+
 static void select_parameters(selector *s) {
-  ir_inst *params = s->b.block->first;
-  for (unsigned i = 0; i < params->def_count; i++) {
-    ir_defs(params)[i].reg = ir_defs(s->inst)[i].reg;
-    ir_defs(params)[i].flags = IR_FIXED;
-    bool is_buffer = ir_defs(params)[i].reg == ABI_CONSTANT_BUFFER_REGISTER;
-    define(s, i, is_buffer ? number(s, 0) : r600_operand(ir_def(params, i)));
+  ir_operand *next = ir_defs(s->b.block->first);
+  for (unsigned i = 0; i < s->inst->def_count; i++) {
+    const ir_operand *parameter = &ir_defs(s->inst)[i];
+    define(s, i, is_in_gpr(parameter) ? r600_operand(next->value) : number(s, 0));
+    if (!is_in_gpr(parameter)) continue;
+    next->reg = parameter->reg;
+    next++->flags = IR_FIXED;
   }
 }
 
@@ -158,32 +168,33 @@ static void fill_phi(selector *s, const ir_inst *generic) {
   }
 }
 
-static abi_stage stage_of(const compilation *c, const ir_function *f) {
-  const char *convention = f->signature->convention;
-  if (!strcmp(convention, "amdgpu_vs")) return ABI_STAGE_VS;
-  if (!strcmp(convention, "amdgpu_ps")) return ABI_STAGE_PS;
-  if (!strcmp(convention, "amdgpu_gs")) return ABI_STAGE_GS;
-  if (!f->layout && strcmp(convention, "amdgpu_cs"))
-    ir_fail(f, NULL, "the convention %s is not supported on %s", convention, c->chip->name);
-  return ABI_STAGE_KERNEL;
+/* The GPRs up to the last one that a shader's layout has a use for. */
+static unsigned count_input_gprs(const abi_layout *layout) {
+  regset taken = layout->arguments.registers;
+  regset_unite(&taken, &layout->reserved);
+  unsigned count = 0;
+  for (unsigned reg = regset_next(&taken, REG_VGPR0); reg < REG_COUNT; reg = regset_next(&taken, reg + 1))
+    count = (reg - REG_VGPR0) / R600_CHANNELS + 1;
+  return count;
 }
 
-/* A kernel's inputs leave the last channel free. */
-static r600_function *describe_function(const compilation *c, ir_function *f) {
+/* A kernel's inputs leave the last channel free. A compute shader runs as a kernel does. */
+static r600_function *describe_function(compilation *c, ir_function *f) {
+  const abi_entry *entry = f->layout->entry;
   r600_function *m = arena_new(&f->arena, r600_function, 1);
-  m->stage = stage_of(c, f);
+  m->chip = c->chip;
+  m->stage = entry->stage == ABI_STAGE_CS ? ABI_STAGE_KERNEL : entry->stage;
+  if (m->stage != ABI_STAGE_KERNEL && (entry->lds_bytes || entry->uses_dynamic_lds))
+    ir_fail(f, NULL, "local memory in a shader is not supported on %s", c->chip->name);
   m->nests = r600_find_nesting(f);
   for (uint32_t i = 0; i < f->blocks.count; i++) m->has_guard |= m->nests[i].guard != 0;
-  const ir_inst *params = f->blocks.at[0]->first;
-  if (!f->layout && params->op == IR_PARAMS && params->def_count)
-    m->input_gprs = (ir_defs(params)[params->def_count - 1].reg - REG_VGPR0) / R600_CHANNELS + 1;
-  m->guard_gpr = m->input_gprs;
+  m->guard_gpr = m->input_gprs = count_input_gprs(f->layout);
   m->frame_gpr = m->guard_gpr + m->has_guard;
   m->gpr_limit = c->max_vgprs ? MIN(c->max_vgprs, R600_USABLE_GPRS) : R600_USABLE_GPRS;
   unsigned least = MAX(LEAST_GPRS, (unsigned)divide_up(4ULL * m->frame_gpr, 3));
-  if (m->gpr_limit < least)
-    ir_fail(f, NULL, "needs at least %u GPRs on %s, but may have %u", least, c->chip->name, m->gpr_limit);
-  return m;
+  if (m->gpr_limit >= least) return m;
+  c->needed_vgprs = least;
+  ir_fail(f, NULL, "needs at least %u GPRs on %s, but may have %u", least, c->chip->name, m->gpr_limit);
 }
 
 static void select_function(compilation *c, ir_function *f, const int32_t *options) {
@@ -200,7 +211,7 @@ static void select_function(compilation *c, ir_function *f, const int32_t *optio
     s.inst = block->first;
     block->first = block->last = NULL;
     s.b = ir_at_end(f, block);
-    if (!block->index) r600_insert(&s.b, IR_PARAMS, s.inst->op == IR_PARAMS ? s.inst->def_count : 0, 0, NULL);
+    if (!block->index) insert_parameters(&s);
     for (; s.inst; s.inst = s.inst->next) {
       if (s.inst->op == IR_PHI) vec_push(ir_scratch(f), phis, s.inst);
       s.b.location = s.inst->location;

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "sim/image.h"
 #include "sim/r600/vliw.h"
 
 /* What the driver binds for a kernel. In a shader, each buffer is the constant buffer of its number. */
@@ -152,6 +151,16 @@ static void fetch_from_scratch(const vliw *v, vliw_wave *w, const r600_fetch *fe
 
 /* ---- Textures ---- */
 
+surface vliw_surface(const vliw *v, const char *name, unsigned number) {
+  const sim_argument *input = shader_needed_input(v->dispatch, name, number, SIM_ARGUMENT_IMAGE);
+  if (!input->size || sim_image_bytes(&input->image) != input->size)
+    vliw_fault(v, "the bytes of '%s%u' do not match its size", name, number);
+  return (surface){.bytes = input->bytes,
+                   .width = input->image.width,
+                   .height = input->image.height,
+                   .format = texel_format_of(&input->image)};
+}
+
 static texel read_texture(const vliw *v, const vliw_wave *w, const surface *image, uint64_t lane) {
   const r600_fetch *fetch = v->fetch;
   if (fetch->op == R600_TEX_GET_TEXTURE_RESINFO) return (texel){{image->width, image->height, 1, 1}};
@@ -173,11 +182,7 @@ static texel read_texture(const vliw *v, const vliw_wave *w, const surface *imag
 
 /* A texture has one level, so what chooses a level changes nothing. */
 static void fetch_from_texture(const vliw *v, vliw_wave *w, const r600_fetch *fetch, uint64_t lanes) {
-  const sim_argument *input =
-      shader_needed_input(v->dispatch, "texture", fetch->resource, SIM_ARGUMENT_IMAGE);
-  surface image = {input->bytes, 0, input->image.width, input->image.height, texel_format_of(&input->image)};
-  if (!input->size || sim_image_bytes(&input->image) != input->size)
-    vliw_fault(v, "the bytes of 'texture%u' do not match its size", fetch->resource);
+  surface image = vliw_surface(v, "texture", fetch->resource);
   each_lane(lane, lanes) {
     fetched data = {.value = read_texture(v, w, &image, lane), .one = sim_single_bits(1)};
     write_fetched(v, w, fetch->dst_gpr, lane, &data);

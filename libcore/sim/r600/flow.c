@@ -198,7 +198,7 @@ static void run_flow(vliw *v, vliw_wave *w, const r600_cf *cf) {
   case R600_CF_MEM_RAT_CACHELESS: vliw_run_rat(v, w, cf, lanes_of(w, cf)); break;
   case R600_CF_EXPORT:
   case R600_CF_EXPORT_DONE: vliw_run_export(v, w, cf, lanes_of(w, cf) & w->valid); break;
-  default: vliw_fault(v, "the simulator does not have this instruction");
+  default: vliw_run_stream(v, w, cf, lanes_of(w, cf));
   }
 }
 

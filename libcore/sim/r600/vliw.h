@@ -10,6 +10,7 @@
 #include "sim/alu/lanes.h"
 #include "sim/alu/plan.h"
 #include "sim/cost.h"
+#include "sim/image.h"
 #include "sim/shader.h"
 
 enum { CHANNELS = 4, KCACHE_WINDOWS = 4, KCACHE_WINDOW_SIZE = 32, QUEUE_DEPTH = 32 };
@@ -184,6 +185,8 @@ float vliw_parameter(const vliw *v, unsigned select, shader_term term, unsigned 
 
 /* fetches.c */
 void vliw_run_fetch(vliw *v, vliw_wave *w, const r600_fetch *fetch, uint64_t lanes);
+/* The image that the launch gives as the input of that name and number. */
+surface vliw_surface(const vliw *v, const char *name, unsigned number);
 /* A constant buffer's bytes as a region. */
 sim_region vliw_constants(const vliw *v, unsigned bank);
 
@@ -201,6 +204,8 @@ void vliw_run_lds(vliw *v, vliw_wave *w, const r600_alu *alu, const vector_regis
 void vliw_run_rat(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes);
 void vliw_run_scratch(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes);
 void vliw_run_export(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes);
+/* Fails on any other instruction. */
+void vliw_run_stream(const vliw *v, const vliw_wave *w, const r600_cf *cf, uint64_t lanes);
 void vliw_acknowledge(vliw *v, vliw_wave *w);
 /* Where an element of a lane's scratch memory is. */
 uint64_t vliw_scratch_offset(const vliw *v, const vliw_wave *w, uint64_t lane, uint64_t element,

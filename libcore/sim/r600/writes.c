@@ -1,4 +1,5 @@
-/* LDS operations, and the writes of the control-flow program: global memory, scratch and exports. */
+/* LDS operations, and the writes of the control-flow program: global memory, images, scratch, exports and
+ * streams. */
 #include <inttypes.h>
 
 #include "sim/alu/atomic.h"
@@ -158,10 +159,23 @@ static void check_rat(const vliw *v, const r600_cf *cf, bool raw) {
   if (!memory_ops[cf->rat_op].size || cf->relative || cf->burst || cf->rat_index_mode ||
       !(cf->type & R600_WRITE_INDEXED))
     vliw_fault(v, "the simulator does not have this instruction");
-  if (cf->rat || !vliw_is_compute(v)) vliw_fault(v, "only a kernel's global memory is bound, as RAT 0");
+  if (cf->rat ? cf->rat_op != R600_RAT_STORE_TYPED : !vliw_is_compute(v))
+    vliw_fault(v, "RAT 0 is a kernel's global memory, and the others are images, which take typed stores");
   if (cf->op == R600_CF_MEM_RAT_CACHELESS && !raw) vliw_fault(v, "only a plain store may bypass the cache");
   vliw_check_gpr(v, cf->gpr);
   vliw_check_gpr(v, cf->index_gpr);
+}
+
+/* The hardware drops a store outside the image. */
+static void store_texels(const vliw *v, const vliw_wave *w, const r600_cf *cf, uint64_t lanes) {
+  surface image = vliw_surface(v, "rat", cf->rat);
+  each_lane(lane, lanes) {
+    uint32_t x = vliw_defined(v, vliw_gpr(w, cf->index_gpr, 0), lane, "a coordinate"),
+             y = vliw_defined(v, vliw_gpr(w, cf->index_gpr, 1), lane, "a coordinate");
+    texel value;
+    for (unsigned i = 0; i < CHANNELS; i++) value.at[i] = vliw_gpr(w, cf->gpr, i)->value[lane];
+    if (x < image.width && y < image.height) texel_encode(&image.format, value, surface_texel(&image, x, y));
+  }
 }
 
 void vliw_run_rat(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes) {
@@ -169,6 +183,10 @@ void vliw_run_rat(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes) {
   bool raw = cf->rat_op == R600_RAT_STORE_RAW || cf->rat_op == R600_RAT_STORE_DWORD,
        masked = op->kind == ATOMIC_MASK_OR;
   check_rat(v, cf, raw);
+  if (cf->rat) {
+    store_texels(v, w, cf, lanes & w->valid);
+    return;
+  }
   const vector_register *data = vliw_gpr(w, cf->gpr, 0);
   const vector_register *compared =
       op->kind != ATOMIC_COMPARE_SWAP ? data : &data[chip_has(v->chip, FEATURE_VLIW4) ? 2 : 3];
@@ -270,5 +288,29 @@ void vliw_run_export(vliw *v, vliw_wave *w, const r600_cf *cf, uint64_t lanes) {
     unsigned number = cf->array_base + i - (position ? FIRST_POSITION : 0);
     uint8_t *target = shader_export_target(v->dispatch, (shader_export)cf->type, number);
     export_register(v, w, cf, cf->gpr + i, target, lanes);
+  }
+}
+
+/* ---- Streams ---- */
+
+/* A buffer has an equal share for each vertex, in which the base counts dwords. */
+void vliw_run_stream(const vliw *v, const vliw_wave *w, const r600_cf *cf, uint64_t lanes) {
+  enum { BUFFERS = 4 };
+  unsigned number =
+      cf->op - (r600_has(v->chip, R600_CF_MEM_STREAM0) ? R600_CF_MEM_STREAM0 : R600_CF_MEM_STREAM0_BUF0);
+  if (number >= BUFFERS || cf->type != R600_WRITE || cf->relative || cf->burst)
+    vliw_fault(v, "the simulator does not have this instruction");
+  if (v->program->stage != ABI_STAGE_VS) vliw_fault(v, "only a vertex shader may write to a stream");
+  if (cf->mask >> (cf->element_size + 1)) vliw_fault(v, "its mask is wider than its element");
+  vliw_check_gpr(v, cf->gpr);
+  const sim_argument *target = shader_needed_input(v->dispatch, "stream", number, SIM_ARGUMENT_BUFFER);
+  uint64_t stride = target->size / v->dispatch->grid[0];
+  each_lane(channel, cf->mask) {
+    uint64_t offset = 4 * (cf->array_base + channel);
+    if (offset + 4 > stride)
+      vliw_fault(v, "it writes byte %" PRIu64 " of a vertex, and 'stream%u' has %" PRIu64 " for each", offset,
+                 number, stride);
+    each_lane(lane, lanes) memcpy((uint8_t *)target->bytes + (w->first_item + lane) * stride + offset,
+                                  &vliw_gpr(w, cf->gpr, (unsigned)channel)->value[lane], 4);
   }
 }
