@@ -30,30 +30,67 @@ static bool hits(cost_cache *cache, uint64_t tag) {
   return is_there;
 }
 
-void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool is_scalar) {
+static inline void touch_line(cost_model *model, uint64_t tag, cost_cache *first) {
   cost_footprint *f = &model->footprint;
+  uint64_t *recent = &f->recent[tag % COST_RECENT_LINES];
+  if (*recent == tag) return;
+  *recent = tag;
+  f->lines++;
+  if (hits(first, tag)) return;
+  f->far_lines++;
+  f->memory_lines += !hits(&model->far_cache, tag);
+}
+
+void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool is_scalar) {
   uint64_t last = ((address + size - 1) >> model->line_shift) + 1;
-  for (uint64_t tag = (address >> model->line_shift) + 1; tag <= last; tag++) {
-    uint64_t *recent = &f->recent[tag % COST_RECENT_LINES];
-    if (*recent == tag) continue;
-    *recent = tag;
-    f->lines++;
-    if (hits(is_scalar ? &model->scalar_cache : &model->near_cache, tag)) continue;
-    f->far_lines++;
-    f->memory_lines += !hits(&model->far_cache, tag);
+  for (uint64_t tag = (address >> model->line_shift) + 1; tag <= last; tag++)
+    touch_line(model, tag, is_scalar ? &model->scalar_cache : &model->near_cache);
+}
+
+void cost_touch_lanes(cost_model *model, uint64_t base, const uint32_t *offsets, uint64_t lanes,
+                      unsigned size) {
+  uint64_t line = 0, bytes = model->timing->line_bytes; /* the start of the last that was touched */
+  for (; lanes; lanes &= lanes - 1) {
+    uint64_t address = base + offsets[trailing_zeros(lanes)];
+    if (line && address - line <= bytes - size) continue;
+    cost_touch_memory(model, address, size, false);
+    line = (address + size - 1) & ~(bytes - 1);
   }
 }
 
-/* Neighbours that want the same word of a bank get it at once. */
-void cost_touch_lds(cost_model *model, uint32_t address, unsigned size) {
-  cost_footprint *f = &model->footprint;
+/* Neighbours that want the same word of a bank get it at once. Returns the cycles of the busiest bank. */
+static inline unsigned touch_words(cost_footprint *f, unsigned banks, uint32_t address, unsigned size) {
+  unsigned most = 0;
   for (uint32_t word = address / 4; word <= (address + size - 1) / 4; word++) {
-    unsigned bank = word & (model->timing->lds_banks - 1U);
-    if (f->bank_word[bank] == word + 1) continue;
+    unsigned bank = word & (banks - 1);
+    f->bank_cycles[bank] += f->bank_word[bank] != word + 1;
     f->bank_word[bank] = word + 1;
-    f->bank_cycles[bank]++;
-    f->lds_cycles = MAX(f->lds_cycles, f->bank_cycles[bank]);
+    most = MAX(most, f->bank_cycles[bank]);
   }
+  return most;
+}
+
+void cost_touch_lds(cost_model *model, uint32_t address, unsigned size) {
+  cost_touch_lds_lanes(model, &address, 1, size);
+}
+
+void cost_touch_lds_lanes(cost_model *model, const uint32_t *addresses, uint64_t lanes, unsigned size) {
+  cost_footprint *f = &model->footprint;
+  unsigned banks = model->timing->lds_banks, most = f->lds_cycles;
+  for (; lanes; lanes &= lanes - 1) {
+    unsigned cycles = touch_words(f, banks, addresses[trailing_zeros(lanes)], size);
+    most = MAX(most, cycles);
+  }
+  f->lds_cycles = most;
+}
+
+static void forget_footprint(cost_footprint *f) {
+  if (f->lines) memset(f->recent, 0, sizeof f->recent);
+  if (f->lds_cycles) {
+    memset(f->bank_word, 0, sizeof f->bank_word);
+    memset(f->bank_cycles, 0, sizeof f->bank_cycles);
+  }
+  f->lines = f->far_lines = f->memory_lines = f->lds_cycles = 0;
 }
 
 /* The latency is that of the farthest line, and then of the others behind it. */
@@ -65,7 +102,7 @@ static unsigned fetch_lines(cost_model *model, unsigned hit_latency) {
   model->busy[RESOURCE_MEMORY] += (double)f->memory_lines * t->line_bytes / t->memory_bytes_per_cycle;
   unsigned latency = f->memory_lines ? t->memory_latency : f->far_lines ? t->far_latency : hit_latency;
   latency += f->lines + f->lds_cycles;
-  memset(f, 0, sizeof *f);
+  forget_footprint(f);
   return latency;
 }
 
@@ -87,7 +124,7 @@ unsigned cost_lds_access(cost_model *model, unsigned wave_size) {
 unsigned cost_image_access(cost_model *model, unsigned wave_size) {
   const cost_timing *t = model->timing;
   model->busy[RESOURCE_MEMORY_PATH] += (double)wave_size / t->sample_lanes / t->memory_paths;
-  memset(&model->footprint, 0, sizeof model->footprint);
+  forget_footprint(&model->footprint);
   return t->sample_latency;
 }
 

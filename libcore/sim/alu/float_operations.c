@@ -14,9 +14,13 @@ static inline bool is_signalling(double value) {
 }
 static double smallest_normal(unsigned bits) { return sim_smallest_normal(sim_format_of(bits)); }
 
+/* Of two NaNs the first comes out. The host would go by the order in which its compiler put them. */
+static inline double sum_of(double a, double b) { return a + (isnan(a) ? a : b); }
+static inline double product_of(double a, double b) { return a * (isnan(a) ? a : b); }
+
 /* The sum of two doubles, with its last bit set if it is inexact. */
 static inline double sum_to_odd(double p, double q) {
-  double sum = p + q, from_q = sum - p, error = (p - (sum - from_q)) + (q - from_q);
+  double sum = sum_of(p, q), from_q = sum - p, error = (p - (sum - from_q)) + (q - from_q);
   uint64_t bits = sim_double_bits(sum), inexact = fabs(error) > 0;
   uint64_t too_large = (sim_double_bits(error) ^ bits) >> 63 & inexact;
   return sim_double_from((bits - too_large) | inexact);
@@ -24,7 +28,7 @@ static inline double sum_to_odd(double p, double q) {
 
 static double fused(const alu_values *x, double a, double b, double c) {
   if (x->bits == 64) return fma(a, b, c);
-  return x->rounding == SIM_TO_NEAREST ? sum_to_odd(a * b, c) : a * b + c;
+  return x->rounding == SIM_TO_NEAREST ? sum_to_odd(product_of(a, b), c) : sum_of(product_of(a, b), c);
 }
 
 static double rounded(const alu_values *x, double value, sim_float_format format) {
@@ -39,13 +43,13 @@ static double flushed(const alu_values *x, double value, sim_float_format format
 static double zero_wins(double factor, double other) { return factor == 0 || other == 0 ? 0 : factor; }
 
 CHEAP(copy, f, a.f)
-CHEAP(add, f, a.f + b.f)
+CHEAP(add, f, sum_of(a.f, b.f))
 CHEAP(subtract, f, a.f - b.f)
-CHEAP(multiply, f, a.f *b.f)
-CHEAP(fuse_to_odd, f, sum_to_odd(a.f *b.f, c.f))
+CHEAP(multiply, f, product_of(a.f, b.f))
+CHEAP(fuse_to_odd, f, sum_to_odd(product_of(a.f, b.f), c.f))
 COSTLY(fuse_generally, f, fused(x, a.f, b.f, c.f))
 COSTLY(fuse_mixed, f, rounded(x, fused(x, a.f, b.f, c.f), SIM_SINGLE))
-COSTLY(multiply_add, f, flushed(x, a.f *b.f, sim_format_of(x->bits)) + c.f)
+COSTLY(multiply_add, f, sum_of(flushed(x, product_of(a.f, b.f), sim_format_of(x->bits)), c.f))
 COSTLY(multiply_add_mixed, f, flushed(x, flushed(x, a.f *b.f, SIM_SINGLE) + c.f, SIM_SINGLE))
 COSTLY(multiply_legacy, f, zero_wins(a.f, b.f) * zero_wins(b.f, a.f))
 COSTLY(fuse_legacy, f, fused(x, zero_wins(a.f, b.f), zero_wins(b.f, a.f), c.f))

@@ -31,29 +31,36 @@ void access_check_alignment(const machine *m, const access_place *place, unsigne
                   place->address, alignment);
 }
 
-static inline sim_region *region_at(machine *m, wave *w, const access_place *place, uint64_t address) {
-  if (place->in_lds) return address < m->lds.size ? &m->lds : NULL;
-  return sim_region_holds(&w->scratch, address) ? &w->scratch
-                                                : sim_find_region(&m->dispatch->memory, address);
-}
-
 /* ---- Who may see a store ---- */
 
-static stream store_stream(const machine *m, const access_place *place) {
-  return place->in_lds ? STREAM_LDS : counters_store_stream(m);
+static stream store_stream(const machine *m, const sim_region *region) {
+  return region == &m->lds ? STREAM_LDS : counters_store_stream(m);
 }
 
-static void stamp_store(machine *m, const wave *w, const access_place *place, sim_region *region,
-                        uint64_t offset, unsigned size) {
-  if (region == &w->scratch || m->step->unit == UNIT_SCALAR_MEMORY) return;
+/* The stamp of a whole dword that the current step stores. No writer: the region keeps no stamps. */
+static sim_stamp new_stamp(machine *m, const wave *w, sim_region *region) {
+  if (region == &w->scratch || m->step->unit == UNIT_SCALAR_MEMORY) return (sim_stamp){0};
   if (!region->stamps) region->stamps = arena_new(m->arena, sim_stamp, region->size / 4 + 1);
   /* An atomic that returns a value is complete when that arrives, which the wave checks itself. */
-  uint32_t ticket = m->step->writes.count ? 0 : (uint32_t)w->counters.issued[store_stream(m, place)] + 1;
+  uint32_t ticket = m->step->writes.count ? 0 : (uint32_t)w->counters.issued[store_stream(m, region)] + 1;
+  return (sim_stamp){w->serial, 15, ticket};
+}
+
+static void stamp_store(machine *m, const wave *w, sim_region *region, uint64_t offset, unsigned size) {
+  sim_stamp whole = new_stamp(m, w, region);
+  if (!whole.writer) return;
   uint64_t bytes = low_bits(size) << offset % 4;
   for (sim_stamp *stamp = &region->stamps[offset / 4]; bytes; bytes >>= 4, stamp++) {
     unsigned earlier = stamp->writer == w->serial ? stamp->bytes : 0;
-    *stamp = (sim_stamp){w->serial, (earlier | bytes) & 15, ticket};
+    *stamp = (sim_stamp){w->serial, (earlier | bytes) & 15, whole.ticket};
   }
+}
+
+void access_stamp_lanes(machine *m, const wave *w, sim_region *region, const uint32_t *offsets,
+                        uint64_t lanes, unsigned dwords) {
+  sim_stamp whole = new_stamp(m, w, region), *stamps = region->stamps;
+  for (unsigned i = 0; whole.writer && i < dwords; i++)
+    each_lane(lane, lanes) stamps[offsets[lane] / 4 + i] = whole;
 }
 
 /* The scalar cache does not see vector stores, so what this wave has stored may come back stale. */
@@ -70,16 +77,31 @@ static void poison_stale_bytes(const wave *w, const sim_region *region, uint64_t
 }
 
 /* A barrier orders only the stores that were waited for. */
-static void check_published(const machine *m, const wave *w, const access_place *place,
-                            const sim_stamp *stamp) {
+static inline void check_published(const machine *m, const wave *w, const sim_region *region, uint64_t offset,
+                                   unsigned lane) {
+  const sim_stamp *stamp = &region->stamps[offset / 4];
   uint32_t number = stamp->writer - m->waves[0].serial;
   if (number >= m->wave_count || number == w->number) return;
   const wave *writer = &m->waves[number];
-  stream in = store_stream(m, place);
+  stream in = store_stream(m, region);
   if (stamp->ticket > writer->counters.done_at_barrier[in] &&
       stamp->ticket <= writer->counters.issued_at_barrier[in])
-    machine_fault(m, "%s reads what wave %u stored without a wait before %s", actor(m, place), number,
+    machine_fault(m, "lane %u reads what wave %u stored without a wait before %s", lane, number,
                   machine_step_text(m, writer->barrier));
+}
+
+static bool may_be_unpublished(const machine *m, const sim_region *region) {
+  return region->stamps && m->barriers_passed && (region == &m->lds || m->group_spans_caches);
+}
+
+void access_check_published(const machine *m, const wave *w, const sim_region *region,
+                            const uint32_t *offsets, uint64_t lanes) {
+  if (!may_be_unpublished(m, region)) return;
+  stream in = store_stream(m, region);
+  bool all_waited = true;
+  for (const wave *other = m->waves; other < m->waves + m->wave_count; other++)
+    all_waited &= other->counters.done_at_barrier[in] == other->counters.issued_at_barrier[in];
+  if (!all_waited) each_lane(lane, lanes) check_published(m, w, region, offsets[lane], (unsigned)lane);
 }
 
 /* ---- Transfers ---- */
@@ -93,7 +115,7 @@ static void note_cost(machine *m, const access_place *place, uint64_t address, u
 
 static void read_piece(machine *m, wave *w, const access_place *place, uint64_t address, unsigned size,
                        uint8_t *value, uint8_t *poison) {
-  sim_region *region = region_at(m, w, place, address);
+  sim_region *region = access_region(m, w, place, address);
   if (!region) out_of_range(m, w, place, address, size, "loads");
   note_cost(m, place, address, size);
   uint64_t offset = address - region->base;
@@ -115,13 +137,13 @@ static void read_piece(machine *m, wave *w, const access_place *place, uint64_t 
   if (!region->stamps) return;
   if (scalar)
     poison_stale_bytes(w, region, offset, size, value, poison);
-  else if (m->barriers_passed && (place->in_lds || m->group_spans_caches) && !(m->step->traits & ISA_ATOMIC))
-    check_published(m, w, place, &region->stamps[offset / 4]);
+  else if (may_be_unpublished(m, region) && !(m->step->traits & ISA_ATOMIC))
+    check_published(m, w, region, offset, place->lane);
 }
 
 static void write_piece(machine *m, wave *w, const access_place *place, uint64_t address, unsigned size,
                         const uint8_t *value, const uint8_t *poison) {
-  sim_region *region = region_at(m, w, place, address);
+  sim_region *region = access_region(m, w, place, address);
   if (!region || address - region->base + size > region->size)
     out_of_range(m, w, place, address, size, "stores");
   if (!region->writable)
@@ -134,7 +156,7 @@ static void write_piece(machine *m, wave *w, const access_place *place, uint64_t
     sim_region_write(region, offset, 16, value, poison);
   else
     sim_region_write(region, offset, size, value, poison);
-  stamp_store(m, w, place, region, offset, size);
+  stamp_store(m, w, region, offset, size);
 }
 
 /* The length of the piece that starts `done` bytes into the access, and its address. */

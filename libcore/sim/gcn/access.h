@@ -21,10 +21,30 @@ typedef struct access_place {
   uint32_t out_of_range; /* bytes at the end that a buffer's range check drops: they read as zero */
 } access_place;
 
+/* Null if nothing is at that address of the place's memory. */
+static inline sim_region *access_region(machine *m, wave *w, const access_place *place, uint64_t address) {
+  if (place->in_lds) return address < m->lds.size ? &m->lds : NULL;
+  return sim_region_holds(&w->scratch, address) ? &w->scratch
+                                                : sim_find_region(&m->dispatch->memory, address);
+}
+
 /* `size` is in bytes. Reading fills whole dwords. */
 void access_read(machine *m, wave *w, const access_place *place, unsigned size, access_data *data);
 void access_write(machine *m, wave *w, const access_place *place, unsigned size, const access_data *data);
 void access_check_alignment(const machine *m, const access_place *place, unsigned alignment);
+
+/* What those two do about who may see a store, for a whole wave's aligned offsets in one region. */
+void access_stamp_lanes(machine *m, const wave *w, sim_region *region, const uint32_t *offsets,
+                        uint64_t lanes, unsigned dwords);
+void access_check_published(const machine *m, const wave *w, const sim_region *region,
+                            const uint32_t *offsets, uint64_t lanes);
+
+/* quick_memory.c */
+bool can_transfer_quickly(const step *s);
+/* Runs the step's one or two parts, each at an offset from the operands' address. False if it has done
+ * nothing.
+ */
+bool transfer_quickly(machine *m, wave *w, const step *s, const int32_t *offsets, unsigned parts);
 
 /* vector_memory.c: gives a load its status, if it asks. All simulated memory is resident. */
 void report_residency(wave *w, const step *s);

@@ -213,3 +213,27 @@ void alu_execute(machine *m, wave *w, const step *s) {
   else
     run_plans(m, w, s, s->plans);
 }
+
+void alu_execute_scalar(machine *m, wave *w, const step *s) {
+  const alu_plan *plan = s->plans;
+  alu_result *result = m->workspace.results;
+  uint64_t undefined = 0;
+  for (unsigned i = 0; i < plan->source_count; i++) {
+    const alu_operand *from = &plan->sources[i];
+    uint64_t raw = from->constant;
+    if (from->place == PLACE_SCALAR) {
+      raw = scalar_bits(w->scalar, from);
+      undefined |= scalar_bits(w->scalar_poison, from);
+    }
+    unsigned slot = (plan->traits & SWAPS) && i < 2 ? 1 - i : i;
+    result->alu.in[slot][0].u = extended(from->type, raw & low_bits(from->width));
+  }
+  if (undefined) {
+    run_plans(m, w, s, plan);
+    return;
+  }
+  prepare(m, w, plan, 1, &result->alu);
+  plan->compute(&result->alu);
+  result->poisoned = result->flag_poison = 0;
+  alu_write_scalar(m, w, plan, result);
+}

@@ -15,7 +15,14 @@ void alu_execute(machine *m, wave *w, const step *s);
 enum { INDEX_RESULT = 1 << 3, INDEX_SEPARATELY = 1 << 4 };
 void alu_execute_indexed(machine *m, wave *w, const step *s);
 
+/* For a step of one scalar plan on whole integers. */
+void alu_execute_scalar(machine *m, wave *w, const step *s);
+
+/* quick_alu.c: makes a bound vector step take shortcuts, if it has them. */
+void bind_quick_alu(machine *m, step *s);
+
 /* results.c */
+void alu_write_scalar(const machine *m, wave *w, const alu_plan *plan, const alu_result *result);
 void alu_write(machine *m, wave *w, const alu_plan *plan, alu_result *result);
 /* Whether the plan flushes denormals of this type, among its sources or in its result. */
 bool alu_flushes(const machine *m, const wave *w, const alu_plan *plan, value_type type, bool result);

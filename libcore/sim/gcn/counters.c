@@ -25,7 +25,9 @@ void counters_issue_export(wave *w, const step *s) { issue(w, s, STREAM_EXPORT, 
 void counters_wait(wave *w, stream in, unsigned outstanding) {
   wave_counters *c = &w->counters;
   if (in == STREAM_SCALAR && outstanding) return;
-  if (c->issued[in] - c->done[in] > outstanding) c->done[in] = c->issued[in] - outstanding;
+  if (c->issued[in] - c->done[in] <= outstanding) return;
+  c->done[in] = c->issued[in] - outstanding;
+  c->has_advanced = true;
 }
 
 static bool is_sample(const step *s) {
@@ -51,4 +53,14 @@ void counters_check_register(const machine *m, wave *w, unsigned reg, bool writt
       machine_fault(m, "%s is %s without a wait for %s", machine_register_name(m, reg),
                     written ? "written" : "read", machine_step_text(m, pending->by));
   }
+}
+
+static void check_list(const machine *m, wave *w, const register_list *list, bool written) {
+  for (unsigned i = 0; i < list->count; i++)
+    if (w->counters.streams[list->at[i]]) counters_check_register(m, w, list->at[i], written);
+}
+
+void counters_check_registers(const machine *m, wave *w, const step *s) {
+  check_list(m, w, &s->reads, false);
+  check_list(m, w, &s->writes, true);
 }

@@ -27,6 +27,7 @@ typedef struct pending_write {
 typedef struct wave_counters {
   uint64_t issued[STREAM_COUNT], done[STREAM_COUNT];
   uint64_t issued_at_barrier[STREAM_COUNT], done_at_barrier[STREAM_COUNT];
+  bool has_advanced;                 /* `done`, since the clock last looked */
   uint64_t stores_before_invalidate; /* of the scalar cache */
   uint8_t streams[REG_COUNT];        /* a bit for each that may still write the register */
   pending_write writes[REG_COUNT];   /* meaningful where it has some */
@@ -41,5 +42,6 @@ void counters_issue_export(wave *w, const step *s);
 void counters_wait(wave *w, stream in, unsigned outstanding);
 /* Faults if the current step must not touch the register yet. */
 void counters_check_register(const machine *m, wave *w, unsigned reg, bool written);
+void counters_check_registers(const machine *m, wave *w, const step *s);
 
 #endif

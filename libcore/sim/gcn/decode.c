@@ -21,8 +21,12 @@ static void collect_operands(register_collector *list, const isa_operand *operan
     if (operands[i].kind == ISA_REGISTER) collect(list, operands[i].reg, operands[i].dwords);
 }
 
-static register_list finish_list(machine *m, const register_collector *from) {
-  register_list list = {arena_copy(m->arena, from->at, from->count * sizeof *from->at), from->count, {0, 0}};
+static register_list finish_list(machine *m, const register_collector *from, unsigned at_once,
+                                 uint16_t padding) {
+  size_t padded = align_up(MAX(from->count, 1), at_once);
+  uint16_t *at = arena_array(m->arena, uint16_t, padded);
+  for (size_t i = 0; i < padded; i++) at[i] = i < from->count ? from->at[i] : padding;
+  register_list list = {at, from->count, {0, 0}};
   for (unsigned i = 0; i < list.count; i++) {
     unsigned reg = list.at[i];
     machine_check_declared(m, reg);
@@ -47,8 +51,8 @@ static void list_registers(machine *m, step *s) {
     collect_operands(&reads, inst->defs, 1);
     collect_operands(&writes, inst->srcs, 1);
   }
-  s->reads = finish_list(m, &reads);
-  s->writes = finish_list(m, &writes);
+  s->reads = finish_list(m, &reads, READS_AT_ONCE, READ_PADDING);
+  s->writes = finish_list(m, &writes, WRITES_AT_ONCE, WRITE_PADDING);
 }
 
 void machine_check_declared(machine *m, unsigned reg) {
@@ -106,7 +110,7 @@ bool machine_bind(machine *m, step *s) {
   s->traits = info->traits;
   s->unit = unit_of(info);
   hazards_classify(m, s);
-  timing_classify(s);
+  timing_classify(m, s);
   switch (s->unit) {
   case UNIT_VECTOR:
     return bind_matrix(s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s) || bind_graphics(s);
@@ -140,5 +144,6 @@ const step *machine_decode(machine *m, uint64_t address) {
   if (!s->size) machine_fault(m, "the bytes are no instruction of %s", m->chip->name);
   if (!machine_bind(m, s)) machine_fault(m, "the simulator does not have this instruction");
   list_registers(m, s);
+  hazards_summarise(m, s);
   return m->steps[offset / 4] = s;
 }

@@ -58,7 +58,7 @@ static void check_transcendental_use(const machine *m, const wave_hazards *h, co
     unsigned reg = s->reads.at[i];
     const hazard_event *write = &h->vector_write[reg];
     uint32_t age;
-    if (in_flight(h, reg, &age) && age <= 5 && (write->by->traits & ISA_TRANSCENDENTAL) &&
+    if (in_flight(h, reg, &age) && age < TRANSCENDENTAL_REACH && (write->by->traits & ISA_TRANSCENDENTAL) &&
         h->now.transcendentals - write->transcendentals <= 1)
       machine_fault(m, "hazard: %s is read too soon after %s; that needs a wait on va_vdst",
                     machine_register_name(m, reg), machine_step_text(m, write->by));
@@ -68,7 +68,7 @@ static void check_transcendental_use(const machine *m, const wave_hazards *h, co
 /* Two sources that were written shortly before and after a change of exec are forwarded wrongly. */
 static void check_partial_forwarding(const machine *m, const wave_hazards *h, const step *s) {
   uint32_t exec_age = h->now.vector_ops - h->exec_write.vector_ops, before = UINT32_MAX, after = UINT32_MAX;
-  if (!h->exec_write.by || exec_age > 8) return;
+  if (!h->exec_write.by || exec_age >= EXEC_REACH) return;
   for (const isa_operand *source = s->inst.srcs; source < s->inst.srcs + ISA_MAX_SRCS; source++) {
     uint32_t age = UINT32_MAX, part;
     for (unsigned i = 0; source->kind == ISA_REGISTER && i < source->dwords; i++)

@@ -1,4 +1,4 @@
-/* Keeps the clocks, and checks the hazards that are measured in wait states. */
+/* Classifies steps, and checks the hazards that are measured in wait states. */
 #include "sim/gcn/machine.h"
 
 static bool stores_wide_data(const step *s) {
@@ -27,6 +27,7 @@ static uint32_t operand_roles(const machine *m, const isa_inst *inst) {
 void hazards_classify(const machine *m, step *s) {
   const isa_inst *inst = &s->inst;
   const char *name = isa_name(inst->op);
+  s->wait_states = inst->op == ISA_S_NOP ? 1 + (inst->imm & 0xf) : 1;
   s->roles = operand_roles(m, inst);
   if (isa_info_of(inst->op)->format == ISA_FLAT) s->roles |= ROLE_FLAT;
   if (inst->form >= ISA_DPP && inst->form <= ISA_E64_DPP8) s->roles |= ROLE_DPP;
@@ -137,26 +138,7 @@ static void check_replay(const machine *m, wave *w, const step *s) {
         machine_register_name(m, reg));
 }
 
-static void record(wave *w, const step *s) {
-  wave_hazards *h = &w->hazards;
-  h->now.by = s;
-  h->now.states += s->inst.op == ISA_S_NOP ? 1U + (s->inst.imm & 0xf) : 1;
-  if (s->unit == UNIT_VECTOR) {
-    h->now.vector_ops++;
-    h->now.transcendentals += (s->traits & ISA_TRANSCENDENTAL) != 0;
-    if (s->inst.op != ISA_V_NOP) h->last_vector_op = s;
-    for (unsigned i = 0; i < s->writes.count; i++) h->vector_write[s->writes.at[i]] = h->now;
-  } else if (s->unit == UNIT_SCALAR) {
-    for (unsigned i = 0; i < s->writes.count; i++) {
-      if (s->writes.at[i] == REG_M0) h->m0_write = h->now;
-      if (s->writes.at[i] == REG_EXEC || s->writes.at[i] == REG_EXEC + 1) h->exec_write = h->now;
-    }
-  }
-  if (s->roles & ROLE_WIDE_STORE) h->wide_store = h->now;
-  if (s->roles & ROLE_SETREG) h->setreg[s->inst.imm % HARDWARE_REGISTERS] = h->now;
-}
-
-void hazards_pass(const machine *m, wave *w, const step *s) {
+void hazards_check(const machine *m, wave *w, const step *s) {
   bool counts_states = m->model->hazards & HAZARD_WAIT_STATES;
   if (counts_states)
     check_wait_states(m, w, s);
@@ -164,5 +146,47 @@ void hazards_pass(const machine *m, wave *w, const step *s) {
     hazards_check_dependencies(m, w, s);
   if (m->replays && (s->unit == UNIT_SCALAR_MEMORY || (s->unit == UNIT_VECTOR_MEMORY && counts_states)))
     check_replay(m, w, s);
-  record(w, s);
+}
+
+static bool writes_scalar(const step *s, unsigned reg, unsigned dwords) {
+  return s->unit == UNIT_SCALAR && (s->writes.scalars.high >> (reg - 64) & low_bits(dwords));
+}
+
+static bool forwards_halves(const machine *m) {
+  return (m->model->hazards & HAZARD_WAVE64_FORWARDING) && m->wave_size == 64;
+}
+
+void hazards_record(const machine *m, wave *w, const step *s) {
+  wave_hazards *h = &w->hazards;
+  if (writes_scalar(s, REG_M0, 1)) h->m0_write = h->now;
+  if (writes_scalar(s, REG_EXEC, 2)) {
+    h->exec_write = h->now;
+    if (forwards_halves(m)) h->alert = MAX(h->alert, EXEC_REACH);
+  }
+  if (s->roles & ROLE_WIDE_STORE) {
+    h->wide_store = h->now;
+    h->alert = MAX(h->alert, STORE_DATA_REACH);
+  }
+  if (s->roles & ROLE_SETREG) h->setreg[s->inst.imm % HARDWARE_REGISTERS] = h->now;
+  if ((s->traits & ISA_TRANSCENDENTAL) && (m->model->hazards & HAZARD_TRANSCENDENTAL_USE))
+    h->alert = MAX(h->alert, TRANSCENDENTAL_REACH);
+}
+
+/* Whether the checks could find or note anything about the step, outside an alert. */
+static bool needs_check(const machine *m, const step *s) {
+  uint32_t hazards = m->model->hazards;
+  bool is_alu = s->unit == UNIT_VECTOR || s->unit == UNIT_SCALAR;
+  if ((s->roles & ~(uint32_t)ROLE_LITERAL) || (hazards & (HAZARD_FORWARDING | HAZARD_SCALAR_OVERWRITES)))
+    return true;
+  if (s->unit == UNIT_OTHER) return s->inst.op == ISA_S_WAITCNT_DEPCTR || s->inst.op == ISA_EXP;
+  if (!is_alu || (s->traits & ISA_READS_VCC)) return true;
+  if (!(hazards & HAZARD_SGPR_CACHE) && !forwards_halves(m)) return false;
+  scalar_set reads = s->reads.scalars, writes = s->writes.scalars;
+  return (reads.low | reads.high | writes.low | writes.high) || (s->roles && forwards_halves(m));
+}
+
+void hazards_summarise(const machine *m, step *s) {
+  s->has_hazards = needs_check(m, s);
+  s->starts_hazard = (s->roles & (ROLE_WIDE_STORE | ROLE_SETREG)) || (s->traits & ISA_TRANSCENDENTAL) ||
+                     writes_scalar(s, REG_M0, 1) || writes_scalar(s, REG_EXEC, 2);
 }

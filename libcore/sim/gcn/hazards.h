@@ -34,6 +34,9 @@ typedef struct hazard_event {
 /* llc keeps a run of loads replayable only over this many, and its code must pass. */
 enum { CLAUSE_WINDOW = 5 };
 
+/* In vector steps: how far a transcendental, a change of exec and a wide store reach. */
+enum { TRANSCENDENTAL_REACH = 6, EXEC_REACH = 9, STORE_DATA_REACH = 2 };
+
 enum { HARDWARE_REGISTERS = 64, SCALAR_FILE = 128 };
 
 /* A bit for each register below SCALAR_FILE. */
@@ -45,6 +48,7 @@ typedef struct wave_hazards {
   hazard_event now;
   hazard_event m0_write, exec_write; /* by the scalar unit */
   hazard_event wide_store, setreg[HARDWARE_REGISTERS];
+  uint32_t alert;   /* for this many vector steps, even ordinary ones may meet a hazard */
   uint32_t drained; /* now.vector_ops when every vector result had last been written */
   const step *last_vector_op;
 
@@ -61,8 +65,11 @@ typedef struct wave_hazards {
 } wave_hazards;
 
 void hazards_classify(const machine *m, step *s);
-/* Faults if the step comes too early, and then records it. */
-void hazards_pass(const machine *m, wave *w, const step *s);
+/* Sets has_hazards and starts_hazard, once the step's registers are listed. */
+void hazards_summarise(const machine *m, step *s);
+void hazards_record(const machine *m, wave *w, const step *s);
+/* Faults if the step comes too early. */
+void hazards_check(const machine *m, wave *w, const step *s);
 /* The part of that for chips without wait states. */
 void hazards_check_dependencies(const machine *m, wave *w, const step *s);
 

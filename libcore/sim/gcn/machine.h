@@ -64,28 +64,50 @@ typedef enum step_unit {
   UNIT_COUNT
 } step_unit;
 
-/* Registers one by one, in rising order of operand. The exec mask that every vector step uses is left out. */
+/* Registers one by one, in rising order of operand. The exec mask that every vector step uses is left out.
+ * Behind them comes padding, up to a nonzero multiple of READS_AT_ONCE or WRITES_AT_ONCE. */
 typedef struct register_list {
   const uint16_t *at;
   uint32_t count;
   scalar_set scalars; /* the same, as far as they fit */
 } register_list;
 
+/* The padding is numbers that no instruction reads and writes, so what is noted about them has no effect. */
+enum { READS_AT_ONCE = 4, WRITES_AT_ONCE = 2, READ_PADDING = REG_NULL, WRITE_PADDING = REG_VGPR0 - 1 };
+
+/* Most lists take one round, which unrolls. The host cannot predict a loop over the true count. */
+#define each_padded(reg, list, at_once, ...)                                                                 \
+  do {                                                                                                       \
+    const uint16_t *next = (list).at, *end = next + (list).count;                                            \
+    do {                                                                                                     \
+      _Pragma("GCC unroll 4") for (size_t item = 0; item < (at_once); item++) {                              \
+        size_t reg = next[item];                                                                             \
+        __VA_ARGS__;                                                                                         \
+      }                                                                                                      \
+    } while ((next += (at_once)) < end);                                                                     \
+  } while (0)
+
 typedef void step_function(machine *m, wave *w, const step *s);
 typedef struct atomic_operation atomic_operation;
+typedef struct quick_plan quick_plan;
 
 struct step {
   step_function *execute;
   uint8_t unit; /* step_unit */
   uint8_t size;
   uint8_t plan_count;
-  uint8_t cost_class;
+  uint8_t wait_states; /* that it provides */
+  bool has_hazards;    /* else only an alert wave needs to check it */
+  bool starts_hazard;  /* beyond what every write of the vector ALU does */
+  bool is_quick;       /* a load or a store that may take quick_memory.c's way */
+  step_timing timing;
   uint16_t variant; /* tells apart the opcodes that share `execute` */
   uint32_t traits;  /* isa_trait */
   uint32_t roles;   /* hazard_role */
   uint8_t stream;   /* of a memory instruction that is not flat */
   register_list reads, writes;
   const alu_plan *plans;
+  const quick_plan *quick; /* for each of those, if they all have shortcuts */
   const atomic_operation *atomic;
   value_type type; /* of an atomic's elements */
   uint64_t address;
@@ -132,6 +154,7 @@ struct machine {
 
   uint64_t executed[UNIT_COUNT];
   cost_model *cost;
+  uint64_t alu_cycles[2];     /* for which the scalar and the vector unit have been busy */
   uint64_t barrier_clocks[2]; /* when the last wave reached the even and the odd barriers */
   alu_workspace workspace;
 };
@@ -203,9 +226,23 @@ static inline vector_register *wave_vector(const wave *w, unsigned reg) {
 }
 
 /* registers.c */
-/* Writes one or two dwords. Faults if that leaves exec undefined. */
-void wave_set_scalar(const machine *m, wave *w, unsigned reg, unsigned dwords, uint64_t value,
-                     uint64_t poison);
+/* Faults if exec is undefined. */
+void wave_check_exec(const machine *m, const wave *w);
+
+/* Writes one or two dwords. */
+static inline void wave_set_scalar(const machine *m, wave *w, unsigned reg, unsigned dwords, uint64_t value,
+                                   uint64_t poison) {
+  if (reg == REG_NULL) return;
+  if (dwords == 2) {
+    memcpy(&w->scalar[reg], &value, sizeof value);
+    memcpy(&w->scalar_poison[reg], &poison, sizeof poison);
+  } else {
+    w->scalar[reg] = (uint32_t)value;
+    w->scalar_poison[reg] = (uint32_t)poison;
+  }
+  if (poison) wave_check_exec(m, w);
+}
+
 /* A scalar or constant operand of up to two dwords; an absent one is zero. */
 uint64_t wave_scalar_operand(const wave *w, const isa_operand *operand, uint64_t *poison);
 /* The same for a value that must be defined, since it is used as `use`. */

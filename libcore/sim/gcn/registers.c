@@ -1,14 +1,8 @@
 /* Scalar operands, and the uses that must not meet poison. */
 #include "sim/gcn/machine.h"
 
-void wave_set_scalar(const machine *m, wave *w, unsigned reg, unsigned dwords, uint64_t value,
-                     uint64_t poison) {
-  if (reg == REG_NULL) return;
-  for (unsigned i = 0; i < dwords; i++) {
-    w->scalar[reg + i] = (uint32_t)(value >> 32 * i);
-    w->scalar_poison[reg + i] = (uint32_t)(poison >> 32 * i);
-  }
-  uint64_t undefined = poison ? wave_pair(w->scalar_poison, REG_EXEC) & w->lanes : 0;
+void wave_check_exec(const machine *m, const wave *w) {
+  uint64_t undefined = wave_pair(w->scalar_poison, REG_EXEC) & w->lanes;
   if (undefined)
     machine_fault(m, "an undefined value decides whether lane %u runs", trailing_zeros(undefined));
 }

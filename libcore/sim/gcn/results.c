@@ -88,7 +88,7 @@ static uint64_t gathered(const lane_value *bits, const alu_values *x) {
   return mask & x->active;
 }
 
-static void write_scalar(const machine *m, wave *w, const alu_plan *plan, const alu_result *result) {
+void alu_write_scalar(const machine *m, wave *w, const alu_plan *plan, const alu_result *result) {
   const alu_values *x = &result->alu;
   unsigned dwords = x->bits > 32 ? 2 : 1;
   uint64_t value = x->out[0].u & low_bits(x->bits), poison = result->poisoned ? result->poison[0] : 0;
@@ -110,7 +110,7 @@ void alu_write(machine *m, wave *w, const alu_plan *plan, alu_result *result) {
   else if (plan->clamp && x->bits < 64 && !plan->on_floats && chip_has(m->chip, FEATURE_INTEGER_CLAMP))
     saturate(to->type, x);
   if (plan->scalar) {
-    write_scalar(m, w, plan, result);
+    alu_write_scalar(m, w, plan, result);
     return;
   }
   unsigned mask_dwords = m->wave_size / 32;

@@ -1,8 +1,8 @@
 /* Sets up the machine for a launch, and runs its work-groups one after the other. */
 #include <inttypes.h>
 
+#include "sim/gcn/checks.h"
 #include "sim/gcn/descriptors.h"
-#include "sim/gcn/machine.h"
 
 enum {
   TURN_STEPS = 16384, /* then the group's other waves get a turn, in case this one waits for them */
@@ -12,11 +12,6 @@ enum {
   XNACK_ON = 3,
   ACCUMULATOR_OFFSET_FIELD = DESCRIPTOR_RSRC3 << 16 | 6,
 };
-
-static void check_pending(const machine *m, wave *w, const register_list *list, bool written) {
-  for (unsigned i = 0; i < list->count; i++)
-    if (w->counters.streams[list->at[i]]) counters_check_register(m, w, list->at[i], written);
-}
 
 static void refresh_zero_flags(const machine *m, wave *w) {
   wave_set_scalar(m, w, REG_EXECZ, 1, !wave_exec(w), 0);
@@ -28,6 +23,7 @@ static void refresh_zero_flags(const machine *m, wave *w) {
 static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
   uint64_t taken = 0;
   m->wave = w;
+  timing_resume(m, w);
   for (; taken < most && w->state == WAVE_RUNNING; taken++) {
     uint64_t offset = w->pc - m->image.base;
     const step *s = offset < m->image.size && offset % 4 == 0 ? m->steps[offset / 4] : NULL;
@@ -36,8 +32,7 @@ static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
     w->pc += s->size;
     m->executed[s->unit]++;
     if (s->roles & ROLE_WAITS_FOR_EXPORTS) counters_wait(w, STREAM_EXPORT, s->inst.interp.wait_exp);
-    check_pending(m, w, &s->reads, false);
-    check_pending(m, w, &s->writes, true);
+    counters_check_step(m, w, s);
     hazards_pass(m, w, s);
     if (s->roles & ROLE_ZERO_FLAGS) refresh_zero_flags(m, w);
     s->execute(m, w, s);
@@ -196,7 +191,8 @@ static void run(dispatch *d) {
   timing_finish(m);
 }
 
-const sim_core sim_gcn_core = {1 << ABI_STAGE_KERNEL | 1 << ABI_STAGE_VS | 1 << ABI_STAGE_PS,
+const sim_core sim_gcn_core = {1 << ABI_STAGE_KERNEL | 1 << ABI_STAGE_VS | 1 << ABI_STAGE_PS |
+                                   1 << ABI_STAGE_GS | 1 << ABI_STAGE_CS,
                                1ULL << 32,
                                SHARED_APERTURE,
                                PRIVATE_APERTURE,

@@ -44,7 +44,7 @@ static void transfer(machine *m, wave *w, const step *s) {
     access_read(m, w, &place, size, &data);
     if (s->variant & SIGN_EXTENDS) data.value[0] = (uint32_t)sign_extend(data.value[0], 8 * size);
   }
-  for (unsigned i = 0; result->kind == ISA_REGISTER && result->reg != REG_NULL && i < result->dwords; i++)
+  for (unsigned i = 0; i < s->writes.count; i++)
     wave_set_scalar(m, w, result->reg + i, 1, data.value[i], data.poison[i]);
   counters_issue(w, s, STREAM_SCALAR, true);
 }

@@ -12,31 +12,36 @@ static bool is_full_multiply(isa_op op) {
          op == ISA_V_MAD_U64_U32 || op == ISA_V_MAD_I64_I32;
 }
 
-void timing_classify(step *s) {
+static cost_class class_of(const step *s) {
   const isa_info *info = isa_info_of(s->inst.op);
-  s->cost_class = s->unit != UNIT_VECTOR                                           ? COST_SCALAR
-                  : has_operand_of(info, ISA_F64)                                  ? COST_DOUBLE
-                  : info->traits & ISA_TRANSCENDENTAL                              ? COST_TRANSCENDENTAL
-                  : is_full_multiply(s->inst.op)                                   ? COST_SLOW
-                  : has_operand_of(info, ISA_B64) || has_operand_of(info, ISA_I64) ? COST_WIDE
-                                                                                   : COST_VECTOR;
+  if (s->unit != UNIT_VECTOR) return COST_SCALAR;
+  if (has_operand_of(info, ISA_F64)) return COST_DOUBLE;
+  if (info->traits & ISA_TRANSCENDENTAL) return COST_TRANSCENDENTAL;
+  if (is_full_multiply(s->inst.op)) return COST_SLOW;
+  return has_operand_of(info, ISA_B64) || has_operand_of(info, ISA_I64) ? COST_WIDE : COST_VECTOR;
 }
 
-static void time_alu(machine *m, wave_timing *t, const step *s) {
+void timing_classify(const machine *m, step *s) {
+  if (s->unit != UNIT_VECTOR && s->unit != UNIT_SCALAR) return;
   const cost_timing *figures = m->cost->timing;
-  cost_alu cost = figures->alu[s->cost_class];
-  bool is_vector = s->unit == UNIT_VECTOR;
-  unsigned passes = is_vector ? m->wave_size / figures->lanes : 1, busy = cost.busy * passes;
-  if (s->cost_class == COST_TRANSCENDENTAL && figures->overlaps_transcendentals) {
-    t->clock = MAX(t->clock, t->transcendentals_free);
-    t->transcendentals_free = t->clock + busy;
-    m->cost->busy[RESOURCE_TRANSCENDENTAL] += busy;
-    busy = figures->issue * passes;
-  }
-  for (unsigned i = 0; i < s->writes.count; i++)
-    t->ready[s->writes.at[i]] = t->clock + cost.latency + cost.busy * (passes - 1);
-  m->cost->busy[is_vector ? RESOURCE_VECTOR : RESOURCE_SCALAR] += busy;
-  t->clock += busy;
+  cost_class class = class_of(s);
+  cost_alu cost = figures->alu[class];
+  unsigned passes = s->unit == UNIT_VECTOR ? m->wave_size / figures->lanes : 1;
+  s->timing =
+      (step_timing){(uint16_t)(cost.busy * passes), (uint16_t)(cost.latency + cost.busy * (passes - 1)),
+                    class != COST_TRANSCENDENTAL || !figures->overlaps_transcendentals};
+}
+
+/* It has a unit of its own, and takes only its issue slots from the other vector instructions. */
+static void time_transcendental(machine *m, wave_timing *t, const step *s) {
+  const cost_timing *figures = m->cost->timing;
+  unsigned issue = figures->issue * (m->wave_size / figures->lanes);
+  t->clock = MAX(t->clock, t->transcendentals_free);
+  t->transcendentals_free = t->clock + s->timing.busy;
+  for (unsigned i = 0; i < s->writes.count; i++) t->ready[s->writes.at[i]] = t->clock + s->timing.latency;
+  m->cost->busy[RESOURCE_TRANSCENDENTAL] += s->timing.busy;
+  m->alu_cycles[1] += issue;
+  t->clock += issue;
 }
 
 static unsigned latency_of(machine *m, const step *s) {
@@ -60,7 +65,7 @@ static void time_memory(machine *m, wave *w, const step *s) {
   t->clock += m->cost->timing->issue;
 }
 
-static void time_waits(machine *m, wave *w, const step *s) {
+static void time_waits(wave *w) {
   wave_timing *t = &w->timing;
   for (stream in = 0; in < STREAM_COUNT; in++) {
     uint64_t done = w->counters.done[in];
@@ -68,8 +73,7 @@ static void time_waits(machine *m, wave *w, const step *s) {
       t->clock = MAX(t->clock, t->completes[in][done % TIMED_TICKETS]);
     t->done[in] = done;
   }
-  /* Hints and waits that are already met take no issue slot of their own. */
-  if (s->inst.op == ISA_S_NOP) t->clock += m->cost->timing->issue * ((s->inst.imm & 15U) + 1);
+  w->counters.has_advanced = false;
 }
 
 /* A wave can be at most one barrier ahead of another, so two clocks serve them all. */
@@ -81,22 +85,29 @@ static void time_barriers(machine *m, wave *w) {
   }
   t->must_meet = t->awaited != w->barriers_awaited;
   t->awaited = w->barriers_awaited;
+  if (w->state == WAVE_RUNNING) timing_resume(m, w);
 }
 
-void timing_advance(machine *m, wave *w, const step *s) {
+void timing_resume(const machine *m, wave *w) {
   wave_timing *t = &w->timing;
   if (t->must_meet) t->clock = MAX(t->clock, m->barrier_clocks[t->awaited % 2]);
   t->must_meet = false;
-  for (unsigned i = 0; i < s->reads.count; i++) t->clock = MAX(t->clock, t->ready[s->reads.at[i]]);
-  switch (s->unit) {
-  case UNIT_SCALAR:
-  case UNIT_VECTOR: time_alu(m, t, s); break;
-  case UNIT_BRANCH:
-    m->cost->busy[RESOURCE_SCALAR] += m->cost->timing->issue;
-    t->clock += w->pc == s->address + s->size ? m->cost->timing->issue : m->cost->timing->taken_branch;
-    break;
-  case UNIT_OTHER: time_waits(m, w, s); break;
-  default: time_memory(m, w, s); break;
+}
+
+void timing_advance_slowly(machine *m, wave *w, const step *s) {
+  wave_timing *t = &w->timing;
+  const cost_timing *figures = m->cost->timing;
+  if (s->unit == UNIT_OTHER) {
+    if (w->counters.has_advanced) time_waits(w);
+    /* Hints and waits that are already met take no issue slot of their own. */
+    if (s->inst.op == ISA_S_NOP) t->clock += (uint64_t)figures->issue * s->wait_states;
+  } else if (s->unit == UNIT_BRANCH) {
+    m->alu_cycles[0] += figures->issue;
+    t->clock += w->pc == s->address + s->size ? figures->issue : figures->taken_branch;
+  } else if (s->unit == UNIT_VECTOR) {
+    time_transcendental(m, t, s);
+  } else {
+    time_memory(m, w, s);
   }
   if (w->barriers_signalled) time_barriers(m, w);
   if (w->state == WAVE_ENDED) cost_end_wave(m->cost, t->clock);
@@ -104,6 +115,8 @@ void timing_advance(machine *m, wave *w, const step *s) {
 
 void timing_finish(machine *m) {
   dispatch *d = m->dispatch;
+  m->cost->busy[RESOURCE_SCALAR] = (double)m->alu_cycles[0];
+  m->cost->busy[RESOURCE_VECTOR] = (double)m->alu_cycles[1];
   object_statistics used = object_measure(d->object, d->kernel);
   cost_finish(m->cost, d, m->wave_size, used.vgprs, used.sgprs);
 }

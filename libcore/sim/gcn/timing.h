@@ -12,14 +12,21 @@ typedef struct wave_timing {
   uint64_t transcendentals_free;
   uint64_t signalled, awaited;                       /* the barriers that the clock has seen */
   uint64_t issued[STREAM_COUNT], done[STREAM_COUNT]; /* and the tickets */
-  bool must_meet; /* it waited at a barrier, whose time is known only once it goes on */
+  bool must_meet; /* it waits at a barrier, whose time is known only once it goes on */
   uint64_t completes[STREAM_COUNT][TIMED_TICKETS];
   uint64_t ready[REG_COUNT]; /* when an ALU's result can be read */
 } wave_timing;
 
-void timing_classify(step *s);
-/* The step has just been executed. */
-void timing_advance(machine *m, wave *w, const step *s);
+typedef struct step_timing {
+  uint16_t busy, latency; /* of an ALU step */
+  bool is_plain;          /* those two say all */
+} step_timing;
+
+void timing_classify(const machine *m, step *s);
+/* Before a wave's turn. */
+void timing_resume(const machine *m, wave *w);
+/* For a step that is not plain, and whose sources are ready. */
+void timing_advance_slowly(machine *m, wave *w, const step *s);
 /* Fills in the launch's counters. */
 void timing_finish(machine *m);
 

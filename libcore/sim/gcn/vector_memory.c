@@ -64,12 +64,11 @@ static void transfer_part(machine *m, wave *w, const step *s, unsigned size, uns
 
 /* A flat instruction counts with both memories, but only one that it reaches can delay its result. Before
  * stores had a counter of their own, the half that reached nothing completed early, out of order. */
-static void issue_flat(const machine *m, wave *w, const step *s, const access_place *places) {
-  bool reaches[2] = {false, false}, ordered = chip_has(m->chip, FEATURE_STORE_COUNTER);
-  each_lane(lane, wave_exec(w)) reaches[places[lane].in_lds] = true;
-  reaches[0] |= !reaches[1];
-  if (reaches[0] || ordered) counters_issue(w, s, s->stream, reaches[0]);
-  if (reaches[1] || ordered) counters_issue(w, s, STREAM_LDS, reaches[1]);
+static void issue_flat(const machine *m, wave *w, const step *s, bool reaches_global, bool reaches_lds) {
+  bool ordered = chip_has(m->chip, FEATURE_STORE_COUNTER);
+  reaches_global |= !reaches_lds;
+  if (reaches_global || ordered) counters_issue(w, s, s->stream, reaches_global);
+  if (reaches_lds || ordered) counters_issue(w, s, STREAM_LDS, reaches_lds);
 }
 
 void report_residency(wave *w, const step *s) {
@@ -114,23 +113,29 @@ static void count_lanes(machine *m, wave *w, const step *s) {
 }
 
 static void transfer(machine *m, wave *w, const step *s) {
-  unsigned size = isa_info_of(s->inst.op)->access_bytes;
-  access_place places[MAX_LANES];
-  locate_lanes(m, w, s, s->inst.offset, size, s->atomic ? size : MIN(size, 4), places);
-  transfer_part(m, w, s, size, 0, places);
+  bool reaches[2] = {false, false};
+  if (!transfer_quickly(m, w, s, &s->inst.offset, 1)) {
+    unsigned size = isa_info_of(s->inst.op)->access_bytes;
+    access_place places[MAX_LANES];
+    locate_lanes(m, w, s, s->inst.offset, size, s->atomic ? size : MIN(size, 4), places);
+    transfer_part(m, w, s, size, 0, places);
+    if (s->roles & ROLE_FLAT) each_lane(lane, wave_exec(w)) reaches[places[lane].in_lds] = true;
+  }
   report_residency(w, s);
   if (s->roles & ROLE_FLAT)
-    issue_flat(m, w, s, places);
+    issue_flat(m, w, s, reaches[0], reaches[1]);
   else
     counters_issue(w, s, s->stream, true);
 }
 
 static void transfer_two(machine *m, wave *w, const step *s) {
-  unsigned size = isa_info_of(s->inst.op)->access_bytes, scale = s->variant & STRIDE_64 ? 64 * size : size;
-  access_place places[2][MAX_LANES];
-  locate_lanes(m, w, s, s->inst.offset * scale, size, size, places[0]);
-  locate_lanes(m, w, s, s->inst.offset1 * scale, size, size, places[1]);
-  for (unsigned part = 0; part < 2; part++) transfer_part(m, w, s, size, part, places[part]);
+  int32_t size = isa_info_of(s->inst.op)->access_bytes, scale = s->variant & STRIDE_64 ? 64 * size : size;
+  const int32_t offsets[2] = {s->inst.offset * scale, s->inst.offset1 * scale};
+  if (!transfer_quickly(m, w, s, offsets, 2)) {
+    access_place places[2][MAX_LANES];
+    for (unsigned part = 0; part < 2; part++) locate_lanes(m, w, s, offsets[part], size, size, places[part]);
+    for (unsigned part = 0; part < 2; part++) transfer_part(m, w, s, size, part, places[part]);
+  }
   counters_issue(w, s, s->stream, true);
 }
 
@@ -194,6 +199,7 @@ bool bind_vector_memory(machine *m, step *s) {
     return info->access_bytes;
   }
   if ((s->traits & ISA_READS_M0) && !strstr(name, "addtid")) return false;
+  s->is_quick = can_transfer_quickly(s);
   s->execute = !info->access_bytes           ? transfer_formatted
                : s->traits & ISA_TWO_OFFSETS ? transfer_two
                                              : transfer;

@@ -1,0 +1,201 @@
+/* Loads and stores of whole, defined dwords whose lanes all lie in one region, a wave at a time. Nothing here
+ * reports a bad address: whatever is not plainly in order is left to the lane-by-lane way, before any effect.
+ */
+#include "sim/gcn/addresses.h"
+#include "sim/gcn/blocks.h"
+
+enum { MOST_DWORDS = 4 };
+
+/* One address for each lane. An inactive lane has that of an active one. */
+typedef struct span {
+  _Alignas(32) uint32_t offsets[MAX_LANES];
+  sim_region *region;
+  uint32_t stride; /* from one dword of a lane to its next */
+} span;
+
+typedef struct transfer {
+  machine *machine;
+  wave *wave;
+  uint64_t exec;
+  unsigned dwords; /* of each span */
+} transfer;
+
+static uint32_t dword_at(const uint8_t *bytes) {
+  uint32_t value;
+  memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+/* ---- Addresses ---- */
+
+/* Makes offsets of the addresses `start` + `high`:`low`, and returns the lanes where one is over 32 bits. */
+static WITH_BLOCKS uint64_t subtract_base(const transfer *t, uint64_t start, const uint32_t *low,
+                                          const uint32_t *high, span *to) {
+  uint64_t far = 0;
+  start -= to->region->base;
+  for (unsigned at = 0; at < t->machine->wave_size; at += BLOCK_LANES) {
+    words sum = *(const words *)&low[at] + (uint32_t)start;
+    words upper = block_of((uint32_t)(start >> 32)) - (words)(sum < (uint32_t)start);
+    if (high) upper += *(const words *)&high[at];
+    *(words *)&to->offsets[at] = sum;
+    far |= block_to_mask(upper != 0) << at;
+  }
+  return far;
+}
+
+static bool locate_global(const transfer *t, const isa_inst *inst, span *to) {
+  const isa_operand *address = &inst->srcs[ISA_ADDRESS];
+  const vector_register *r = wave_vector(t->wave, address->reg);
+  const uint32_t *high = address->dwords == 2 ? r[1].value : NULL;
+  uint64_t undefined, start = wave_scalar_operand(t->wave, &inst->srcs[ISA_BASE], &undefined);
+  if (undefined || ((r->poisoned | (high ? r[1].poisoned : 0)) & t->exec)) return false;
+  start += (uint64_t)(int64_t)inst->offset;
+  unsigned lane = trailing_zeros(t->exec);
+  uint64_t first = start + r->value[lane] + (high ? (uint64_t)high[lane] << 32 : 0);
+  to->region = sim_find_region(&t->machine->dispatch->memory, first);
+  return to->region && !(subtract_base(t, start, r->value, high, to) & t->exec);
+}
+
+static bool locate_lds(const transfer *t, const isa_inst *inst, uint32_t offset, span *to) {
+  machine *m = t->machine;
+  const wave *w = t->wave;
+  const vector_register *r = wave_vector(w, inst->srcs[ISA_ADDRESS].reg);
+  if (chip_has(m->chip, FEATURE_LDS_NEEDS_M0) &&
+      (w->scalar_poison[REG_M0] || w->scalar[REG_M0] < m->lds.size))
+    return false;
+  to->region = &m->lds;
+  return !((r->poisoned | subtract_base(t, offset, r->value, NULL, to)) & t->exec);
+}
+
+/* Buffers and the stack, whose addresses take more working out. */
+static bool locate_generally(const transfer *t, const step *s, span *to) {
+  access_place places[MAX_LANES];
+  locate_lanes(t->machine, t->wave, s, s->inst.offset, 4 * t->dwords, 4, places);
+  const access_place *first = &places[trailing_zeros(t->exec)];
+  to->region = access_region(t->machine, t->wave, first, first->address);
+  if (!to->region || (first->element && (first->element != 4 || first->into_element))) return false;
+  to->stride += first->gap;
+  uint64_t unsuitable = 0;
+  memset(to->offsets, 0, sizeof to->offsets);
+  each_lane(lane, t->exec) {
+    uint64_t offset = places[lane].address - to->region->base;
+    unsuitable |= offset >> 32 | places[lane].out_of_range | places[lane].into_element;
+    to->offsets[lane] = (uint32_t)offset;
+  }
+  return !unsuitable;
+}
+
+/* Checks range and alignment, and gives the inactive lanes their offsets. */
+static WITH_BLOCKS bool settle(const transfer *t, span *to) {
+  sim_region *region = to->region;
+  uint64_t reach = (uint64_t)(t->dwords - 1) * to->stride + 4;
+  if (reach > region->size || region->base % 4) return false;
+  words spare = block_of(to->offsets[trailing_zeros(t->exec)]), highest = spare, together = spare;
+  for (unsigned at = 0; at < t->machine->wave_size; at += BLOCK_LANES) {
+    words *offsets = (words *)&to->offsets[at];
+    *offsets = block_choose(block_from_mask(t->exec >> at), *offsets, spare);
+    highest = block_choose(*offsets > highest, *offsets, highest);
+    together |= *offsets;
+  }
+  uint32_t alignment = region != &t->machine->lds ? 4 : t->dwords == 3 ? 16 : 4 * t->dwords, last = 0;
+  for (unsigned i = 0; i < BLOCK_LANES; i++) last = MAX(last, highest[i]);
+  if (last + reach > region->size || block_to_mask((together & (alignment - 1)) != 0)) return false;
+  if (last + reach > region->ready) sim_fill_region(region, last + reach);
+  return true;
+}
+
+static bool locate(const transfer *t, const step *s, int32_t offset, span *to) {
+  isa_format format = isa_info_of(s->inst.op)->format;
+  to->stride = 4;
+  bool found = format == ISA_DS                             ? locate_lds(t, &s->inst, (uint32_t)offset, to)
+               : format == ISA_GLOBAL || format == ISA_FLAT ? locate_global(t, &s->inst, to)
+                                                            : locate_generally(t, s, to);
+  return found && settle(t, to);
+}
+
+/* ---- Data ---- */
+
+static void note_cost(const transfer *t, const span *at) {
+  cost_model *cost = t->machine->cost;
+  uint64_t base = at->region->base;
+  if (at->region == &t->machine->lds)
+    cost_touch_lds_lanes(cost, at->offsets, t->exec, 4 * t->dwords);
+  else if (at->stride == 4 || t->dwords == 1)
+    cost_touch_lanes(cost, base, at->offsets, t->exec, 4 * t->dwords);
+  else
+    each_lane(lane, t->exec) {
+      for (uint64_t i = 0; i < t->dwords; i++)
+        cost_touch_memory(cost, base + at->offsets[lane] + i * at->stride, 4, false);
+    }
+}
+
+static bool is_defined(const transfer *t, const span *at) {
+  uint32_t undefined = 0;
+  for (size_t i = 0; at->region->poison && i < t->dwords; i++) {
+    const uint8_t *poison = at->region->poison + i * at->stride;
+    for (size_t lane = 0; lane < t->machine->wave_size; lane++)
+      undefined |= dword_at(poison + at->offsets[lane]);
+  }
+  return !undefined;
+}
+
+static WITH_BLOCKS void load(const transfer *t, const span *from, vector_register *to) {
+  if (from->stride == 4) access_check_published(t->machine, t->wave, from->region, from->offsets, t->exec);
+  for (size_t i = 0; i < t->dwords; i++)
+    block_gather_row(to[i].value, from->region->bytes + i * from->stride, from->offsets, t->exec,
+                     t->machine->wave_size);
+  for (size_t i = 0; i < t->dwords; i++) to[i].poisoned &= ~t->exec;
+}
+
+/* Lane by lane, since where two overlap the later one wins. */
+static inline void store_dwords(const transfer *t, const span *to, const vector_register *from,
+                                size_t dwords) {
+  uint8_t *bytes = to->region->bytes, *poison = to->region->poison;
+  size_t stride = to->stride;
+  each_lane(lane, t->exec) {
+    size_t offset = to->offsets[lane];
+    for (size_t i = 0; i < dwords; i++) memcpy(bytes + offset + i * stride, &from[i].value[lane], 4);
+    for (size_t i = 0; poison && i < dwords; i++) memset(poison + offset + i * stride, 0, 4);
+  }
+}
+
+static void store(const transfer *t, const span *to, const vector_register *from) {
+  if (t->dwords == 1)
+    store_dwords(t, to, from, 1);
+  else
+    store_dwords(t, to, from, t->dwords);
+  access_stamp_lanes(t->machine, t->wave, to->region, to->offsets, t->exec, t->dwords);
+}
+
+static bool can_transfer(const transfer *t, const step *s, const span *at, unsigned part) {
+  /* Outside the stack, swizzled dwords have a stamp each. */
+  if (at->stride != 4 && at->region != &t->wave->scratch) return false;
+  if (s->writes.count) return is_defined(t, at);
+  const vector_register *data = wave_vector(t->wave, s->inst.srcs[ISA_DATA + part].reg);
+  uint64_t undefined = 0;
+  for (unsigned i = 0; i < t->dwords; i++) undefined |= data[i].poisoned;
+  return at->region->writable && !(undefined & t->exec);
+}
+
+bool transfer_quickly(machine *m, wave *w, const step *s, const int32_t *offsets, unsigned parts) {
+  transfer t = {m, w, wave_exec(w), isa_info_of(s->inst.op)->access_bytes / 4U};
+  span spans[2];
+  if (!s->is_quick || !t.exec) return false;
+  for (unsigned i = 0; i < parts; i++)
+    if (!locate(&t, s, offsets[i], &spans[i]) || !can_transfer(&t, s, &spans[i], i)) return false;
+  for (unsigned i = 0; i < parts; i++) {
+    note_cost(&t, &spans[i]);
+    if (s->writes.count)
+      load(&t, &spans[i], wave_vector(w, s->inst.defs[0].reg + i * t.dwords));
+    else
+      store(&t, &spans[i], wave_vector(w, s->inst.srcs[ISA_DATA + i].reg));
+  }
+  return true;
+}
+
+bool can_transfer_quickly(const step *s) {
+  const isa_info *info = isa_info_of(s->inst.op);
+  bool has_address = s->inst.srcs[ISA_ADDRESS].kind == ISA_REGISTER || info->format >= ISA_SCRATCH;
+  return host_has_blocks() && has_address && !(s->traits & ISA_ATOMIC) && !(s->inst.flags & ISA_GDS) &&
+         info->access_bytes >= 4 && info->access_bytes <= 4 * MOST_DWORDS;
+}

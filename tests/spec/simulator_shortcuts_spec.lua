@@ -1,0 +1,136 @@
+-- The simulator's shortcuts must give the bits of its general way. One undefined lane sends an instruction
+-- that way; running it a lane at a time keeps one unusual value from doing the same to the others.
+local assembly = require "tests.support.assembly"
+local wk = require "wavekiln"
+
+local ITEMS, ROUNDS = 256, 6
+
+local EDGES = {
+  0, 1, 2, 31, 32, 33, 63, 126, 127, 128, 0xffff, 0x7fffff, 0x800000, 0x800001, 0xffffff, 0x1000000,
+  0xb800000, 0xc000000, 0x1f800000, 0x33000000, 0x3effffff, 0x3f000000, 0x3f7fffff, 0x3f800000, 0x3fc00000,
+  0x40200000, 0x4b000001, 0x4effffff, 0x4f000000, 0x4f800000, 0x6f800000, 0x7e000000, 0x7e800000, 0x7f7fffff,
+  0x7f800000, 0x7f800001, 0x7fc00000, 0x7fffff81, 0x7fffff82, 0x7fffffff,
+}
+
+local function random_word()
+  local kind, sign = math.random(8), math.random(0, 1) << 31
+  if kind <= 4 then return EDGES[math.random(#EDGES)] | sign end
+  if kind == 5 then return sign end
+  if kind == 6 then return math.random(-200, 200) & 0xffffffff end
+  if kind == 7 then return math.random(118, 136) << 23 | math.random(0, 0x7fffff) | sign end
+  return math.random(0, 0xffffffff)
+end
+
+local function random_inputs()
+  math.randomseed(1)
+  local rounds = {}
+  for round = 1, ROUNDS do
+    local words = {}
+    for i = 1, 4 * ITEMS do words[i] = string.pack("I4", random_word()) end
+    rounds[round] = table.concat(words)
+  end
+  return rounds
+end
+
+local function forms(operands, names)
+  local list = {}
+  for name in names:gmatch "%S+" do list[#list + 1] = ("v_%s %s"):format(name, operands) end
+  return list
+end
+
+-- Each reads v2 to v5 and perhaps the mask vcc, and writes v[6:7] or vcc.
+local SHARED = {
+  forms("v6, v2", "mov_b32 not_b32 floor_f32 ceil_f32 trunc_f32 rndne_f32 fract_f32 rcp_f32 sqrt_f32 \z
+    rsq_f32 exp_f32 log_f32 frexp_mant_f32 frexp_exp_i32_f32 cvt_f32_i32 cvt_f32_u32 cvt_i32_f32 \z
+    cvt_u32_f32"),
+  forms("v6, v2, v3", "mul_lo_u32 mul_hi_u32 mul_hi_i32 mul_u32_u24 mul_i32_i24 min_u32 max_u32 min_i32 \z
+    max_i32 and_b32 or_b32 xor_b32 lshlrev_b32 lshrrev_b32 ashrrev_i32 add_f32 sub_f32 subrev_f32 mul_f32 \z
+    min_f32 max_f32 ldexp_f32"),
+  forms("v6, v2, v3, v4", "add3_u32 mad_u32_u24 mad_i32_i24 med3_i32 or3_b32 and_or_b32 bfi_b32 bfe_u32 \z
+    lshl_add_u32 lshl_or_b32 add_lshl_u32 alignbit_b32 fma_f32 min3_f32 max3_f32 med3_f32 div_fmas_f32 \z
+    div_fixup_f32"),
+  forms("$vcc, v2, v3", "cmp_lt_f32 cmp_nge_f32 cmp_lg_f32 cmp_u_f32 cmp_eq_f32 cmp_class_f32 cmp_le_i32 \z
+    cmp_ne_i32 cmp_gt_u32 cmp_ge_u32"),
+  forms("v6, $vcc, v2, v3", "add_co_u32 sub_co_u32 subrev_co_u32"),
+  forms("v[6:7], v2, v[4:5]", "lshlrev_b64 lshrrev_b64 ashrrev_i64"),
+  forms("v[6:7], $vcc, v2, v3, v[4:5]", "mad_u64_u32 mad_i64_i32"),
+  { "v_cndmask_b32 v6, -v2, |v3|, $vcc", "v_div_scale_f32 v6, $vcc, v2, v2, v3", "v_mul_f32 v6, -|v2|, s10",
+    "v_div_scale_f32 v6, $vcc, v2, v3, v2", "v_add_f32 v6, v2, v3 clamp", "v_fma_f32 v6, v2, -4.0, v3",
+    "v_mad_i64_i32 v[6:7], $vcc, v2, v3, -5" },
+}
+
+local TARGETS = {
+  { chip = "gfx90a", wave = 64, vcc = "vcc", exec = "exec",
+    forms("v6, v2, v3", "add_u32 sub_u32 subrev_u32"), forms("v6, v2, v3, v4", "mad_f32"),
+    forms("v6, vcc, v2, v3, vcc", "addc_co_u32 subb_co_u32 subbrev_co_u32"),
+    { "v_pk_add_f32 v[6:7], v[2:3], v[4:5] op_sel:[1,0] neg_hi:[0,1]", "v_pk_mul_f32 v[6:7], v[2:3], v[4:5]",
+      "v_pk_fma_f32 v[6:7], v[2:3], v[4:5], v[2:3] op_sel_hi:[1,0,0]" } },
+  { chip = "gfx1100", wave = 32, vcc = "vcc_lo", exec = "exec_lo",
+    { "v_dual_fmac_f32 v6, v2, v3 :: v_dual_cndmask_b32 v7, v3, v4",
+      "v_dual_mov_b32 v6, v2 :: v_dual_add_nc_u32 v7, v3, v4", "v_fmaak_f32 v6, v2, v3, 0x40490fdb" } },
+}
+
+local SETTLE = { gfx90a = "s_nop 7", gfx1100 = "s_waitcnt_depctr 0" }
+
+local WRAPPERS = {
+  general = "v_writelane_b32 v2, s20, $last; $once",
+  whole = "$once",
+  single = "s_mov_b$wave $exec, 1; 1: $once; s_lshl_b$wave $exec, $exec, 1; s_cbranch_execnz 1b; \z
+    s_mov_b$wave $exec, -1",
+}
+
+local function body(target, instruction, way, denormals)
+  local fields = { last = target.wave - 1, wave = target.wave, exec = target.exec, vcc = target.vcc,
+    settle = SETTLE[target.chip], denormals = denormals, instruction = instruction:gsub("%$vcc", target.vcc) }
+  fields.once = ("v_cmp_gt_i32 $vcc, 0, v5; $settle; $instruction; $settle; v_cndmask_b32 v8, 0, 1, $vcc")
+    :gsub("%$(%w+)", fields)
+  return (("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), $denormals; s_mov_b32 s10, 0x3e99999a; \z
+    v_mov_b32 v6, v4; v_mov_b32 v7, 0;" .. WRAPPERS[way]
+    .. "; v_mov_b32 v2, v6; v_mov_b32 v3, v7; v_mov_b32 v4, v8"):gsub("%$(%w+)", fields))
+end
+
+local function run(program, number, input)
+  local data = wk.buffer(input)
+  assert(program:run("k" .. number, { grid = { ITEMS }, group = { ITEMS }, args = { data } }))
+  return data:bytes()
+end
+
+local function words_at(bytes, item)
+  return ("%08x %08x %08x %08x"):format(string.unpack("I4I4I4I4", bytes, 16 * item + 1))
+end
+
+local function compare(target, instruction, input, expected, found)
+  for first = 0, ITEMS - 1, target.wave do
+    local from, to = 16 * first + 1, 16 * (first + target.wave - 1)
+    for item = first, expected:sub(from, to) == found:sub(from, to) and -1 or first + target.wave - 2 do
+      assert.are.equal(words_at(expected, item), words_at(found, item),
+        instruction .. " of " .. words_at(input, item))
+    end
+  end
+end
+
+describe("the simulator's shortcuts", function()
+  local inputs = random_inputs()
+  for _, target in ipairs(TARGETS) do
+    it("agree with its general way on " .. target.chip, function()
+      for _, group in ipairs(table.move(SHARED, 1, #SHARED, #target + 1, { table.unpack(target) })) do
+        local bodies = {}
+        for _, instruction in ipairs(group) do
+          for _, denormals in ipairs { 3, 0 } do
+            for _, way in ipairs { "general", "whole", "single" } do
+              bodies[#bodies + 1] = body(target, instruction, way, denormals)
+            end
+          end
+        end
+        local program = assembly.kernels(bodies, target.chip)
+        for number = 1, #bodies, 3 do
+          local instruction = group[(number - 1) // 6 + 1]
+          for round, input in ipairs(inputs) do
+            compare(target, instruction, input, run(program, number, input),
+              run(program, number + (round == 1 and 1 or 2), input))
+          end
+        end
+      end
+    end)
+  end
+end)
