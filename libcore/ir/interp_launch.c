@@ -147,8 +147,18 @@ static bool put_argument(interp *m, unsigned index) {
   return true;
 }
 
-/* The offsets are those of AMDGPUUsage. Code object v4 has only the global offsets. */
+static bool names_another_os(const char *triple) {
+  return (!strncmp(triple, "amdgcn", 6) || !strncmp(triple, "r600", 4)) && !strstr(triple, "-amdhsa");
+}
+
+/* The offsets are those of AMDGPUUsage. Code object v4 has only the global offsets, and Mesa gives the
+ * number of dimensions in front of them. */
 static void put_hidden_arguments(interp *m, uint8_t *hidden) {
+  if (names_another_os(m->module->triple)) {
+    put(hidden, 4, m->launch->dimensions);
+    for (unsigned d = 0; d < m->launch->dimensions; d++) put(hidden + 4 + 4 * d, 4, m->launch->offset[d]);
+    return;
+  }
   const char *version = ir_attribute_value(&m->module->flags, "amdhsa_code_object_version");
   bool is_v4 = version && !strcmp(version, "400");
   for (unsigned d = 0; d < m->launch->dimensions; d++)

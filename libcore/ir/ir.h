@@ -242,6 +242,7 @@ enum ir_property {
   IR_HAS_OBJECT = 1 << 15,
   IR_HAS_LANE_MODES = 1 << 17,      /* changes of exec are explicit, and nothing may move across them */
   IR_HAS_SCALAR_OPERANDS = 1 << 16, /* whatever must be in a scalar register is uniform */
+  IR_HAS_ONLY_ENTRIES = 1 << 18,    /* no call is left, and no function but the entry points */
 };
 
 struct ir_function {

@@ -9,7 +9,7 @@ const ir_spelling ir_words = {
     .visibilities = NAMES("default", "hidden", "protected"),
     .properties = NAMES("ssa", "abi", "legal_ops", "canonical_cfg", "uniformity", "machine_ops", "exec_masks",
                         "dword_values", "registers", "frame", "code", "waits", "hazard_fixes", "hints",
-                        "bytes", "object", "scalar_operands", "lane_modes"),
+                        "bytes", "object", "scalar_operands", "lane_modes", "only_entries"),
     .banks = NAMES(NULL, "scalar", "vector", "accumulator"),
     .operand_flags = NAMES("fixed", "tied", "kill", "joined", "neg", "abs", "hi", "half_only"),
     .inst_flags = NAMES("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "nuw", "nsw", "exact",

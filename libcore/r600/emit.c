@@ -33,7 +33,6 @@ static void fill_entry(object_maker *m, const r600_program *program) {
 
 static void emit(compilation *c, const int32_t *options) {
   (void)options;
-  if (!c->r600) job_fail(c->job, "the pass 'emit' needs 'keep-entries' in front of it");
   r600_program *const *programs = c->r600->programs;
   object_maker m = object_maker_new(c, 0);
   for (uint32_t i = 0; i < c->module->symbols.count; i++) {

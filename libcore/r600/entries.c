@@ -123,6 +123,7 @@ const pass r600_entries_pass = {
         "inlines or refuses the calls that are left, and drops the functions that are no entry points",
     .needs = IR_HAS_SSA,
     .refuses = IR_HAS_ABI,
+    .gives = IR_HAS_ONLY_ENTRIES,
     .breaks = IR_HAS_LEGAL_OPS | IR_HAS_CANONICAL_CFG,
     .run_on_module = keep_entries,
 };

@@ -110,6 +110,17 @@ end)
 describe("an R600 pipeline", function()
   local default = wk.pipeline("default", "cypress")
 
+  it("is refused if a pass that needs only entry points comes before keep-entries", function()
+    for pass, pipeline in pairs {
+      ["lower-abi"] = default:remove("keep-entries"),
+      expand = default:insert_before("inline", "expand"),
+    } do
+      local expected = ("pass '%s' needs the property only_entries, which no earlier pass gives"):format(pass)
+      assert.equal(expected, select(2, pipeline:check()))
+      raises(expected, compile, kernel "%result = add i32 %id, 1", "cypress", { pipeline = pipeline })
+    end
+  end)
+
   it("inlines every call, wherever inline is and whatever its options are", function()
     local source = kernel("  %result = call i32 @twice(i32 %id)",
       "define internal i32 @twice(i32 %x) noinline {\n %y = add i32 %x, %x\n ret i32 %y\n}")

@@ -240,6 +240,18 @@ end:
     assert.is_true(stats.vgpr_spills > 100 and stats.scratch_bytes <= 16 * 42)
   end)
 
+  it("read the grid's dimensions and offset behind the arguments, as the interpreter does", function()
+    local source = kernel [[
+  %hidden = call ptr addrspace(7) @llvm.r600.implicitarg.ptr()
+  %field = getelementptr i32, ptr addrspace(7) %hidden, i32 %id
+  %result = load i32, ptr addrspace(7) %field]]
+    for run, runner in pairs { run = assert(compile(source, "cypress")), interpret = r600.parse(source) } do
+      local out = wk.buffer(12)
+      assert(runner[run](runner, "test", { grid = { 3, 1 }, offset = { 50, 60 }, args = { out, 7 } }))
+      assert.equal(string.pack("<i4i4i4", 2, 50, 60), out:bytes(), run)
+    end
+  end)
+
   it("keep null through casts between address spaces", function()
     check(kernel([[
   %odd = trunc i32 %id to i1
@@ -312,11 +324,11 @@ define amdgpu_kernel void @test() {
     check(source, function(id) return id + 7 end, { max_vgprs = 4 })
   end)
 
-  it("agree with the interpreter on random programs", function()
-    for seed = 1, 12 do
+  it("agree with the interpreter on random programs, under built-in and random pipelines", function()
+    for seed = 1, 24 do
       local target = { chip = COMPUTE_CHIPS[seed % #COMPUTE_CHIPS + 1] }
       local program = generate.program(seed, trial.features_of(target.chip), 6)
-      local options = trial.options(seed, program, target)
+      local options = trial.options(seed, program, target, seed > 9)
       assert.is_nil((trial.run(trial.case(seed, program), { options })))
     end
   end)

@@ -199,7 +199,6 @@ static r600_function *describe_function(compilation *c, ir_function *f) {
 
 static void select_function(compilation *c, ir_function *f, const int32_t *options) {
   (void)options;
-  if (!c->r600) job_fail(c->job, "the pass 'select' needs 'keep-entries' in front of it");
   f->machine = describe_function(c, f);
   const ir_function generic = *f;
   selector s = {.chip = c->chip, .g = &generic, .f = f, .origins = r600_trace_origins(f)};
@@ -225,7 +224,7 @@ static void select_function(compilation *c, ir_function *f, const int32_t *optio
 const pass r600_select_pass = {
     .name = "select",
     .description = "nests the control flow, and chooses machine instructions",
-    .needs = IR_HAS_SSA | IR_HAS_ABI | IR_HAS_LEGAL_OPS | IR_HAS_CANONICAL_CFG,
+    .needs = IR_HAS_SSA | IR_HAS_ONLY_ENTRIES | IR_HAS_ABI | IR_HAS_LEGAL_OPS | IR_HAS_CANONICAL_CFG,
     .refuses = IR_HAS_MACHINE_OPS,
     .gives = IR_HAS_MACHINE_OPS,
     .run_on_function = select_function,
