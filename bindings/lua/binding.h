@@ -8,16 +8,11 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#include "wavekiln.h"
+#include "wavekiln_lua.h"
 
 #define WK_LUA_MODULE "wavekiln.Module"
 #define WK_LUA_PROGRAM "wavekiln.Program"
 
-/* Opens the whole module, both halves. */
-WK_API int luaopen_wavekiln(lua_State *L);
-
-/* The context of this Lua state. */
-wk_context *wk_lua_context(lua_State *L);
 /* Pushes the three results of a failed call, and returns 3. */
 int wk_lua_failure(lua_State *L, wk_status status);
 /* The live handle that the userdata at `index` holds. */
@@ -27,6 +22,8 @@ void *wk_lua_handle(lua_State *L, int index, const char *type);
 void *wk_lua_push_empty_handle(lua_State *L, const char *type);
 /* Empties the userdata that is the first argument, and returns what it held. */
 void *wk_lua_take_handle(lua_State *L, const char *type);
+/* A handle that is pinned cannot be closed, so a callback cannot free what the library is reading. */
+void wk_lua_pin(lua_State *L, int index, bool is_pinned);
 /* Makes options of the arguments from the second on. They last until the running function returns. */
 wk_status wk_lua_push_options(lua_State *L, wk_options ***options);
 /* Adds the list at index `passes`, and pushes a value that must stay as long as the options are used. */
@@ -45,11 +42,17 @@ void wk_lua_open_compile(lua_State *L);
 void wk_lua_open_edit(lua_State *L);
 void wk_lua_open_inspect(lua_State *L);
 void wk_lua_open_launch(lua_State *L);
+void wk_lua_open_limits(lua_State *L);
 void wk_lua_open_options(lua_State *L);
 void wk_lua_open_pipelines(lua_State *L);
 void wk_lua_open_abi(lua_State *L);
 void wk_lua_open_system(lua_State *L);
 void wk_lua_open_workers(lua_State *L);
+
+/* Closes the descriptor. On failure, errno has the first cause. */
+bool wk_lua_write_and_close(int descriptor, const char *bytes, size_t size);
+/* write_file(path, bytes): a regular file appears whole or not at all. Devices and pipes are written to. */
+int wk_lua_write_file(lua_State *L);
 
 /* Pushes a table that keeps converted values alive, and returns its index. It must stay there, in the
  * running C function's frame, for as long as the library may use them. */

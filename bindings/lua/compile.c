@@ -64,21 +64,27 @@ static int layout(lua_State *L) {
 
 static int compile(lua_State *L) {
   wk_context *context = wk_lua_context(L);
-  const wk_module *module = wk_lua_handle(L, 1, WK_LUA_MODULE);
   wk_options **options;
   wk_status status = wk_lua_push_options(L, &options);
   if (status) return wk_lua_failure(L, status);
   wk_program **program = wk_lua_push_empty_handle(L, WK_LUA_PROGRAM);
-  return return_program(L, wk_compile(context, module, *options, program), program);
+  const wk_module *module = wk_lua_handle(L, 1, WK_LUA_MODULE);
+  wk_lua_pin(L, 1, true);
+  status = wk_compile(context, module, *options, program);
+  wk_lua_pin(L, 1, false);
+  return return_program(L, status, program);
 }
 
 static int transform(lua_State *L) {
-  const wk_module *module = wk_lua_handle(L, 1, WK_LUA_MODULE);
+  wk_context *context = wk_lua_context(L);
   wk_options **options;
   wk_status status = wk_lua_push_options(L, &options);
   if (status) return wk_lua_failure(L, status);
-  status =
-      wk_module_transform(wk_lua_context(L), module, *options, wk_lua_push_empty_handle(L, WK_LUA_MODULE));
+  wk_module **result = wk_lua_push_empty_handle(L, WK_LUA_MODULE);
+  const wk_module *module = wk_lua_handle(L, 1, WK_LUA_MODULE);
+  wk_lua_pin(L, 1, true);
+  status = wk_module_transform(context, module, *options, result);
+  wk_lua_pin(L, 1, false);
   return status ? wk_lua_failure(L, status) : 1;
 }
 
@@ -166,8 +172,8 @@ void wk_lua_open_compile(lua_State *L) {
       {"program_stats", program_stats},
       {NULL, NULL},
   };
-  static const luaL_Reg module[] = {{"__gc", free_module}, {NULL, NULL}};
-  static const luaL_Reg program[] = {{"__gc", free_program}, {NULL, NULL}};
+  static const luaL_Reg module[] = {{"__gc", free_module}, {"__close", free_module}, {NULL, NULL}};
+  static const luaL_Reg program[] = {{"__gc", free_program}, {"__close", free_program}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   wk_lua_new_class(L, WK_LUA_MODULE, "Module", module);
   wk_lua_new_class(L, WK_LUA_PROGRAM, "Program", program);

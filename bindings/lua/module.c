@@ -4,11 +4,17 @@
 
 #define CONTEXT_KEY "wavekiln.context"
 
+/* The userdata of a handle. */
+typedef struct holder {
+  void *handle; /* first, so that the userdata is the place for it */
+  unsigned pins;
+} holder;
+
 wk_context *wk_lua_context(lua_State *L) {
-  lua_getfield(L, LUA_REGISTRYINDEX, CONTEXT_KEY);
-  wk_context *context = *(wk_context **)lua_touserdata(L, -1);
+  bool exists = lua_getfield(L, LUA_REGISTRYINDEX, CONTEXT_KEY) == LUA_TUSERDATA;
+  wk_context *context = exists ? *(wk_context **)lua_touserdata(L, -1) : NULL;
   lua_pop(L, 1);
-  if (!context) luaL_error(L, "wavekiln has been closed");
+  if (!context) luaL_error(L, "wavekiln is not open");
   return context;
 }
 
@@ -21,22 +27,39 @@ int wk_lua_failure(lua_State *L, wk_status status) {
 
 void *wk_lua_handle(lua_State *L, int index, const char *type) {
   void *handle = *(void **)luaL_checkudata(L, index, type);
-  luaL_argcheck(L, handle, index, "it has been freed");
+  luaL_argcheck(L, handle, index, "it has been closed");
   return handle;
 }
 
 void *wk_lua_push_empty_handle(lua_State *L, const char *type) {
-  void **slot = lua_newuserdatauv(L, sizeof *slot, 0);
-  *slot = NULL;
+  holder *h = lua_newuserdatauv(L, sizeof *h, 0);
+  *h = (holder){0};
   luaL_setmetatable(L, type);
-  return (void *)slot;
+  return (void *)&h->handle;
 }
 
 void *wk_lua_take_handle(lua_State *L, const char *type) {
-  void **slot = luaL_checkudata(L, 1, type);
-  void *handle = *slot;
-  *slot = NULL;
+  holder *h = luaL_checkudata(L, 1, type);
+  if (h->pins) luaL_error(L, "a %s cannot be closed while it is in use", type);
+  void *handle = h->handle;
+  h->handle = NULL;
   return handle;
+}
+
+void wk_lua_pin(lua_State *L, int index, bool is_pinned) {
+  holder *h = lua_touserdata(L, index);
+  h->pins = is_pinned ? h->pins + 1 : h->pins - 1;
+}
+
+static void *handle_or_null(lua_State *L, int index, const char *type) {
+  const holder *h = luaL_testudata(L, index, type);
+  return h ? h->handle : NULL;
+}
+
+const wk_module *wk_lua_to_module(lua_State *L, int index) { return handle_or_null(L, index, WK_LUA_MODULE); }
+
+const wk_program *wk_lua_to_program(lua_State *L, int index) {
+  return handle_or_null(L, index, WK_LUA_PROGRAM);
 }
 
 void wk_lua_push_names(lua_State *L, wk_names names) {
@@ -125,7 +148,8 @@ static int nearest(lua_State *L) {
 }
 
 static int open_core(lua_State *L) {
-  static const luaL_Reg functions[] = {{"chips", chips}, {"nearest", nearest}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"chips", chips}, {"nearest", nearest}, {"write_file", wk_lua_write_file}, {NULL, NULL}};
   luaL_checkversion(L);
   make_context(L);
   lua_newtable(L);
@@ -135,6 +159,7 @@ static int open_core(lua_State *L) {
   wk_lua_open_edit(L);
   wk_lua_open_inspect(L);
   wk_lua_open_launch(L);
+  wk_lua_open_limits(L);
   wk_lua_open_options(L);
   wk_lua_open_pipelines(L);
   wk_lua_open_abi(L);

@@ -4,7 +4,7 @@
 #define OPTIONS "wavekiln.Options"
 
 /* Where the parts of the options are among the arguments. SETTINGS is a list of names and values in turn. */
-enum { SETTINGS = 2, OBSERVER, CONVENTION, ENVIRONMENT, PASSES };
+enum { SETTINGS = 2, OBSERVER, CONVENTION, ENVIRONMENT, PASSES, CANCEL };
 
 static int call_observer(lua_State *L) {
   const wk_pass_event *event = lua_touserdata(L, 2);
@@ -29,6 +29,23 @@ static bool observe(void *user, const wk_pass_event *event) {
   return goes_on;
 }
 
+/* The check can be asked in the middle of another callback, so it has a thread to itself. */
+static bool ask_to_cancel(void *user) {
+  lua_State *thread = user;
+  lua_pushvalue(thread, 1);
+  bool cancels = lua_pcall(thread, 0, 1, 0) != LUA_OK || lua_toboolean(thread, -1);
+  lua_settop(thread, 1);
+  return cancels;
+}
+
+static void set_cancel_check(lua_State *L, wk_options *options) {
+  lua_State *thread = lua_newthread(L);
+  lua_pushvalue(L, CANCEL);
+  lua_xmove(L, thread, 1);
+  lua_replace(L, CANCEL);
+  wk_options_cancel_when(options, ask_to_cancel, thread);
+}
+
 static wk_status set_options(lua_State *L, wk_context *context, wk_options *options) {
   wk_status status = WK_OK;
   for (lua_Integer i = 1; !status && i < luaL_len(L, SETTINGS); i += 2) {
@@ -38,6 +55,7 @@ static wk_status set_options(lua_State *L, wk_context *context, wk_options *opti
     lua_pop(L, 2);
   }
   if (!status && !lua_isnil(L, PASSES)) status = wk_lua_add_passes(L, PASSES, options);
+  if (!lua_isnil(L, CANCEL)) set_cancel_check(L, options);
   if (!lua_isnil(L, OBSERVER)) wk_options_observe(options, observe, L);
   if (status || (lua_isnil(L, CONVENTION) && lua_isnil(L, ENVIRONMENT))) return status;
   int anchor = wk_lua_new_anchor(L);
@@ -48,7 +66,7 @@ static wk_status set_options(lua_State *L, wk_context *context, wk_options *opti
 wk_status wk_lua_push_options(lua_State *L, wk_options ***options) {
   wk_context *context = wk_lua_context(L);
   luaL_checktype(L, SETTINGS, LUA_TTABLE);
-  lua_settop(L, PASSES);
+  lua_settop(L, CANCEL);
   *options = wk_lua_push_empty_handle(L, OPTIONS);
   lua_toclose(L, -1);
   wk_status status = wk_options_new(context, *options);

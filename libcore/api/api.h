@@ -2,6 +2,8 @@
 #ifndef WK_API_API_H
 #define WK_API_API_H
 
+#include <stdatomic.h>
+
 #include "api/block_cache.h"
 #include "ir/pass.h"
 #include "wavekiln.h"
@@ -9,17 +11,36 @@
 
 /* One public call. Calls nest when a callback calls the library. */
 typedef struct api_call {
-  job job;
+  job job; /* first, so that the job leads here */
   wk_context *context;
-  wk_status failure;  /* what job_fail means just now; WK_FAILED at first */
-  bool lends_results; /* the job's memory stays until the context's next call ends */
+  wk_status failure;                  /* what job_fail means just now; WK_FAILED at first */
+  bool lends_results;                 /* the job's memory stays until the context's next call ends */
+  wk_status stop;                     /* why the watch stopped the job, or WK_OK */
+  uint64_t started_ms, time_limit_ms; /* a limit of 0 is none */
+  wk_cancel_check *cancel_check;
+  void *cancel_user;
+  uint64_t asked_ms; /* when the check was last asked */
 } api_call;
+
+typedef enum api_limit {
+  API_LIMIT_INPUT_MIB,
+  API_LIMIT_MEMORY_MIB,
+  API_LIMIT_TIME_MS,
+  API_LIMIT_LLVM_MEMORY_MIB,
+  API_LIMIT_LLVM_TIME_MS,
+  API_LIMIT_COUNT
+} api_limit;
 
 struct wk_context {
   allocator allocator;
   block_cache job_memory;
   llvm_client llvm;
   api_call *lender; /* the finished call whose results are borrowed, or null */
+  wk_figure limits[API_LIMIT_COUNT];
+  atomic_bool is_cancelled;
+  bool is_asking; /* a cancel check is running, in the middle of anything */
+  wk_diagnostic_handler *on_diagnostic;
+  void *diagnostic_user;
   char error[JOB_MESSAGE_SIZE];
 };
 
@@ -27,6 +48,20 @@ struct wk_context {
 wk_status api_run(wk_context *context, void (*body)(api_call *call, void *data), void *data);
 /* Keeps `message` as the context's error, and returns `status`. */
 wk_status api_error(wk_context *context, wk_status status, const char *message);
+/* The same for the failure of a job, whose place the host is told in parts. */
+wk_status api_job_error(wk_context *context, wk_status status, const job *j);
+/* Tells the host of a warning, which may start with "file: ". */
+void api_warn(wk_context *context, const char *file, const char *text);
+
+void api_default_limits(wk_context *context);
+/* Puts a fresh call under its context's limits and cancellation. */
+void api_watch(api_call *call);
+/* Adds the options' time limit and cancel check. */
+void api_watch_options(api_call *call, const wk_options *options);
+/* Refuses an input that is past the limit. */
+void api_check_input(api_call *call, wk_bytes input);
+/* The input without a byte-order mark. Refuses text that is not UTF-8 by its mark. */
+wk_bytes api_text_input(api_call *call, wk_bytes input);
 
 /* A handle is one block from the host's allocator, which starts with this. */
 typedef struct api_handle {
@@ -58,7 +93,7 @@ struct wk_options {
   target_os os;
   api_engine engine;
   api_output output; /* API_OUTPUT_USUAL if not given */
-  unsigned wave_size, max_vgprs, max_sgprs;
+  unsigned wave_size, max_vgprs, max_sgprs, time_limit_ms;
   bool verify;
   const char *pipeline, *llvm_passes, *print_after;
   vec(api_pass_setting) pass_settings;
@@ -67,6 +102,8 @@ struct wk_options {
   const wk_field *convention, *environment; /* the host's */
   wk_pass_observer *observer;
   void *observer_user;
+  wk_cancel_check *cancel_check;
+  void *cancel_user;
 };
 
 /* By name or alias. Fails, naming the nearest chip. */

@@ -204,6 +204,7 @@ static buffer compile_natively(compile_request *r) {
 
 static void begin(api_call *call, compile_request *r) {
   r->call = call;
+  api_watch_options(call, r->options);
   r->c = (compilation){.job = &call->job, .module = api_module_copy(call, r->module)};
   settle_target(r);
 }
@@ -259,6 +260,7 @@ static void compile(api_call *call, void *data) {
   }
   *r->program = api_program_with_warnings(call, r->module->name, (wk_bytes){r->file.bytes, r->file.size},
                                           (wk_names){r->c.warnings.at, r->c.warnings.count});
+  vec_each(warning, r->c.warnings) api_warn(call->context, r->module->name, *warning);
 }
 
 wk_status wk_compile(wk_context *context, const wk_module *module, const wk_options *options,

@@ -78,7 +78,8 @@ typedef struct request {
 static wk_status serve(void (*body)(job *j, void *data), request *r) {
   job *j = ir_job(r->function->editor.f);
   r->function->ids.count = 0;
-  return job_run(j, body, r) ? WK_OK : api_error(r->function->context, WK_MISUSE, j->message);
+  if (job_run(j, body, r)) return WK_OK;
+  return api_job_error(r->function->context, j->is_stopped ? WK_FAILED : WK_MISUSE, j);
 }
 
 wk_function_info wk_ir_function(const wk_function *function) {

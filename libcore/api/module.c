@@ -32,16 +32,26 @@ typedef struct parse_request {
   wk_module **module;
 } parse_request;
 
-static bool starts_with(wk_bytes input, const char magic[static 4]) {
-  return input.size >= 4 && !memcmp(input.data, magic, 4);
+static bool starts_with(wk_bytes input, const char *magic) {
+  return input.size >= strlen(magic) && !memcmp(input.data, magic, strlen(magic));
+}
+
+wk_bytes api_text_input(api_call *call, wk_bytes input) {
+  static const char utf8_mark[] = "\xEF\xBB\xBF";
+  if (starts_with(input, "\xFF\xFE") || starts_with(input, "\xFE\xFF"))
+    job_fail(&call->job, "the text is in UTF-16; save it as UTF-8");
+  size_t mark = starts_with(input, utf8_mark) ? strlen(utf8_mark) : 0;
+  return input.size ? (wk_bytes){input.data + mark, input.size - mark} : (wk_bytes){"", 0};
 }
 
 static void parse(api_call *call, void *data) {
-  const parse_request *r = data;
+  parse_request *r = data;
   job *j = &call->job;
   j->file = r->name;
+  api_check_input(call, r->input);
   if (starts_with(r->input, "\177ELF")) job_fail(j, "this is an object file, not IR");
   if (starts_with(r->input, "\x03\x02\x23\x07")) job_fail(j, "SPIR-V input is not supported");
+  r->input = api_text_input(call, r->input);
   if (ir_is_text(r->input.data, r->input.size)) {
     *r->module = api_module_new(call, r->name, ir_parse(j, r->name, r->input.data, r->input.size, NULL));
     return;

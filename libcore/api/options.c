@@ -8,7 +8,9 @@
   X(engine)                                                                                                  \
   X(output)                                                                                                  \
   X(wave)                                                                                                    \
-  X(max_vgprs) X(max_sgprs) X(pipeline) X(llvm_passes) X(verify) X(print_after) X(convention) X(environment)
+  X(max_vgprs)                                                                                               \
+  X(max_sgprs)                                                                                               \
+  X(pipeline) X(llvm_passes) X(verify) X(print_after) X(convention) X(environment) X(time_limit_ms)
 
 #define FUNCTION_PIPELINE "pipeline@"
 
@@ -105,6 +107,7 @@ static void set_text(job *j, void *data) {
   case OPTION_llvm_passes: o->llvm_passes = keep(s, value); break;
   case OPTION_verify: o->verify = choose_boolean(j, name, value); break;
   case OPTION_print_after: o->print_after = keep(s, value); break;
+  case OPTION_time_limit_ms: o->time_limit_ms = (unsigned)choose_integer(j, name, value, 1, INT32_MAX); break;
   case OPTION_convention:
   case OPTION_environment: job_fail(j, "%s is set with wk_options_set_field", name);
   }
@@ -121,7 +124,7 @@ static void set_field(job *j, void *data) {
 
 static wk_status apply(wk_context *context, void (*set)(job *j, void *data), setting *s) {
   job *j = &s->options->storage;
-  return job_run(j, set, s) ? WK_OK : api_error(context, s->failure, j->message);
+  return job_run(j, set, s) ? WK_OK : api_job_error(context, s->failure, j);
 }
 
 wk_status wk_options_set(wk_context *context, wk_options *options, const char *name, const char *value) {
@@ -158,4 +161,9 @@ wk_status wk_options_add_pass(wk_context *context, wk_options *options, const wk
 void wk_options_observe(wk_options *options, wk_pass_observer *observer, void *user) {
   options->observer = observer;
   options->observer_user = user;
+}
+
+void wk_options_cancel_when(wk_options *options, wk_cancel_check *check, void *user) {
+  options->cancel_check = check;
+  options->cancel_user = user;
 }

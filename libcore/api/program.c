@@ -48,6 +48,7 @@ typedef struct load_request {
 static void load(api_call *call, void *data) {
   const load_request *r = data;
   call->job.file = r->name;
+  api_check_input(call, *r->objects);
   object_read(&call->job, r->objects->data, r->objects->size);
   *r->program = api_program_new(call, r->name, r->objects->data, r->objects->size);
 }
@@ -69,7 +70,9 @@ static void assemble_text(api_call *call, void *data) {
   job *j = &call->job;
   j->file = r->name;
   const chip *target = r->chip ? api_chip_named(j, r->chip) : NULL;
-  buffer file = object_write(assemble(j, target, r->text.size ? r->text.data : "", r->text.size), false);
+  api_check_input(call, r->text);
+  wk_bytes text = api_text_input(call, r->text);
+  buffer file = object_write(assemble(j, target, text.data, text.size), false);
   object_read(j, file.bytes, file.size);
   *r->program = api_program_new(call, r->name, file.bytes, file.size);
 }
@@ -87,6 +90,7 @@ static void link_objects(api_call *call, void *data) {
   const char **names = arena_array(&j->arena, const char *, r->count);
   for (size_t i = 0; i < r->count; i++) {
     j->file = names[i] = arena_format(&j->arena, "object %zu", i + 1);
+    api_check_input(call, r->objects[i]);
     inputs[i] = object_read(j, r->objects[i].data, r->objects[i].size);
   }
   j->file = NULL;

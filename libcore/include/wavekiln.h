@@ -1,11 +1,15 @@
-/* Wavekiln, an AMD GPU compiler back end.
+/* Wavekiln, an AMD GPU compiler back end. This header declares the whole library, for C and C++;
+ * docs/c-api.md is its manual.
  *
  * The library has no global state, and never exits, aborts or prints. A context is for one thread at a
  * time. Modules and programs never change once made, so any number of contexts may use them at once, and
  * they may outlive the context that made them. Every *_free function accepts null.
  *
  * A result described as "borrowed" belongs to the context, and lasts until the end of the next call that
- * takes that context. */
+ * takes that context.
+ *
+ * Structures and enumerators keep their layout and values. What is new comes as a new function, or as an
+ * option, limit or figure with a new name. */
 #ifndef WAVEKILN_H
 #define WAVEKILN_H
 
@@ -28,8 +32,10 @@ typedef struct wk_program wk_program; /* a code object */
 
 typedef enum wk_status {
   WK_OK,
-  WK_FAILED, /* bad input, a fault in simulated code, or no memory */
-  WK_MISUSE, /* an unknown name or a value out of range; the message names the nearest valid choice */
+  WK_FAILED,    /* bad input, a fault in simulated code, or no memory */
+  WK_MISUSE,    /* an unknown name or a value out of range; the message names the nearest valid choice */
+  WK_CANCELLED, /* by wk_context_cancel, or by the options' cancel check */
+  WK_TIMED_OUT, /* past the limit "time_ms" or the option "time_limit_ms" */
 } wk_status;
 
 typedef struct wk_bytes {
@@ -60,11 +66,38 @@ WK_API const char *wk_version(void);
 /* The contract of lua_Alloc: a new size of 0 frees, and null means that there is no memory. */
 typedef void *wk_allocator(void *user, void *block, size_t old_size, size_t new_size);
 
-/* A null allocator means the C library's. Returns null if there is no memory. */
+/* A null allocator means the C library's. A handle is freed with the allocator that made it, on whichever
+ * thread frees it. Returns null if there is no memory. */
 WK_API wk_context *wk_context_new(wk_allocator *allocate, void *user);
 WK_API void wk_context_free(wk_context *context);
 /* Why the latest failed call failed, as "file:line: in function 'name': cause", as far as that is known. */
 WK_API const char *wk_context_error(const wk_context *context);
+
+typedef enum wk_severity { WK_SEVERITY_ERROR, WK_SEVERITY_WARNING } wk_severity;
+
+/* The strings last until the handler returns. */
+typedef struct wk_diagnostic {
+  wk_severity severity;
+  const char *text;            /* the place and the cause, as wk_context_error gives them */
+  const char *file, *function; /* null if not known */
+  uint32_t line;               /* from 1; 0 if not known */
+  const char *cause;
+} wk_diagnostic;
+
+/* Hears of every failed call and every warning, before the call returns. It must not use the context. */
+typedef void wk_diagnostic_handler(void *user, const wk_diagnostic *diagnostic);
+WK_API void wk_context_on_diagnostic(wk_context *context, wk_diagnostic_handler *handler, void *user);
+
+/* Makes the context's running call return WK_CANCELLED soon, and its later calls at once, until
+ * wk_context_resume. These two alone are safe from any thread and from a signal handler. */
+WK_API void wk_context_cancel(wk_context *context);
+WK_API void wk_context_resume(wk_context *context);
+
+/* Limits on each call: "input_mib", "memory_mib", "time_ms", "llvm_memory_mib" and "llvm_time_ms". A value of
+ * 0 brings back the default. docs/limits.md describes them. */
+WK_API wk_status wk_context_set_limit(wk_context *context, const char *name, uint64_t value);
+/* The limits in force. They belong to the context, and follow its changes. */
+WK_API wk_figures wk_context_limits(const wk_context *context);
 
 /* Chips. */
 
@@ -77,7 +110,8 @@ typedef struct wk_chip {
 /* False once `index` is past the last chip. */
 WK_API bool wk_chip_at(size_t index, wk_chip *description);
 
-/* Compile options. docs/lua.md lists their names and values. */
+/* Compile options. docs/lua.md lists their names and values. Once set, they serve any number of contexts at
+ * once. */
 
 WK_API wk_status wk_options_new(wk_context *context, wk_options **options);
 WK_API void wk_options_free(wk_options *options);
@@ -112,6 +146,11 @@ typedef struct wk_pass_event {
 /* Returning false fails the compile. */
 typedef bool wk_pass_observer(void *user, const wk_pass_event *event);
 WK_API void wk_options_observe(wk_options *options, wk_pass_observer *observer, void *user);
+
+/* Asked about once a millisecond during a compile, on its thread. Returning true cancels the compile. It must
+ * not use the context. */
+typedef bool wk_cancel_check(void *user);
+WK_API void wk_options_cancel_when(wk_options *options, wk_cancel_check *check, void *user);
 
 /* Modules. The format is told by content. `name` is what error messages call the input. */
 
@@ -204,11 +243,122 @@ WK_API wk_status wk_program_run(wk_context *context, const wk_program *program, 
 WK_API wk_status wk_module_interpret(wk_context *context, const wk_module *module, const char *kernel,
                                      const wk_launch *launch);
 
+/* Passes and pipelines; docs/pipelines.md is the manual.
+ *
+ * A pipeline is text, set as the option "pipeline": a built-in's name, or steps in order, as in
+ * "inline, simplify, unroll(OPTION=VALUE OPTION=VALUE), ...". The option "pipeline@NAME" gives the function
+ * NAME a pipeline of its own. Where the options name no chip, the functions below assume a GCN one. */
+
+typedef enum wk_option_type { WK_OPTION_BOOLEAN, WK_OPTION_INTEGER, WK_OPTION_CHOICE } wk_option_type;
+
+typedef struct wk_pass_option {
+  const char *name, *description;
+  wk_option_type type;
+  int32_t initial, min, max;
+  const char *const *choices; /* the names of 0 to max */
+} wk_pass_option;
+
+typedef struct wk_pass {
+  const char *name, *description;
+  bool whole_module; /* else it runs on one function at a time */
+  wk_names needs, refuses, gives, breaks;
+  const wk_pass_option *options;
+  size_t option_count;
+} wk_pass;
+
+/* Every pass that a pipeline for the options' chip may name. Borrowed. */
+WK_API wk_status wk_list_passes(wk_context *context, const wk_options *options, const wk_pass **passes,
+                                size_t *count);
+/* The steps of the options' pipeline, each with the settings that differ from its pass's initial ones.
+ * Their order is not checked. Borrowed. */
+WK_API wk_status wk_pipeline_steps(wk_context *context, const wk_options *options, wk_names *steps);
+/* WK_MISUSE, naming the pass and the property, unless the options' pipelines lead to an object. */
+WK_API wk_status wk_pipeline_check(wk_context *context, const wk_options *options);
+/* The module after the options' pipeline, which must leave generic code with no ABI. */
+WK_API wk_status wk_module_transform(wk_context *context, const wk_module *module, const wk_options *options,
+                                     wk_module **result);
+
+/* Passes of the host's. */
+
+/* The function that a pass is running on. It lasts until the pass returns. */
+typedef struct wk_function wk_function;
+
+typedef enum wk_stage {
+  WK_STAGE_GENERIC, /* changes generic code; "expand" must come later */
+  WK_STAGE_MACHINE, /* changes machine code, between "select" and "exec-masks" */
+  WK_STAGE_INSPECT, /* only reads, anywhere before the instructions are written out */
+} wk_stage;
+
+typedef struct wk_host_pass {
+  const char *name, *description;
+  wk_stage stage;
+  /* Called for each function. Returning false fails the compile, and so does code that does not verify. */
+  bool (*run)(void *user, wk_function *function);
+  void *user;
+} wk_host_pass;
+
+/* Lets the options' pipelines name the pass. The strings are copied. */
+WK_API wk_status wk_options_add_pass(wk_context *context, wk_options *options, const wk_host_pass *host);
+
+/* Blocks are numbered from 0. Instructions and values have ids, and 0 is none. A call that is refused returns
+ * WK_MISUSE, with the cause in the compiling context. Lists and text last until the next wk_ir_ call. */
+
+typedef struct wk_ids {
+  const uint32_t *at;
+  size_t count;
+} wk_ids;
+
+typedef struct wk_function_info {
+  const char *name;
+  bool is_kernel, is_machine;
+  uint32_t block_count;
+} wk_function_info;
+
+typedef struct wk_block_info {
+  uint32_t first, last;
+  wk_ids predecessors, successors;
+  uint32_t loop_depth;
+} wk_block_info;
+
+/* Names are those of the IR's text. */
+typedef struct wk_instruction_info {
+  const char *op, *variant, *space; /* the last two may be null */
+  uint32_t block, previous, next;
+  wk_ids results, sources;
+  wk_names flags;
+  uint32_t immediate;
+  int32_t offset;
+  bool commutes, has_effect, has_modifiers;
+} wk_instruction_info;
+
+typedef struct wk_value_info {
+  uint32_t bits, definition, uses;
+  bool is_constant, is_divergent;
+  uint64_t constant;
+  const char *bank; /* null outside machine code */
+} wk_value_info;
+
+WK_API wk_function_info wk_ir_function(const wk_function *function);
+WK_API wk_status wk_ir_block(wk_function *function, uint32_t block, wk_block_info *info);
+WK_API wk_status wk_ir_instruction(wk_function *function, uint32_t instruction, wk_instruction_info *info);
+WK_API wk_status wk_ir_value(wk_function *function, uint32_t value, wk_value_info *info);
+/* Of the whole function if `instruction` is 0. */
+WK_API wk_status wk_ir_text(wk_function *function, uint32_t instruction, wk_bytes *text);
+
+WK_API wk_status wk_ir_constant(wk_function *function, uint64_t constant, unsigned bits, uint32_t *value);
+/* `operation` is an instruction's text less its operands. `bits` is the result's width, or 0 for the usual
+ * one. Generic code is folded, so `result` may be a constant or an older value. */
+WK_API wk_status wk_ir_build(wk_function *function, uint32_t before, const char *operation, wk_ids sources,
+                             unsigned bits, uint32_t *result);
+/* Makes every use of `value` a use of `replacement`. Unused code is dropped when the pass ends. */
+WK_API wk_status wk_ir_replace(wk_function *function, uint32_t value, uint32_t replacement);
+WK_API wk_status wk_ir_set_source(wk_function *function, uint32_t instruction, size_t index, uint32_t value);
+WK_API wk_status wk_ir_remove(wk_function *function, uint32_t instruction);
+/* Checks now what is checked when the pass ends. */
+WK_API wk_status wk_ir_verify(wk_function *function);
+
 #ifdef __cplusplus
 }
 #endif
-
-#include "wavekiln_inspect.h"
-#include "wavekiln_passes.h"
 
 #endif

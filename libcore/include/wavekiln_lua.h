@@ -14,6 +14,15 @@ struct lua_State;
 /* Each state gets a context of its own, so states on different threads work in parallel. */
 WK_API int luaopen_wavekiln(struct lua_State *L);
 
+/* The context of a state that has opened the module, which lasts until the state is closed. Through it a host
+ * sets limits, hears of diagnostics, and cancels a script's compile from another thread. */
+WK_API wk_context *wk_lua_context(struct lua_State *L);
+
+/* The handle at that index of the stack, or null if the value is none or has been closed. It belongs to Lua,
+ * and lasts until the value is closed or collected. */
+WK_API const wk_module *wk_lua_to_module(struct lua_State *L, int index);
+WK_API const wk_program *wk_lua_to_program(struct lua_State *L, int index);
+
 #ifdef __cplusplus
 }
 #endif

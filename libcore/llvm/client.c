@@ -1,37 +1,36 @@
 #include "llvm/client.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "support/clock.h"
 #include "llvm/process.h"
 #include "llvm/protocol.h"
+
+enum { POLL_INTERVAL_MS = 2 };
 
 /* One request and its reply. */
 typedef struct exchange {
   llvm_client *client;
   job *job;
   uint32_t memory_mib, time_limit_ms;
-  int64_t deadline_ms;
-  bool in_step; /* the helper waits for the start of a request */
+  uint64_t deadline_ms;
+  bool was_unread; /* the helper went without reading the whole request */
+  bool in_step;    /* the helper waits for the start of a request */
   llvm_reply_header header;
   buffer reply;
 } exchange;
 
-static int64_t now_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void wait_for(const exchange *x, short events) {
-  int64_t left = x->deadline_ms - now_ms();
   struct pollfd socket = {.fd = x->client->socket, .events = events};
-  if (left <= 0 || !poll(&socket, 1, (int)MIN(left, INT_MAX)))
-    job_fail(x->job, "LLVM did not finish within its time limit of %u ms", x->time_limit_ms);
+  while (poll(&socket, 1, POLL_INTERVAL_MS) <= 0) {
+    job_poll_now(x->job);
+    if (clock_ms() > x->deadline_ms)
+      job_fail(x->job, "LLVM did not finish within its time limit of %u ms", x->time_limit_ms);
+  }
 }
 
 static bool would_block(ssize_t result) { return result < 0 && (errno == EAGAIN || errno == EINTR); }
@@ -48,9 +47,10 @@ static bool send_all(const exchange *x, const void *bytes, size_t size) {
   return true;
 }
 
-static bool receive_all(const exchange *x, void *bytes, size_t size) {
+static bool receive_all(exchange *x, void *bytes, size_t size) {
   for (size_t done = 0; done < size;) {
     ssize_t received = recv(x->client->socket, (char *)bytes + done, size - done, MSG_DONTWAIT);
+    x->was_unread = received < 0 && errno == ECONNRESET;
     if (received <= 0 && !would_block(received)) return false;
     if (received <= 0) wait_for(x, POLLIN);
     if (received > 0) done += (size_t)received;
@@ -89,9 +89,12 @@ static void stop_unless_in_step(void *resource) {
   if (!x->in_step) llvm_client_stop(x->client);
 }
 
-static _Noreturn void fail_with_death(const exchange *x) {
-  int signal = llvm_process_end(x->client);
+static bool is_from_outside(int signal) { return signal == SIGKILL || signal == SIGTERM; }
+
+static _Noreturn void fail_with_death(const exchange *x, int signal) {
   const char *description = signal ? sigdescr_np(signal) : NULL;
+  if (is_from_outside(signal))
+    job_fail(x->job, "the LLVM helper was killed, by a user or by a system that is short of memory");
   job_fail(x->job, "LLVM crashed (%s): the input is damaged, beyond LLVM, or needs more than %u MiB",
            description ? description : "the helper exited", x->memory_mib);
 }
@@ -102,11 +105,12 @@ static void talk(exchange *x, llvm_task task, const llvm_request *request) {
   for (;;) {
     bool fresh = !client->process;
     if (fresh) llvm_process_start(client, x->job);
-    x->deadline_ms = now_ms() + x->time_limit_ms;
-    if (send_request(x, task, request) && receive_reply(x)) return;
-    /* An older helper may have died of something else. */
-    if (fresh) fail_with_death(x);
-    llvm_client_stop(client);
+    x->deadline_ms = clock_ms() + x->time_limit_ms;
+    bool was_sent = send_request(x, task, request);
+    if (was_sent && receive_reply(x)) return;
+    int signal = llvm_process_end(client);
+    /* An older helper may have gone while it was idle, or crashed of what an earlier input did to it. */
+    if (fresh || (was_sent && !x->was_unread && is_from_outside(signal))) fail_with_death(x, signal);
   }
 }
 

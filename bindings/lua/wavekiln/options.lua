@@ -26,6 +26,8 @@ local options = {}
 ---@field verify? boolean check the IR after each pass
 ---@field print_after? string a pass, or "all"
 ---@field after_pass? fun(event: wavekiln.PassEvent)
+---@field time_limit_ms? integer fails a compile that takes longer
+---@field cancel? fun(): boolean? asked about once a millisecond; a true result fails the compile
 
 local function spelling(value)
   if type(value) == "number" then return tostring(math.tointeger(value) or value) end
@@ -33,7 +35,9 @@ local function spelling(value)
   return type(value) == "boolean" and tostring(value) or "a " .. check.type_of(value)
 end
 
-local passed_as_values = { after_pass = true, convention = true, environment = true, passes = true }
+local passed_as_values = {
+  after_pass = true, cancel = true, convention = true, environment = true, passes = true,
+}
 
 -- A pipeline that is not text becomes the options that stand for it. Those that are given win.
 local function with_plain_pipeline(given)
@@ -90,12 +94,24 @@ local function host_passes(passes, raised)
   return list
 end
 
+-- The core's cancel check, or nil. An error that it raises cancels the compile and is put in `raised`.
+local function cancel_check(cancel, raised)
+  if not cancel then return nil end
+  check.type(cancel, "function", "cancel")
+  return function()
+    local ok, answer = pcall(cancel)
+    if not ok then raised[1] = answer or "cancel raised an error" end
+    return not ok or answer
+  end
+end
+
 --- Calls a function of the core with `subject` and a script's options, and passes on its results.
 function options.call(core_function, subject, given)
   given = with_plain_pipeline(check.type(given == nil and {} or given, "table", "the options"))
   local raised = {}
   local result, message, is_misuse = core_function(subject, options.settings(given), observer(given, raised),
-    given.convention, given.environment, given.passes and host_passes(given.passes, raised))
+    given.convention, given.environment, given.passes and host_passes(given.passes, raised),
+    cancel_check(given.cancel, raised))
   if raised[1] then error(raised[1], 0) end
   return check.result(result, message, is_misuse)
 end
