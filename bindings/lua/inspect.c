@@ -1,4 +1,4 @@
-/* The functions of wavekiln_inspect.h. */
+/* A program's chip, occupancy and instructions. */
 #include "binding.h"
 
 static int program_chip(lua_State *L) {

@@ -1,4 +1,4 @@
-/* The functions of wavekiln_inspect.h. */
+/* A closer look at a program's functions, for statistics and reports. */
 #include "api/api.h"
 #include "gcn/isa/isa.h"
 #include "object/object.h"

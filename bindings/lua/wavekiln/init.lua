@@ -17,11 +17,11 @@ local wk = {
   environments = abi.environments,
 }
 
----Input, ready to compile any number of times.
+---Input, ready to compile any number of times. A `<close>` variable frees it before the collector would.
 ---@class wavekiln.Module
 local Module = core.Module
 
----A code object.
+---A code object. A `<close>` variable frees it before the collector would.
 ---@class wavekiln.Program
 local Program = core.Program
 
@@ -44,6 +44,18 @@ end
 -- By module: what the compiler of its source warned of.
 local source_warnings = setmetatable({}, { __mode = "k" })
 
+-- Stops just past the limit, so that an endless or huge file is refused without being read.
+local function read_input(file)
+  local pieces, left = {}, core.limits().input_mib << 20
+  while left >= 0 do
+    local piece, problem = file:read(math.min(left + 1, 1 << 16))
+    if problem then return nil, problem end
+    if not piece then return table.concat(pieces) end
+    pieces[#pieces + 1], left = piece, left - #piece
+  end
+  return nil, ("the input is larger than %d MiB (the limit 'input_mib')"):format(core.limits().input_mib)
+end
+
 ---Makes a module of a file, as `wk.parse` does of a string. GLSL and HLSL go through glslc first, and
 ---OpenCL C through clang.
 ---@param path string
@@ -55,7 +67,7 @@ function wk.read(path, given)
   given = sources.check_options(given == nil and {} or given)
   local file <close>, open_error = io.open(check.type(path, "string", "the path"), "rb")
   if not file then return nil, open_error end
-  local bytes, read_error = file:read("a")
+  local bytes, read_error = read_input(file)
   if not bytes then return nil, path .. ": " .. read_error end
   local translated, remarks = sources.translate(path, bytes, given)
   if not translated then return nil, remarks end
@@ -63,6 +75,36 @@ function wk.read(path, given)
   if not module then return nil, problem end
   source_warnings[module] = remarks ~= "" and remarks or nil
   return module
+end
+
+---Writes a file, which appears whole or not at all.
+---@param path string
+---@param bytes string
+---@return true? ok
+---@return string? error
+function wk.write(path, bytes)
+  if check.type(path, "string", "the path"):find("%z") then check.misuse("a path cannot hold a zero byte") end
+  local written, problem = core.write_file(path, check.type(bytes, "string", "what is written"))
+  return check.result(written, problem)
+end
+
+---@class wavekiln.Limits
+---@field input_mib? integer
+---@field memory_mib? integer
+---@field time_ms? integer
+---@field llvm_memory_mib? integer
+---@field llvm_time_ms? integer
+
+---Changes limits on the calls of this Lua state, and gives those that held before. 0 is a limit's default.
+---@param changes? wavekiln.Limits
+---@return wavekiln.Limits before
+function wk.limits(changes)
+  local before = core.limits()
+  changes = changes == nil and {} or changes
+  check.fields(changes, check.sorted_keys(before, "the limits"), "the limits")
+  for name, value in pairs(changes) do check.integer(value, 0, 0x7fffffff, name) end
+  for name, value in pairs(changes) do check.result(core.set_limit(name, value)) end
+  return before
 end
 
 ---Compiles a module, which is not changed.
