@@ -21,12 +21,10 @@ static void collect_operands(register_collector *list, const isa_operand *operan
     if (operands[i].kind == ISA_REGISTER) collect(list, operands[i].reg, operands[i].dwords);
 }
 
-static register_list finish_list(machine *m, const register_collector *from, unsigned at_once,
-                                 uint16_t padding) {
-  size_t padded = align_up(MAX(from->count, 1), at_once);
-  uint16_t *at = arena_array(m->arena, uint16_t, padded);
-  for (size_t i = 0; i < padded; i++) at[i] = i < from->count ? from->at[i] : padding;
-  register_list list = {at, from->count, {0, 0}};
+static register_list finish_list(machine *m, const register_collector *from, uint16_t padding) {
+  register_list list = {.at = arena_copy(m->arena, from->at, from->count * sizeof *from->at),
+                        .count = from->count};
+  for (unsigned i = 0; i < COUNT_OF(list.first); i++) list.first[i] = i < list.count ? list.at[i] : padding;
   for (unsigned i = 0; i < list.count; i++) {
     unsigned reg = list.at[i];
     machine_check_declared(m, reg);
@@ -51,8 +49,8 @@ static void list_registers(machine *m, step *s) {
     collect_operands(&reads, inst->defs, 1);
     collect_operands(&writes, inst->srcs, 1);
   }
-  s->reads = finish_list(m, &reads, READS_AT_ONCE, READ_PADDING);
-  s->writes = finish_list(m, &writes, WRITES_AT_ONCE, WRITE_PADDING);
+  s->reads = finish_list(m, &reads, READ_PADDING);
+  s->writes = finish_list(m, &writes, WRITE_PADDING);
 }
 
 void machine_check_declared(machine *m, unsigned reg) {
@@ -133,7 +131,7 @@ static uint64_t code_left(const machine *m, uint64_t address) {
   return 0;
 }
 
-const step *machine_decode(machine *m, uint64_t address) {
+step *machine_decode(machine *m, uint64_t address) {
   uint64_t left = code_left(m, address), offset = address - m->image.base;
   if (!left || address % 4)
     machine_fault(m, "control passes to 0x%" PRIx64 ", which is no place in the code", address);

@@ -3,6 +3,7 @@
 
 #include "sim/gcn/access.h"
 #include "sim/gcn/descriptors.h"
+#include "sim/gcn/quick_images.h"
 #include "sim/gcn/texels.h"
 #include "sim/shader.h"
 
@@ -281,6 +282,17 @@ static void sample(const image_request *r) {
 
 /* ---- Steps ---- */
 
+static bool perform_quickly(const image_request *r, bool samples) {
+  const step *s = r->machine->step;
+  const address_shape *shape = &r->shape;
+  if (shape->kind != TEXTURE_2D || shape->narrow || s->inst.image.address_count != 2 || s->atomic ||
+      !(s->traits & (ISA_LOADS | ISA_STORES)) || s->inst.op == ISA_IMAGE_MSAA_LOAD)
+    return false;
+  if (!samples) return !shape->traits && transfer_texels_quickly(r->machine, r->wave, &r->image);
+  bool has_no_level = shape->traits == ISA_IMAGE_LOD_ZERO || (!shape->traits && !needs_quads(r));
+  return has_no_level && sample_quickly(r->machine, r->wave, &r->image, &r->sampler);
+}
+
 static void perform(machine *m, wave *w, const step *s) {
   image_request r = {m, w, .image = read_image_resource(m, w, s->atomic || (s->traits & ISA_STORES))};
   r.shape = shape_of(m, &s->inst, r.image.kind);
@@ -292,6 +304,7 @@ static void perform(machine *m, wave *w, const step *s) {
   }
   bool samples = s->inst.srcs[ISA_SAMPLER].kind == ISA_REGISTER;
   if (samples) r.sampler = read_sampler(m, w);
+  if (perform_quickly(&r, samples)) return;
   (s->atomic                           ? atomic
    : s->traits & ISA_STORES            ? store
    : s->inst.op == ISA_IMAGE_MSAA_LOAD ? load_samples

@@ -64,27 +64,29 @@ typedef enum step_unit {
   UNIT_COUNT
 } step_unit;
 
-/* Registers one by one, in rising order of operand. The exec mask that every vector step uses is left out.
- * Behind them comes padding, up to a nonzero multiple of READS_AT_ONCE or WRITES_AT_ONCE. */
-typedef struct register_list {
-  const uint16_t *at;
-  uint32_t count;
-  scalar_set scalars; /* the same, as far as they fit */
-} register_list;
-
 /* The padding is numbers that no instruction reads and writes, so what is noted about them has no effect. */
 enum { READS_AT_ONCE = 4, WRITES_AT_ONCE = 2, READ_PADDING = REG_NULL, WRITE_PADDING = REG_VGPR0 - 1 };
 
-/* Most lists take one round, which unrolls. The host cannot predict a loop over the true count. */
+/* Registers one by one, in rising order of operand. The exec mask that every vector step uses is left out. */
+typedef struct register_list {
+  uint16_t first[READS_AT_ONCE]; /* a copy, padded */
+  uint32_t count;
+  const uint16_t *at;
+  scalar_set scalars; /* the same, as far as they fit */
+} register_list;
+
+/* The first few, and perhaps padding, need neither a pointer nor a loop whose length the host must predict.
+ */
 #define each_padded(reg, list, at_once, ...)                                                                 \
   do {                                                                                                       \
-    const uint16_t *next = (list).at, *end = next + (list).count;                                            \
-    do {                                                                                                     \
-      _Pragma("GCC unroll 4") for (size_t item = 0; item < (at_once); item++) {                              \
-        size_t reg = next[item];                                                                             \
-        __VA_ARGS__;                                                                                         \
-      }                                                                                                      \
-    } while ((next += (at_once)) < end);                                                                     \
+    _Pragma("GCC unroll 4") for (size_t item = 0; item < (at_once); item++) {                                \
+      size_t reg = (list).first[item];                                                                       \
+      __VA_ARGS__;                                                                                           \
+    }                                                                                                        \
+    for (size_t item = (at_once); item < (list).count; item++) {                                             \
+      size_t reg = (list).at[item];                                                                          \
+      __VA_ARGS__;                                                                                           \
+    }                                                                                                        \
   } while (0)
 
 typedef void step_function(machine *m, wave *w, const step *s);
@@ -93,7 +95,9 @@ typedef struct quick_plan quick_plan;
 
 struct step {
   step_function *execute;
-  uint8_t unit; /* step_unit */
+  step *next;              /* the one that follows it in memory, once a wave has gone on to that */
+  const quick_plan *quick; /* for each plan, if they all have shortcuts */
+  uint8_t unit;            /* step_unit */
   uint8_t size;
   uint8_t plan_count;
   uint8_t wait_states; /* that it provides */
@@ -107,7 +111,6 @@ struct step {
   uint8_t stream;   /* of a memory instruction that is not flat */
   register_list reads, writes;
   const alu_plan *plans;
-  const quick_plan *quick; /* for each of those, if they all have shortcuts */
   const atomic_operation *atomic;
   value_type type; /* of an atomic's elements */
   uint64_t address;
@@ -166,7 +169,7 @@ const char *machine_register_name(const machine *m, unsigned reg);
 const char *machine_step_text(const machine *m, const step *s);
 
 /* decode.c */
-const step *machine_decode(machine *m, uint64_t address);
+step *machine_decode(machine *m, uint64_t address);
 /* Gives a decoded instruction its meaning. False if the simulator does not have it. */
 bool machine_bind(machine *m, step *s);
 /* Faults unless the kernel has declared this register. */

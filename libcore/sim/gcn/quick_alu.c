@@ -22,8 +22,6 @@ struct quick_plan {
 
 enum { KEEPS_DENORMALS_32 = 3 << MODE_DENORMALS_32 };
 
-typedef words lane_row[MOST_BLOCKS];
-
 BLOCK_FUNCTION uint64_t denormal_lanes(const words *row, unsigned blocks) {
   uint64_t lanes = 0;
   while (blocks--) lanes = lanes << BLOCK_LANES | block_to_mask(block_is_denormal(row[blocks]));
@@ -76,18 +74,6 @@ BLOCK_FUNCTION uint64_t compute(const wave *w, const quick_plan *plan, unsigned 
   return failed;
 }
 
-BLOCK_FUNCTION void write_row(const wave *w, unsigned reg, const words *from, unsigned blocks,
-                              uint64_t exec) {
-  vector_register *r = wave_vector(w, reg);
-  words *to = (words *)r->value;
-  r->poisoned &= ~exec;
-  if (exec == w->lanes)
-    for (size_t i = 0; i < blocks; i++) to[i] = from[i];
-  else
-    for (size_t i = 0; i < blocks; i++)
-      to[i] = block_choose(block_from_mask(exec >> i * BLOCK_LANES), from[i], to[i]);
-}
-
 static void write_flags(const machine *m, wave *w, const alu_plan *plan, uint64_t flags) {
   unsigned dwords = m->wave_size / 32;
   if (plan->result.place == PLACE_MASK) wave_set_scalar(m, w, plan->result.reg, dwords, flags, 0);
@@ -102,8 +88,8 @@ BLOCK_FUNCTION void write_result(const wave *w, const quick_plan *plan, unsigned
     integers value = (integers)x->low[i];
     x->low[i] = block_choose(value > (integers)one, one, (words)(value & (value > 0)));
   }
-  if (plan->result_dwords) write_row(w, plan->result, x->low, blocks, exec);
-  if (plan->result_dwords == 2) write_row(w, plan->result + 1U, x->high, blocks, exec);
+  if (plan->result_dwords) block_write_row(wave_vector(w, plan->result), x->low, blocks, exec);
+  if (plan->result_dwords == 2) block_write_row(wave_vector(w, plan->result + 1U), x->high, blocks, exec);
 }
 
 /* Inlined with constant counts, so that every loop over them unrolls. */

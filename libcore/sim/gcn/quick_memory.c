@@ -20,12 +20,6 @@ typedef struct transfer {
   unsigned dwords; /* of each span */
 } transfer;
 
-static uint32_t dword_at(const uint8_t *bytes) {
-  uint32_t value;
-  memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
 /* ---- Addresses ---- */
 
 /* Makes offsets of the addresses `start` + `high`:`low`, and returns the lanes where one is over 32 bits. */
@@ -141,29 +135,18 @@ static bool is_defined(const transfer *t, const span *at) {
 
 static WITH_BLOCKS void load(const transfer *t, const span *from, vector_register *to) {
   if (from->stride == 4) access_check_published(t->machine, t->wave, from->region, from->offsets, t->exec);
-  for (size_t i = 0; i < t->dwords; i++)
-    block_gather_row(to[i].value, from->region->bytes + i * from->stride, from->offsets, t->exec,
-                     t->machine->wave_size);
-  for (size_t i = 0; i < t->dwords; i++) to[i].poisoned &= ~t->exec;
-}
-
-/* Lane by lane, since where two overlap the later one wins. */
-static inline void store_dwords(const transfer *t, const span *to, const vector_register *from,
-                                size_t dwords) {
-  uint8_t *bytes = to->region->bytes, *poison = to->region->poison;
-  size_t stride = to->stride;
-  each_lane(lane, t->exec) {
-    size_t offset = to->offsets[lane];
-    for (size_t i = 0; i < dwords; i++) memcpy(bytes + offset + i * stride, &from[i].value[lane], 4);
-    for (size_t i = 0; poison && i < dwords; i++) memset(poison + offset + i * stride, 0, 4);
-  }
+  lane_row rows[MOST_DWORDS];
+  size_t blocks = t->machine->wave_size / BLOCK_LANES;
+  block_gather(rows, t->dwords, from->region->bytes, from->stride, from->offsets, blocks);
+  for (size_t i = 0; i < t->dwords; i++) block_write_row(&to[i], rows[i], blocks, t->exec);
 }
 
 static void store(const transfer *t, const span *to, const vector_register *from) {
-  if (t->dwords == 1)
-    store_dwords(t, to, from, 1);
-  else
-    store_dwords(t, to, from, t->dwords);
+  block_scatter(from, t->dwords, to->region->bytes, to->stride, to->offsets, t->exec);
+  for (size_t i = 0; to->region->poison && i < t->dwords; i++) {
+    uint8_t *poison = to->region->poison + i * to->stride;
+    each_lane(lane, t->exec) memset(poison + to->offsets[lane], 0, 4);
+  }
   access_stamp_lanes(t->machine, t->wave, to->region, to->offsets, t->exec, t->dwords);
 }
 

@@ -19,26 +19,38 @@ static void refresh_zero_flags(const machine *m, wave *w) {
                   (wave_pair(w->scalar_poison, REG_VCC) & w->lanes) != 0);
 }
 
-/* Returns the number of steps taken. */
+static step *step_at(machine *m, uint64_t address) {
+  uint64_t offset = address - m->image.base;
+  step *s = offset < m->image.size && offset % 4 == 0 ? m->steps[offset / 4] : NULL;
+  return s ? s : machine_decode(m, address);
+}
+
+static inline void run_step(machine *m, wave *w, const step *s) {
+  m->step = s;
+  m->executed[s->unit]++;
+  if (s->roles & ROLE_WAITS_FOR_EXPORTS) counters_wait(w, STREAM_EXPORT, s->inst.interp.wait_exp);
+  counters_check_step(m, w, s);
+  hazards_pass(m, w, s);
+  if (s->roles & ROLE_ZERO_FLAGS) refresh_zero_flags(m, w);
+  s->execute(m, w, s);
+  timing_advance(m, w, s);
+}
+
+/* Returns the number of steps taken, of at least one. */
 static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
-  uint64_t taken = 0;
   m->wave = w;
   timing_resume(m, w);
-  for (; taken < most && w->state == WAVE_RUNNING; taken++) {
-    uint64_t offset = w->pc - m->image.base;
-    const step *s = offset < m->image.size && offset % 4 == 0 ? m->steps[offset / 4] : NULL;
-    if (!s) s = machine_decode(m, w->pc);
-    m->step = s;
-    w->pc += s->size;
-    m->executed[s->unit]++;
-    if (s->roles & ROLE_WAITS_FOR_EXPORTS) counters_wait(w, STREAM_EXPORT, s->inst.interp.wait_exp);
-    counters_check_step(m, w, s);
-    hazards_pass(m, w, s);
-    if (s->roles & ROLE_ZERO_FLAGS) refresh_zero_flags(m, w);
-    s->execute(m, w, s);
-    timing_advance(m, w, s);
+  step *s = step_at(m, w->pc);
+  for (uint64_t taken = 1;; taken++) {
+    uint64_t behind = w->pc = s->address + s->size;
+    __builtin_prefetch(s->next);
+    run_step(m, w, s);
+    if (taken == most || w->state != WAVE_RUNNING) return taken;
+    if (w->pc != behind)
+      s = step_at(m, w->pc);
+    else
+      s = s->next ? s->next : (s->next = step_at(m, behind));
   }
-  return taken;
 }
 
 /* Nothing can run. That is the group's end, unless some wave is left at a barrier. */
@@ -84,7 +96,8 @@ static void run_group(machine *m) {
   for (unsigned i = 0; i < m->wave_count; i++) {
     m->waves[i].serial = (uint32_t)(++d->counters.waves % STAMP_WRITERS + 1);
     wave_start(m, &m->waves[i], size);
-    memset(&m->waves[i].timing, 0, sizeof(wave_timing));
+    memset(&m->waves[i].timing, 0,
+           offsetof(wave_timing, ready) + (REG_VGPR0 + m->vector_rows) * sizeof(uint64_t));
   }
   run_waves(m);
 }

@@ -33,7 +33,8 @@
 #define INTEGER(name, ...) SHORTCUT(name, LOW = (words)(__VA_ARGS__))
 /* Which NaN comes out is for the general way to say. */
 #define FLOAT_UNLESS(name, condition, ...)                                                                   \
-  SHORTCUT(name, words result = (words)(__VA_ARGS__); LOW = result; unusual = is_nan(result) | (condition))
+  SHORTCUT(name, words result = (words)(__VA_ARGS__); LOW = result;                                          \
+           unusual = block_is_nan(result) | (condition))
 #define FLOAT(name, ...) FLOAT_UNLESS(name, 0, __VA_ARGS__)
 
 /* ---- Integers ---- */
@@ -119,7 +120,6 @@ SHORTCUT(multiply_add_i64, words low = a * b + c; words upper = multiply_high_si
 
 BLOCK_FUNCTION words magnitude(words a) { return a & ~SIGN; }
 BLOCK_FUNCTION integers exponent_field(words a) { return (integers)(magnitude(a) >> 23); }
-BLOCK_FUNCTION integers is_nan(words a) { return (integers)magnitude(a) > 0x7f800000; }
 BLOCK_FUNCTION integers is_normal(words a) { return (words)exponent_field(a) - 1 < 254; }
 BLOCK_FUNCTION integers is_zero(words a) { return magnitude(a) == 0; }
 BLOCK_FUNCTION words with_sign(singles a, words sign) { return magnitude((words)a) | (sign & SIGN); }
@@ -152,12 +152,13 @@ FLOAT(subtract_f32, fa - fb)
 FLOAT(multiply_f32, fa *fb)
 FLOAT(fuse_f32, block_fma(fa, fb, fc))
 FLOAT_UNLESS(multiply_add_f32, block_is_denormal((words)(fa * fb)), fa *fb + fc)
-FLOAT_UNLESS(minimum_f32, is_nan(a) | is_nan(b), smaller(a, b))
-FLOAT_UNLESS(maximum_f32, is_nan(a) | is_nan(b), larger(a, b))
-FLOAT_UNLESS(minimum3_f32, is_nan(a) | is_nan(b) | is_nan(c), smaller(smaller(a, b), c))
-FLOAT_UNLESS(maximum3_f32, is_nan(a) | is_nan(b) | is_nan(c), larger(larger(a, b), c))
+FLOAT_UNLESS(minimum_f32, block_is_nan(a) | block_is_nan(b), smaller(a, b))
+FLOAT_UNLESS(maximum_f32, block_is_nan(a) | block_is_nan(b), larger(a, b))
+FLOAT_UNLESS(minimum3_f32, block_is_nan(a) | block_is_nan(b) | block_is_nan(c), smaller(smaller(a, b), c))
+FLOAT_UNLESS(maximum3_f32, block_is_nan(a) | block_is_nan(b) | block_is_nan(c), larger(larger(a, b), c))
 FLOAT_UNLESS(median_f32,
-             is_nan(a) | is_nan(b) | is_nan(c) | ((a ^ b) == SIGN) | ((a ^ c) == SIGN) | ((b ^ c) == SIGN),
+             block_is_nan(a) | block_is_nan(b) | block_is_nan(c) | ((a ^ b) == SIGN) | ((a ^ c) == SIGN) |
+                 ((b ^ c) == SIGN),
              larger(smaller(a, b), smaller(larger(a, b), c)))
 FLOAT(round_down, block_floor(fa))
 FLOAT(round_up, -block_floor(-fa))
@@ -183,7 +184,7 @@ SHORTCUT(to_i32, unusual = exponent_field(a) >= 127 + 31;
 SHORTCUT(to_u32, unusual = (exponent_field(a) >= 127 + 31) | (ia < 0);
          LOW = (words) __builtin_convertvector((singles)(ia & ~unusual), integers))
 SHORTCUT(compare_f32, flag = outcomes(variant, (fa < fb), fa == fb, (fa > fb)))
-SHORTCUT(classify, flag = (ib >> class_bit(a) & 1) != 0; unusual = is_nan(a))
+SHORTCUT(classify, flag = (ib >> class_bit(a) & 1) != 0; unusual = block_is_nan(a))
 
 /* Per-lane calls of the C library, without the general way's widening around them. */
 #define LIBRARY(name, function)                                                                              \

@@ -10,7 +10,7 @@
 #include "gcn/isa/isa.h"
 #include "sim/gcn/blocks.h"
 
-enum { SHORTCUT_ROWS = 4, MOST_BLOCKS = 64 / BLOCK_LANES };
+enum { SHORTCUT_ROWS = 4 };
 
 typedef struct shortcut_values {
   _Alignas(64) words low[MOST_BLOCKS];
