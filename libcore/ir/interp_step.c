@@ -240,6 +240,7 @@ void interp_run(interp *m) {
   while (item->status == ITEM_READY) {
     const ir_inst *inst = m->frame->inst;
     if (m->steps++ == m->step_limit) interp_fail(m, "the work-group is past its step limit");
+    job_poll(m->job);
     switch (inst->op) {
     case IR_JUMP:
     case IR_BRANCH:

@@ -13,6 +13,9 @@ static const pass_option options[] = {
     {"limit", "the most instructions that a caller may grow to", PASS_INTEGER, 1000000, 0, 100000000, NULL},
 };
 
+/* Callers each stay under the option `limit`, but a deep tree of calls has many of them. */
+enum { MOST_COPIED = 2000000 };
+
 typedef enum progress { UNSEEN, OPEN, DONE } progress;
 
 typedef struct candidate {
@@ -26,6 +29,7 @@ typedef struct inliner {
   ir_module *module;
   const int32_t *options;
   candidate *candidates; /* by symbol */
+  uint64_t copied;       /* instructions, in the whole module */
 } inliner;
 
 typedef vec(ir_inst *) inst_vec;
@@ -161,6 +165,12 @@ static inst_vec direct_calls(const ir_function *f) {
   return calls;
 }
 
+static void count_copy(inliner *in, const ir_function *f, uint32_t size) {
+  unsigned most = MAX(MOST_COPIED, 2 * (unsigned)in->options[OPTION_LIMIT]);
+  in->copied += size;
+  if (in->copied > most) ir_fail(f, NULL, "inlining would copy more than the limit of %u instructions", most);
+}
+
 /* The last call goes first, so that splitting a block moves each instruction once. */
 static void inline_calls(inliner *in, ir_function *f) {
   inst_vec calls = direct_calls(f);
@@ -172,6 +182,7 @@ static void inline_calls(inliner *in, ir_function *f) {
     if (!target->is_wanted || size + target->size > (uint64_t)in->options[OPTION_LIMIT] ||
         !call_agrees(f, call, callee))
       continue;
+    count_copy(in, f, target->size);
     inline_call(f, call, callee, target->moves_stack);
     size += target->size;
   }
@@ -252,7 +263,7 @@ static void drop_unused_functions(ir_module *module) {
 }
 
 static void inline_module(compilation *c, const int32_t *values) {
-  inliner in = {c->module, values, arena_new(&c->job->scratch, candidate, c->module->symbols.count)};
+  inliner in = {c->module, values, arena_new(&c->job->scratch, candidate, c->module->symbols.count), 0};
   bool any_is_wanted = false;
   for (uint32_t symbol = 0; symbol < c->module->symbols.count && !any_is_wanted; symbol++)
     any_is_wanted = body_of(c->module, symbol) && is_wanted(&in, body_of(c->module, symbol));

@@ -13,7 +13,7 @@ static const pass_option options[] = {
     {"levels", "how many levels of a nest to unroll", PASS_INTEGER, 3, 1, 16, NULL},
 };
 
-enum { MAX_DEPTH = 4 };
+enum { MAX_DEPTH = 4, MOST_COPIED = 2000000 };
 
 typedef struct loop_shape {
   const ir_loop *loop;
@@ -100,13 +100,18 @@ typedef struct plan {
 
 static bool unroll_level(ir_function *f, const int32_t *values) {
   vec(plan) plans = {0};
+  uint64_t copied = 0;
   ir_each_block(block, f) {
     plan p;
     if (!ir_is_loop_header(block) || !find_shape(f, block->loop, &p.shape)) continue;
-    uint32_t affordable = (uint32_t)values[OPTION_SIZE] / opt_count_instructions(f, block, block->loop->last);
+    uint32_t size = opt_count_instructions(f, block, block->loop->last);
+    uint32_t affordable = (uint32_t)values[OPTION_SIZE] / size;
     p.trips = count_trips(f, &p.shape, MIN(affordable, (uint32_t)values[OPTION_TRIPS]));
     if (p.trips) vec_push(ir_scratch(f), plans, p);
+    copied += (uint64_t)p.trips * size;
   }
+  if (copied > MOST_COPIED)
+    ir_fail(f, NULL, "unrolling would copy more than the limit of %d instructions", MOST_COPIED);
   if (!plans.count) return false;
   /* The last loop goes first, while nothing has a copy of what it takes from earlier ones. */
   cloner c = opt_cloner(f, f);

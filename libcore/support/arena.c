@@ -3,6 +3,19 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* For a fuzzer, each block is followed by bytes that AddressSanitizer guards, and so is released memory. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) && __has_feature(coverage_sanitizer)
+#include <sanitizer/asan_interface.h>
+#define GUARD_BYTES 32
+#endif
+#endif
+#ifndef GUARD_BYTES
+#define GUARD_BYTES 0
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 /* A chunk is on its job's `owned` list for good, and on one arena's list or the job's spare list. */
 struct arena_chunk {
   arena_chunk *next_owned, *next;
@@ -34,8 +47,7 @@ static arena_chunk *new_chunk(job *j, size_t size) {
   return chunk;
 }
 
-void *arena_alloc_in_new_chunk(arena *a, size_t size) {
-  if (size > SIZE_MAX / 4) job_stop(a->job, "out of memory");
+static void *start_chunk(arena *a, size_t size) {
   job_poll_now(a->job);
   size = (size + 7) & ~(size_t)7;
   size_t usual = a->chunks ? STANDARD_CHUNK_SIZE : FIRST_CHUNK_SIZE;
@@ -51,10 +63,29 @@ void *arena_alloc_in_new_chunk(arena *a, size_t size) {
   return block;
 }
 
+/* The arena always looks full, so that every block is asked for here. */
+static void *guarded_block(arena *a, size_t size) {
+  size_t room = (size + 7 + GUARD_BYTES) & ~(size_t)7;
+  char *block = a->next;
+  if (!block || room > (size_t)((char *)(a->chunks + 1) + a->chunks->size - block)) {
+    block = start_chunk(a, room);
+    ASAN_POISON_MEMORY_REGION(block, a->chunks->size);
+  }
+  a->next = a->end = block + room;
+  ASAN_UNPOISON_MEMORY_REGION(block, size);
+  return block;
+}
+
+void *arena_alloc_in_new_chunk(arena *a, size_t size) {
+  if (size > SIZE_MAX / 4) job_stop(a->job, "out of memory");
+  return GUARD_BYTES ? guarded_block(a, size) : start_chunk(a, size);
+}
+
 void arena_release(arena *a) {
   while (a->chunks) {
     arena_chunk *chunk = a->chunks;
     a->chunks = chunk->next;
+    ASAN_POISON_MEMORY_REGION(chunk + 1, chunk->size);
     chunk->next = a->job->spare;
     a->job->spare = chunk;
   }
@@ -65,6 +96,7 @@ void arena_free_all(job *j) {
   while (j->owned) {
     arena_chunk *chunk = j->owned;
     j->owned = chunk->next_owned;
+    ASAN_UNPOISON_MEMORY_REGION(chunk + 1, chunk->size);
     j->allocator.resize(j->allocator.user, chunk, sizeof *chunk + chunk->size, 0);
   }
   j->spare = NULL;

@@ -62,6 +62,17 @@ m$i: %l$i = load volatile i32, ptr addrspace(1) %p
   br i1 %c$i, label %b$i, label %m$h]]) .. "m0:")
 end
 
+-- Each runs 1,000 times.
+function shapes.counted_loops(n)
+  return kernel("br label %m0\nm0: br label %b1\n" .. repeated(1, n, [[
+b$i: %i$i = phi i32 [0, %m$h], [%n$i, %b$i]
+  store volatile i32 %i$i, ptr addrspace(1) %p
+  %n$i = add i32 %i$i, 1
+  %c$i = icmp ult i32 %n$i, 1000
+  br i1 %c$i, label %b$i, label %m$i
+m$i: br label %b$j]]) .. ("b%d:"):format(n + 1))
+end
+
 function shapes.switch(n)
   return kernel("switch i32 %v0, label %done [" .. repeated(1, n, "i32 $i, label %b$i") .. "]\n"
     .. repeated(1, n, "b$i: store volatile i32 $i, ptr addrspace(1) %p\n  br label %done") .. "done:")

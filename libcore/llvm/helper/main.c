@@ -61,12 +61,13 @@ static void watch_host(void) {
   if (getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer})) _exit(2);
   host = peer.pid;
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = leave_if_orphaned, .sa_flags = SA_RESTART}, NULL);
-  setitimer(ITIMER_REAL, &(struct itimerval){.it_interval.tv_sec = 1, .it_value.tv_sec = 1}, NULL);
+  struct timeval period = {.tv_usec = 250000};
+  setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 }
 
 static void limit_memory(uint32_t mib) {
   struct rlimit limit;
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   mib = UINT32_MAX; /* the sanitizer's shadow memory counts too */
 #endif
   if (getrlimit(RLIMIT_DATA, &limit)) return;

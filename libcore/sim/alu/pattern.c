@@ -60,7 +60,8 @@ static bool matches_alternative(const char *pattern, const char *name, pattern_m
 bool pattern_matches(const char *pattern, const char *name, pattern_match *match) {
   while (!matches_alternative(pattern, name, match)) {
     pattern = strchr(pattern, '|');
-    if (!pattern++) return false;
+    if (!pattern) return false;
+    pattern++;
   }
   return true;
 }

@@ -42,6 +42,7 @@ uint32_t vliw_defined(const vliw *v, const vector_register *r, uint64_t lane, co
 void vliw_count_step(vliw *v, uint64_t *counter) {
   if (!v->steps_left--)
     vliw_fault(v, "the group is still running after the limit of %" PRIu64 " steps", v->dispatch->step_limit);
+  job_poll(v->dispatch->job);
   ++*counter;
   v->dispatch->counters.instructions++;
 }
