@@ -26,6 +26,8 @@ enum r600_buffer {
   R600_BUFFER_OBJECT = 2,
   R600_BUFFER_ARGUMENTS = 3,
   R600_BUFFER_RETURNS = 160, /* of atomic updates */
+  /* A shader's first resources are its constant buffers, so its global memory and the object lie behind. */
+  R600_BUFFER_SHADER_BASE = R600_CONSTANT_BUFFERS,
 };
 
 /* A quad is four sources that share a GPR, each in the channel of its position; absent ones are undef.

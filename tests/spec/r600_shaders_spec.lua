@@ -96,8 +96,8 @@ end)
 
 local VERTICES = 70
 
--- `body` turns the vertex's number, %id, into %result. Returns the statistics.
-local function check(body, chip, expect, options)
+-- `body` turns the vertex's number, %id, into %result. `constants` are buffer 3. Returns the statistics.
+local function check(body, chip, expect, options, constants)
   local program = assert(compile("define amdgpu_vs void @main(i32 %id) {\nentry:\n" .. body .. [[
 
   %bits = bitcast i32 %result to float
@@ -110,7 +110,8 @@ local function check(body, chip, expect, options)
     ids[id + 1] = string.pack("<I4I12", id, 0)
     expected[id + 1] = string.pack("<I4I12", expect(id) & 0xffffffff, 0)
   end
-  local launch = { grid = { VERTICES }, args = { table.concat(ids) }, inputs = { parameter0 = out } }
+  local launch = { grid = { VERTICES }, args = { table.concat(ids) } }
+  launch.inputs = { parameter0 = out, constants3 = constants }
   assert(program:run("main", launch))
   assert.equal(table.concat(expected), out:bytes())
   return program:stats("main")
@@ -197,6 +198,48 @@ end:
         assert(program:run("main", { grid = { 1 }, args = { vertex }, inputs = inputs }))
         assert.equal(floats { 1, 2, 3, 4 }, inputs.position0:bytes())
         assert.equal(floats { 8, 16, 24, 32 }, inputs.parameter0:bytes())
+      end
+    end)
+
+    it("tells a table of the module and global memory from constant buffers 1 and 2", function()
+      local program, out = assert(compile([[
+@table = addrspace(4) constant [2 x float] [float 10.0, float 20.0]
+define amdgpu_ps void @main(i32 %n, ptr addrspace(1) %global) {
+  %at0 = getelementptr float, ptr addrspace(4) @table, i32 %n
+  %at1 = getelementptr <4 x float>, ptr addrspace(9) null, i32 %n
+  %at2 = getelementptr <4 x float>, ptr addrspace(10) null, i32 %n
+  %x = load float, ptr addrspace(4) %at0
+  %first = load <4 x float>, ptr addrspace(9) %at1
+  %second = load <4 x float>, ptr addrspace(10) %at2
+  %w = load float, ptr addrspace(1) %global
+  %mixed = shufflevector <4 x float> %first, <4 x float> %second, <4 x i32> <i32 0, i32 1, i32 6, i32 0>
+  %more = insertelement <4 x float> %mixed, float %x, i32 0
+  %out = insertelement <4 x float> %more, float %w, i32 3
+  call void @llvm.r600.store.swizzle(<4 x float> %out, i32 0, i32 0)
+  ret void
+}]], chip)), wk.buffer(16)
+      assert(program:run("main", {
+        grid = { 1 },
+        args = { string.pack("<i4i12", 1, 0), string.pack("<i4i12", 4, 0) },
+        inputs = { pixel0 = out, buffer17 = floats { 0, 50 }, constants1 = floats { 0, 0, 0, 0, 0, 30, 0, 0 },
+          constants2 = floats { 0, 0, 0, 0, 0, 0, 40, 0 } },
+      }))
+      assert.equal(floats { 20, 30, 40, 50 }, out:bytes())
+    end)
+
+    it("indexes dwords, shorts and bytes in a constant buffer", function()
+      local bytes = {}
+      for i = 1, 5 * VERTICES do bytes[i] = string.char(i * 37 % 256) end
+      bytes = table.concat(bytes)
+      for type, stride in pairs { i32 = 4, i16 = 2, i8 = 1, i64 = 4 } do
+        local format = ({ i32 = "<i4", i16 = "<i2", i8 = "<i1", i64 = "<i8" })[type]
+        check(([[
+  %at = getelementptr [STRIDE x i8], ptr addrspace(11) null, i32 %id
+  %x = load TYPE, ptr addrspace(11) %at, align STRIDE
+  %wide = sext TYPE %x to i128
+  %shifted = lshr i128 %wide, 4
+  %result = trunc i128 %shifted to i32]]):gsub("%u+", { STRIDE = stride, TYPE = type }), chip,
+          function(id) return string.unpack(format, bytes, stride * id + 1) >> 4 end, {}, bytes)
       end
     end)
 

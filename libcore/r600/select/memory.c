@@ -1,7 +1,7 @@
 /* Accesses to constant, global and local memory, and barriers. */
 #include "r600/select/selector.h"
 
-enum { MAX_FETCH_OFFSET = 0xffff, WAVES_PER_ENGINE = 256, LANES_PER_WAVE = 64 };
+enum { ELEMENT_BYTES = 16, MAX_FETCH_OFFSET = 0xffff, WAVES_PER_ENGINE = 256, LANES_PER_WAVE = 64 };
 enum { WAVE_ID = 231, ENGINE_ID = 233 }; /* ALU sources */
 
 typedef struct atomic_ops {
@@ -77,11 +77,13 @@ static void fetch_values(selector *s, unsigned resource) {
   const ir_inst *load = s->inst;
   bool is_ordered = resource == R600_BUFFER_GLOBAL && load->memory.space == IR_SPACE_GLOBAL &&
                     (ir_has_effect(load) || !(load->memory.flags & (IR_INVARIANT | IR_UNCLOBBERED)));
+  unsigned base = r600_of(s->f)->stage == ABI_STAGE_KERNEL ? 0 : R600_BUFFER_SHADER_BASE;
   for (unsigned first = 0, count; first < load->def_count; first += count) {
     count = MIN(load->def_count - first, R600_CHANNELS);
     uint32_t offset = (uint32_t)load->offset + 4 * first;
     bool fits = offset <= MAX_FETCH_OFFSET;
-    r600_access access = {.resource = (uint8_t)resource, .size = (uint8_t)(count * value_bits(s) / 8)};
+    r600_access access = {.resource = (uint8_t)(base + resource),
+                          .size = (uint8_t)(count * value_bits(s) / 8)};
     ir_inst *fetch =
         emit_fetch(s, access, count, fits ? source(s, 0) : address_at(s, 4 * first), fits ? offset : 0);
     /* Even a load that no earlier store can reach must stay ahead of later ones. */
@@ -93,17 +95,45 @@ static void fetch_values(selector *s, unsigned resource) {
 }
 
 /* As a fetch resource, a constant buffer has elements of 16 bytes. */
+static ir_inst *fetch_from_element(selector *s, r600_access access, unsigned count, ir_operand address,
+                                   uint32_t offset) {
+  return emit_fetch(s, access, count, R600_ALU(s, R600_LSHR_INT, address, number(s, 4)), offset);
+}
+
+/* Fetches a whole element, and chooses from it by the low bits of the address. */
+static ir_operand pick_from_element(selector *s, unsigned bank, ir_operand address) {
+  r600_access access = {.resource = (uint8_t)bank, .size = ELEMENT_BYTES};
+  const ir_inst *fetch = fetch_from_element(s, access, R600_CHANNELS, address, 0);
+  ir_operand dwords[R600_CHANNELS];
+  for (unsigned i = 0; i < R600_CHANNELS; i++) dwords[i] = r600_operand(ir_def(fetch, i));
+  for (unsigned count = R600_CHANNELS / 2; count; count /= 2) {
+    ir_operand is_upper = R600_ALU(s, R600_AND_INT, address, number(s, 4 * count));
+    for (unsigned i = 0; i < count; i++)
+      dwords[i] = R600_ALU(s, R600_CNDE_INT, is_upper, dwords[i], dwords[i + count]);
+  }
+  return value_bits(s) == 32 ? dwords[0] : R600_ALU(s, R600_LSHR_INT, dwords[0], r600_bit_position(s));
+}
+
+/* Where in its element the access starts, or ELEMENT_BYTES if that is not known. */
+static uint32_t place_in_element(const selector *s) {
+  if (s->inst->memory.align_log2 >= 4) return 0;
+  ir_known known = ir_known_bits(s->g, ir_src(s->inst, 0));
+  if (~(known.zeros | known.ones) % ELEMENT_BYTES) return ELEMENT_BYTES;
+  return ((uint32_t)known.ones + (uint32_t)s->inst->offset) % ELEMENT_BYTES;
+}
+
 static void load_from_constant_buffer(selector *s, unsigned bank) {
   if (read_through_cache(s, bank)) return;
-  if (s->inst->memory.align_log2 < 4 || r600_of(s->f)->stage == ABI_STAGE_KERNEL)
-    r600_refuse(s, "a variable address in a constant buffer, other than a shader's that is aligned to 16,");
-  for (unsigned first = 0; first < s->inst->def_count; first += R600_CHANNELS) {
-    ir_operand address = address_at(s, 4 * first);
-    ir_operand index = R600_ALU(s, R600_LSHR_INT, address, number(s, 4));
-    ir_inst *fetch =
-        emit_fetch(s, (r600_access){.resource = (uint8_t)bank, .size = 16}, R600_CHANNELS, index, 0);
-    for (unsigned i = first; i < MIN(s->inst->def_count, first + R600_CHANNELS); i++)
-      define(s, i, r600_operand(ir_def(fetch, i - first)));
+  if (r600_of(s->f)->stage == ABI_STAGE_KERNEL)
+    r600_refuse(s, "a variable address in a numbered constant buffer, outside a shader,");
+  uint32_t place = place_in_element(s);
+  for (unsigned i = 0; place == ELEMENT_BYTES && i < value_count(s); i++)
+    define(s, i, pick_from_element(s, bank, address_at(s, 4 * i)));
+  for (unsigned first = 0, count; place < ELEMENT_BYTES && first < value_count(s); first += count) {
+    count = MIN(value_count(s) - first, R600_CHANNELS);
+    r600_access access = {.resource = (uint8_t)bank, .size = (uint8_t)(count * value_bits(s) / 8)};
+    ir_inst *fetch = fetch_from_element(s, access, count, address_at(s, -place), place + 4 * first);
+    for (unsigned i = 0; i < count; i++) define(s, first + i, r600_operand(ir_def(fetch, i)));
   }
 }
 
@@ -226,12 +256,21 @@ void r600_select_barrier(selector *s) {
   barrier->memory.ordering = IR_SEQ_CST;
 }
 
+/* The space of a kernel's arguments is constant buffer 0. */
+static void load_from_buffer(selector *s, unsigned resource) {
+  if (resource == R600_BUFFER_ARGUMENTS && r600_of(s->f)->stage != ABI_STAGE_KERNEL)
+    load_from_constant_buffer(s, 0);
+  else if (resource != R600_BUFFER_ARGUMENTS || !read_through_cache(s, 0))
+    fetch_values(s, resource);
+}
+
 static void access_buffer(selector *s) {
   unsigned resource = r600_buffer_of(s);
   if (s->inst->op == IR_LOAD) {
-    if (resource != R600_BUFFER_ARGUMENTS || !read_through_cache(s, 0)) fetch_values(s, resource);
+    load_from_buffer(s, resource);
     return;
   }
+  if (r600_of(s->f)->stage != ABI_STAGE_KERNEL) r600_refuse(s, "writing to global memory in a shader");
   if (resource != R600_BUFFER_GLOBAL)
     r600_refuse(s, "writing to a variable of the program or to an argument");
   (s->inst->op == IR_STORE ? store_global : update_global)(s);

@@ -4,20 +4,24 @@
 
 #include "sim/r600/vliw.h"
 
-/* What the driver binds for a kernel. In a shader, each buffer is the constant buffer of its number. */
+/* What the driver binds for a kernel. A shader's first buffers are its constant buffers, and the first two
+ * of these lie behind them. */
 enum { BUFFER_GLOBAL = 1, BUFFER_PROGRAM = 2, BUFFER_ARGUMENTS = 3, BUFFER_RETURNED = 160 };
-enum { CONSTANT_BYTES = 16, LOAD_BLOCK = 16 };
+enum { CONSTANT_BUFFERS = 16, CONSTANT_BYTES = 16, LOAD_BLOCK = 16 };
 
 typedef struct fetched {
   texel value, poison;
   uint32_t one;
 } fetched;
 
+static sim_region input_region(const vliw *v, const char *name, unsigned number, const char *what) {
+  const sim_argument *input = shader_needed_input(v->dispatch, name, number, SIM_ARGUMENT_BYTES);
+  return (sim_region){.name = what, .size = input->size, .bytes = input->bytes, .ready = input->size};
+}
+
 sim_region vliw_constants(const vliw *v, unsigned bank) {
   if (vliw_is_compute(v) && !bank) return *v->dispatch->kernarg;
-  const sim_argument *input = shader_needed_input(v->dispatch, "constants", bank, SIM_ARGUMENT_BYTES);
-  return (sim_region){
-      .name = "a constant buffer", .size = input->size, .bytes = input->bytes, .ready = input->size};
+  return input_region(v, "constants", bank, "a constant buffer");
 }
 
 static void write_fetched(const vliw *v, vliw_wave *w, unsigned gpr, uint64_t lane, const fetched *data) {
@@ -80,20 +84,21 @@ static void read_returned(const vliw *v, const vliw_wave *w, uint32_t index, uin
 static void read_buffer(vliw *v, uint64_t lane, uint32_t index, const texel_format *format, uint8_t *bytes,
                         uint8_t *poison) {
   const r600_fetch *fetch = v->fetch;
-  bool by_bytes =
-      vliw_is_compute(v) && fetch->resource >= BUFFER_GLOBAL && fetch->resource <= BUFFER_ARGUMENTS;
+  unsigned role = fetch->resource - (vliw_is_compute(v) ? 0 : CONSTANT_BUFFERS);
+  bool by_bytes = role >= BUFFER_GLOBAL && role <= (vliw_is_compute(v) ? BUFFER_ARGUMENTS : BUFFER_PROGRAM);
   uint32_t address = index * (by_bytes ? 1 : CONSTANT_BYTES) + fetch->offset, size = texel_bytes(format);
   sim_region own, *region = &own;
   uint64_t offset = address;
-  if (by_bytes && fetch->resource == BUFFER_GLOBAL) {
+  if (role == BUFFER_GLOBAL && vliw_is_compute(v)) {
     region = sim_find_region(&v->dispatch->memory, address);
     if (!region)
       vliw_fault(v, "lane %u loads %u bytes out of range: 0x%x is %s", (unsigned)lane, size, address,
                  sim_describe_address(&v->dispatch->memory, address));
     offset -= region->base;
+  } else if (role == BUFFER_GLOBAL) {
+    own = input_region(v, "buffer", fetch->resource, "global memory");
   } else {
-    own = by_bytes && fetch->resource == BUFFER_PROGRAM ? v->image
-                                                        : vliw_constants(v, by_bytes ? 0 : fetch->resource);
+    own = role == BUFFER_PROGRAM ? v->image : vliw_constants(v, by_bytes ? 0 : fetch->resource);
   }
   if (offset >= region->size || offset + size > align_up(region->size, LOAD_BLOCK))
     vliw_fault(v, "lane %u loads %u bytes out of range: at byte %" PRIu64 " of %s, which has %" PRIu64,
