@@ -22,7 +22,7 @@ endif()
 if(WK_WITH_LUA)
   install(TARGETS wavekiln_program EXPORT wavekiln)
   install(TARGETS wavekiln_lua LIBRARY DESTINATION ${module_folder})
-  install(DIRECTORY bindings/lua/wavekiln DESTINATION ${annotations_folder})
+  install(DIRECTORY bindings/lua/wavekiln bindings/lua/annotations/ DESTINATION ${annotations_folder})
 endif()
 
 if(TARGET wavekiln_man_page)

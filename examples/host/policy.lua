@@ -1,7 +1,7 @@
 -- A project's compile policy: from a file's name to its compile options, or nil if it is not a shader.
 local wk = require "wavekiln"
 
-local is_shader = { ll = true, bc = true, spv = true }
+local is_shader = { vert = true, frag = true, comp = true, spv = true, ll = true, bc = true }
 
 local packed = wk.conventions.c:derive { name = "packed", split = wk.split.packed }
 
@@ -12,5 +12,6 @@ return function(name)
     chip = "gfx1100",
     convention = packed,
     pipeline = name:find("^draft_") and "minimal" or "default",
+    time_limit_ms = 60000,
   }
 end

@@ -16,8 +16,8 @@ static const char compiler_source[] =
     "return function(folder, name)\n"
     "  local options = policy(name)\n"
     "  if not options then return nil end\n"
-    "  local module = assert(wk.read(folder .. '/' .. name))\n"
-    "  local program = assert(wk.compile(module, options))\n"
+    "  local module <close> = assert(wk.read(folder .. '/' .. name))\n"
+    "  local program <close> = assert(wk.compile(module, options))\n"
     /* An empty file is a valid module, and is what an editor leaves for a moment as it saves. */
     "  assert(program:kernels()[1], name .. ' has no entry point')\n"
     "  return program:bytes()\n"

@@ -11,23 +11,18 @@ local function class(name)
 end
 
 ---How a function's arguments and result find registers, and what a call preserves.
----@class wavekiln.Convention
----@field name string
----@field split wavekiln.PolicyLike
+---@class wavekiln.Convention: wavekiln.ConventionFields
 local Convention = class "wavekiln.Convention"
 
 ---What the hardware and the runtime give a kernel.
----@class wavekiln.Environment
----@field name string
+---@class wavekiln.Environment: wavekiln.EnvironmentFields
 local Environment = class "wavekiln.Environment"
 
 ---How a value is cut into parts.
----@class wavekiln.Policy
+---@class wavekiln.Policy: wavekiln.PolicyFields
 local Policy = class "wavekiln.Policy"
 
----Where everything goes. `tostring` gives it as a table to read.
 ---@class wavekiln.Layout
----@field text string
 local Layout = class "wavekiln.Layout"
 
 ---@class wavekiln.Part
@@ -92,6 +87,7 @@ end
 
 -- Policies.
 
+---@class wavekiln.Splits
 local split = {}
 
 ---A policy that tries each of the given ones in turn, until one does not decline.
@@ -152,7 +148,7 @@ function split.by_attribute(choices)
 end
 
 ---A copy with some fields changed.
----@param changes table
+---@param changes wavekiln.PolicyFields
 ---@return wavekiln.Policy
 function Policy:derive(changes)
   return derive("splits", self, changes, Policy)
@@ -163,7 +159,7 @@ builtins("splits", "split policy", Policy, split)
 -- Conventions.
 
 ---A copy with some fields changed. `inputs` and `pinned` change entry by entry, and `false` removes.
----@param changes table
+---@param changes wavekiln.ConventionFields
 ---@return wavekiln.Convention
 function Convention:derive(changes)
   local derived = derive("conventions", self, changes, Convention)
@@ -189,7 +185,7 @@ for _, convention in pairs(conventions) do convention.split = split[convention.s
 
 ---A copy with some fields changed. `user_sgprs`, `header` and `hidden` change entry by entry, and `false`
 ---removes.
----@param changes table
+---@param changes wavekiln.EnvironmentFields
 ---@return wavekiln.Environment
 function Environment:derive(changes)
   return derive("environments", self, changes, Environment)
@@ -207,9 +203,9 @@ function Environment:layout(signature, given)
 end
 
 return {
-  ---@type table<string, wavekiln.Convention>
+  ---@type wavekiln.Conventions
   conventions = conventions,
   split = split,
-  ---@type table<string, wavekiln.Environment>
+  ---@type wavekiln.Environments
   environments = builtins("environments", "environment", Environment, {}),
 }

@@ -305,7 +305,7 @@ end
 
 ---Static figures of a kernel or another function: instructions, code_bytes, vgprs, sgprs, waves and more.
 ---@param name string
----@return table<string, integer>? stats
+---@return wavekiln.Stats? stats
 ---@return string? error
 function Program:stats(name)
   return check.result(core.program_stats(check_program(self), check.type(name, "string", "the name")))
@@ -321,7 +321,7 @@ end
 ---What holds a function's occupancy down, and how much less of it would gain a wave. `limit` names those of
 ---vgprs, sgprs and lds that do, joined by "+", or is "none".
 ---@param name string
----@return table<string, integer|string>? occupancy
+---@return wavekiln.Occupancy? occupancy
 ---@return string? error
 function Program:occupancy(name)
   local occupancy, problem =
@@ -357,7 +357,7 @@ end
 ---Runs a kernel on the simulator. Buffers and images are changed in place.
 ---@param kernel string
 ---@param given wavekiln.Launch
----@return table<string, integer>? counters how many groups, waves and instructions of each kind ran
+---@return wavekiln.Counters? counters
 ---@return string? error
 function Program:run(kernel, given)
   return check.result(

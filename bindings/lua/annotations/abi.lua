@@ -1,0 +1,132 @@
+---@meta
+-- For editors: the built-ins and layouts, which are made in C. docs/conventions.md explains each field.
+
+---@class wavekiln.Conventions
+---@field c wavekiln.Convention LLVM's ccc
+---@field fast wavekiln.Convention LLVM's fastcc
+---@field amdgpu_gfx wavekiln.Convention
+---@field chain wavekiln.Convention LLVM's amdgpu_cs_chain
+---@field empty wavekiln.Convention no pools, inputs or preserved registers
+---@field llvm22_c wavekiln.Convention
+---@field llvm22_fast wavekiln.Convention
+---@field llvm22_gfx wavekiln.Convention
+---@field llvm22_chain wavekiln.Convention
+---@field amdgpu_vs wavekiln.Convention
+---@field amdgpu_ps wavekiln.Convention
+---@field amdgpu_gs wavekiln.Convention
+---@field amdgpu_es wavekiln.Convention
+---@field amdgpu_hs wavekiln.Convention
+---@field amdgpu_ls wavekiln.Convention
+---@field amdgpu_cs wavekiln.Convention
+---@field r600_vs wavekiln.Convention
+---@field r600_ps wavekiln.Convention
+---@field r600_gs wavekiln.Convention
+---@field r600_cs wavekiln.Convention
+
+---@class wavekiln.Splits
+---@field llvm wavekiln.Policy a register per scalar, but 16-bit elements in pairs
+---@field scalarize wavekiln.Policy a register per scalar
+---@field packed wavekiln.Policy small scalars share registers
+---@field whole wavekiln.Policy a vector takes one aligned run of registers
+---@field memory wavekiln.Policy on the stack
+---@field masks wavekiln.Policy i1 and its vectors as lane masks
+---@field by_reference wavekiln.Policy the address of a copy
+---@field drop wavekiln.Policy nothing is passed
+
+---@class wavekiln.Environments
+---@field hsa_v4 wavekiln.Environment
+---@field hsa_v5 wavekiln.Environment
+---@field hsa_v6 wavekiln.Environment
+---@field mesa3d wavekiln.Environment
+---@field amdpal wavekiln.Environment
+---@field none wavekiln.Environment
+
+---In the assembler's syntax, as in "v[0:7] v9 s[16:23]". `false` removes the field.
+---@alias wavekiln.Registers string|false
+
+---@class wavekiln.ConventionFields
+---@field name? string
+---@field split? wavekiln.PolicyLike
+---@field vgpr_args? wavekiln.Registers
+---@field sgpr_args? wavekiln.Registers
+---@field vgpr_results? wavekiln.Registers
+---@field sgpr_results? wavekiln.Registers
+---@field sgpr_overflow? "vgpr"|"stack"|"lanes"|"error"
+---@field vgpr_overflow? "stack"|"error"
+---@field result_overflow? "memory"|"error"
+---@field lane_register? wavekiln.Registers the VGPR whose lanes each carry one uniform dword
+---@field pinned? table<integer|"result", wavekiln.Registers>
+---@field inputs? table<string, wavekiln.Registers> of the implicit inputs
+---@field preserved? wavekiln.Registers what a call leaves as it was
+---@field preserved_pools? boolean whether pools may overlap `preserved`
+---@field reserved? wavekiln.Registers never touched
+---@field return_address? wavekiln.Registers
+---@field stack_pointer? wavekiln.Registers
+---@field frame_pointer? wavekiln.Registers
+---@field scratch_descriptor? wavekiln.Registers
+---@field stack_align? integer in bytes per lane
+---@field parameter_align? integer
+---@field waits? "callee"|"caller"
+---@field stage? string the hardware's shader stage
+---@field exit? "return"|"end"|"jump"|"fall_through"
+
+---@class wavekiln.PolicyFields
+---@field name? string
+---@field elements? "pairs"|"apart"|"shared"|"tuple"
+---@field carrier? "vgpr"|"sgpr"|"mask"|"lane"|"stack"
+---@field pass? "direct"|"reference"|"drop"
+---@field when? table
+
+---@class wavekiln.EnvironmentFields
+---@field name? string
+---@field os? "amdhsa"|"mesa3d"|"amdpal"|"none"
+---@field code_object_version? integer
+---@field user_sgprs? table<string, boolean|integer>
+---@field header? table<string, integer|table|false> fields in front of the explicit arguments
+---@field hidden? table<string, integer|table|false> fields behind them
+---@field hidden_align? integer
+---@field hidden_bytes? integer
+---@field lists_unused_hidden? boolean
+---@field scratch? "preloaded"|"relocations"|"table"
+---@field stage_scratch? "relocations"|"table"|"pointer"|false
+---@field preload? "none"|"inreg"|"all"
+
+---@class wavekiln.Piece
+---@field offset integer its first bit in the value
+---@field bits integer
+---@field carrier "vgpr"|"sgpr"|"mask"|"lane"|"stack"
+---@field place string such as "v3"
+---@field shift integer its first bit in the place
+---@field extend string
+---@field register? integer
+---@field lane? integer
+---@field stack_offset? integer
+
+---@class wavekiln.PlacedValue
+---@field type string
+---@field pass "direct"|"reference"|"drop"
+---@field pieces wavekiln.Piece[]
+
+---@class wavekiln.KernelArgument
+---@field kind string
+---@field type? string
+---@field offset integer
+---@field size integer
+
+---Where everything goes. `tostring` gives it as a table to read.
+---@class wavekiln.Layout
+---@field name string of the convention or the environment
+---@field signature string
+---@field text string
+---@field inputs table<string, wavekiln.PlacedValue|string>
+---@field parameters wavekiln.PlacedValue[] under a convention, as are the next seven
+---@field result? wavekiln.PlacedValue
+---@field result_address? wavekiln.PlacedValue
+---@field variadic_list? wavekiln.PlacedValue
+---@field stack_bytes integer
+---@field preserved string
+---@field return_address string
+---@field hash string
+---@field arguments wavekiln.KernelArgument[] in an environment, as are the next two
+---@field hidden_offset integer
+---@field kernarg_bytes integer

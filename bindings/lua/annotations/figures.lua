@@ -1,0 +1,64 @@
+---@meta
+-- For editors: the tables of figures, which are made in C.
+
+---Counts are of the function's own instructions. Registers and memory include its callees'.
+---@class wavekiln.Stats
+---@field instructions integer without waits, no-ops and hints
+---@field code_bytes integer
+---@field vgprs integer
+---@field sgprs integer
+---@field scratch_bytes integer per work-item
+---@field lds_bytes integer per work-group
+---@field waves integer occupancy, per SIMD
+---@field wave_size integer
+---@field vgpr_spills integer
+---@field sgpr_spills integer
+---@field vector_alu integer
+---@field scalar_alu integer
+---@field transcendentals integer
+---@field vector_memory integer
+---@field scalar_memory integer
+---@field local_memory integer
+---@field images integer
+---@field exports integer
+---@field branches integer
+---@field dual_issues integer
+---@field waits integer
+---@field nops integer
+---@field alu_groups integer in the R600 family, as are the next three
+---@field slot_use integer
+---@field clauses integer
+---@field cf_stack_entries integer
+
+---@class wavekiln.Occupancy
+---@field limit string those of vgprs, sgprs and lds that hold the waves down, joined by "+", or "none"
+---@field waves integer
+---@field max_waves integer
+---@field waves_by_vgprs integer
+---@field waves_by_sgprs integer
+---@field waves_by_lds integer
+---@field excess_vgprs integer how many fewer would gain a wave
+---@field excess_sgprs integer
+---@field excess_lds_bytes integer
+---@field available_vgprs integer
+---@field available_sgprs integer
+---@field available_lds_bytes integer
+---@field group_x integer
+---@field group_y integer
+---@field group_z integer
+
+---What ran on the simulator. An instruction counts once per wave.
+---@class wavekiln.Counters
+---@field groups integer
+---@field waves integer
+---@field instructions integer
+---@field scalar_alu integer
+---@field vector_alu integer
+---@field scalar_memory integer
+---@field vector_memory integer
+---@field local_memory integer
+---@field branches integer
+---@field other integer
+---@field cycles integer an estimate, as are the next two
+---@field wave_cycles integer
+---@field resident_waves integer
