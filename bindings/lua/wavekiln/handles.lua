@@ -95,6 +95,7 @@ local Value = {}
 
 ---Inserts in front of one instruction. `builder:add(x, 1)` is short for `builder:build("add", { x, 1 })`.
 ---@class wavekiln.Builder
+---@field [string] fun(self: wavekiln.Builder, ...: wavekiln.Value|number): wavekiln.Value
 local Builder = {}
 
 local classes = {}
