@@ -97,9 +97,7 @@ static bool matrices_need_agprs(ir_function *f) {
   const gcn_function *m = gcn_of(f);
   if (!m->has_matrices || !chip_has(m->chip, FEATURE_AGPRS)) return false;
   if (!chip_has(m->chip, FEATURE_UNIFIED_AGPRS)) return true;
-  liveness live = gcn_find_live_ins(f);
-  gcn_mark_kills(f, &live);
-  return live.demand[IR_BANK_VECTOR] > BANK_SIZE && gcn_room_for_agprs(f) > BANK_SIZE;
+  return gcn_room_for_agprs(f) > BANK_SIZE && gcn_find_liveness(f)->demand[IR_BANK_VECTOR] > BANK_SIZE;
 }
 
 void gcn_place_accumulators(ir_function *f) {

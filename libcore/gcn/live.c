@@ -13,14 +13,21 @@ typedef struct mention {
   uint32_t next; /* the value's previous mention plus one */
 } mention;
 
+/* A block as the search sees it, for one graph. */
+typedef struct node {
+  ir_value defines, enters; /* the value being followed, if the block does so */
+  uint32_t first_pred;      /* in `preds`; they end where the next block's start */
+} node;
+
 typedef struct search {
   ir_function *f;
-  liveness *live;
   uint32_t *seen_in; /* by value: the latest block that mentions it, plus one */
   uint32_t *latest;  /* by value: its latest mention plus one */
   vec(mention) mentions;
-  ir_value *defines, *enters; /* by block: the value being followed, if the block does so */
-  ir_block_vec work;
+  node *nodes[IR_GRAPH_COUNT];
+  uint32_t *preds[IR_GRAPH_COUNT];
+  /* The blocks that each value enters, one value after another. It is also the queue of the search. */
+  u32_vec entered;
 } search;
 
 static void add_mention(search *s, ir_value v, const ir_block *block, bool defines) {
@@ -62,43 +69,94 @@ static void find_mentions(search *s, const ir_block *block) {
   }
 }
 
+static void copy_graph(search *s, ir_graph graph) {
+  const ir_function *f = s->f;
+  node *nodes = s->nodes[graph] = arena_array(ir_scratch(f), node, f->blocks.count + 1);
+  uint32_t *preds = s->preds[graph] = arena_array(ir_scratch(f), uint32_t, 2 * f->blocks.count);
+  uint32_t count = 0;
+  vec_each(block, f->blocks) {
+    *nodes++ = (node){.first_pred = count};
+    vec_each(pred, (*block)->edges[graph].preds) preds[count++] = (*pred)->index;
+  }
+  nodes->first_pred = count;
+}
+
 static void follow(search *s, ir_value v) {
-  ir_function *f = s->f;
-  ir_bank bank = ir_info(f, v)->bank;
-  s->defines[ir_def_of(f, v)->block->index] = v;
+  const ir_function *f = s->f;
+  ir_graph graph = gcn_graph_of(ir_info(f, v)->bank);
+  node *nodes = s->nodes[graph];
+  const uint32_t *preds = s->preds[graph];
+  vec_reserve(ir_scratch(f), s->entered, (size_t)s->entered.count + f->blocks.count);
+  uint32_t *next = s->entered.at + s->entered.count;
+  uint32_t *end = next;
+  nodes[ir_def_of(f, v)->block->index].defines = v;
   for (uint32_t at = s->latest[v]; at; at = s->mentions.at[at - 1].next) {
     mention m = s->mentions.at[at - 1];
-    if (m.defines) s->defines[m.block] = v;
-    if (!m.defines) vec_push(ir_scratch(f), s->work, f->blocks.at[m.block]);
+    *(m.defines ? &nodes[m.block].defines : &nodes[m.block].enters) = v;
+    if (!m.defines) *end++ = m.block;
   }
-  while (s->work.count) {
-    const ir_block *block = vec_pop(s->work);
-    if (s->enters[block->index] == v) continue;
-    s->enters[block->index] = v;
-    u32_vec *in = &s->live->blocks[block->index].in[bank];
-    if (!in->capacity) vec_reserve(ir_scratch(f), *in, 16);
-    vec_push(ir_scratch(f), *in, v);
-    vec_each(pred, block->edges[gcn_graph_of(bank)].preds) {
-      if (s->defines[(*pred)->index] != v) vec_push(ir_scratch(f), s->work, *pred);
+  for (; next != end; next++) {
+    for (uint32_t i = nodes[*next].first_pred, last = nodes[*next + 1].first_pred; i != last; i++) {
+      node *pred = &nodes[preds[i]];
+      if (pred->defines == v || pred->enters == v) continue;
+      pred->enters = v;
+      *end++ = preds[i];
     }
+  }
+  s->entered.count = (uint32_t)(end - s->entered.at);
+}
+
+/* A value, and where its blocks end in search.entered. */
+typedef struct range {
+  ir_value value;
+  uint32_t end;
+} range;
+
+static void list_by_block(const search *s, liveness *live, ir_bank bank, const range *ranges,
+                          uint32_t count) {
+  const uint32_t *entered = s->entered.at;
+  block_liveness *blocks = live->blocks;
+  ir_value **cursors = arena_array(ir_scratch(s->f), ir_value *, s->f->blocks.count);
+  ir_value *storage = arena_array(&s->f->arena, ir_value, s->entered.count);
+  for (uint32_t i = 0, total = s->entered.count; i < total; i++) blocks[entered[i]].in[bank].count++;
+  for (uint32_t i = 0; i < s->f->blocks.count; storage += blocks[i++].in[bank].count)
+    cursors[i] = blocks[i].in[bank].at = storage;
+  for (const range *r = ranges; r != ranges + count; r++) {
+    for (const uint32_t *end = s->entered.at + r->end; entered != end; entered++)
+      *cursors[*entered]++ = r->value;
   }
 }
 
-liveness gcn_find_live_ins(ir_function *f) {
+static void find_live_ins(ir_function *f, liveness *live) {
   arena *scratch = ir_scratch(f);
-  liveness live = {.blocks = arena_new(scratch, block_liveness, f->blocks.count)};
-  if (f->blocks.count == 1) return live;
   search s = {.f = f,
-              .live = &live,
               .seen_in = arena_new(scratch, uint32_t, f->values.count),
-              .latest = arena_new(scratch, uint32_t, f->values.count),
-              .defines = arena_new(scratch, ir_value, f->blocks.count),
-              .enters = arena_new(scratch, ir_value, f->blocks.count)};
+              .latest = arena_new(scratch, uint32_t, f->values.count)};
+  copy_graph(&s, IR_LOGICAL);
+  copy_graph(&s, IR_LINEAR);
   ir_each_block(block, f) find_mentions(&s, block);
+  u32_vec travellers = {0};
   for (ir_value v = 1; v < f->values.count; v++) {
-    if (s.latest[v]) follow(&s, v);
+    if (s.latest[v]) vec_push(scratch, travellers, v);
   }
-  gcn_each_bank(bank, f) job_check(ir_job(f), !live.blocks[0].in[bank].count);
+  range *ranges = arena_array(scratch, range, travellers.count);
+  gcn_each_bank(bank, f) {
+    uint32_t count = s.entered.count = 0;
+    vec_each(v, travellers) {
+      if (ir_info(f, *v)->bank != bank) continue;
+      follow(&s, *v);
+      ranges[count++] = (range){*v, s.entered.count};
+    }
+    if (count) list_by_block(&s, live, bank, ranges, count);
+    job_check(ir_job(f), !live->blocks[0].in[bank].count);
+  }
+}
+
+liveness *gcn_find_liveness(ir_function *f) {
+  liveness *live = arena_new(&f->arena, liveness, 1);
+  live->blocks = arena_new(&f->arena, block_liveness, f->blocks.count);
+  if (f->blocks.count > 1) find_live_ins(f, live);
+  gcn_mark_kills(f, live);
   return live;
 }
 
@@ -150,68 +208,125 @@ unsigned gcn_extra_registers(const ir_function *f, const ir_inst *inst, ir_bank 
   return results > dying ? results - dying : 0;
 }
 
+/* Positions count up as the walk goes backwards. A value is live if its last use lies in the current block,
+ * where the block's end counts as a use of whatever leaves it. */
 typedef struct walk {
   ir_function *f;
   liveness *live;
-  block_liveness *block;
-  value_set sets[GCN_BANKS];
+  uint32_t *last_use; /* by value */
+  uint32_t position, block_end, latest_call;
+  uint32_t count[GCN_BANKS], peak[GCN_BANKS];
 } walk;
 
 static void set_kill(ir_operand *operand, bool kill) {
   operand->flags = (uint8_t)((operand->flags & ~IR_KILL) | (kill ? IR_KILL : 0));
 }
 
-static void note_crossing(const walk *w) {
-  gcn_each_bank(bank, w->f) {
-    for (uint32_t i = 0; i < w->sets[bank].count; i++) w->live->crosses_call[w->sets[bank].members[i]] = true;
+static void leave_block(walk *w, ir_value v, ir_bank bank) {
+  w->count[bank] += w->last_use[v] != w->block_end;
+  w->last_use[v] = w->block_end;
+}
+
+static void start_at_end(walk *w, const ir_block *block, ir_bank bank) {
+  const ir_edges *edges = &block->edges[gcn_graph_of(bank)];
+  w->count[bank] = 0;
+  if (!edges->succ_count) return;
+  const u32_vec *first = &w->live->blocks[edges->succs[0]->index].in[bank];
+  uint32_t *last_use = w->last_use, end = w->block_end;
+  vec_each(v, *first) last_use[*v] = end;
+  w->count[bank] = first->count;
+  if (edges->succ_count == 2) {
+    vec_each(v, w->live->blocks[edges->succs[1]->index].in[bank]) leave_block(w, *v, bank);
+  }
+  unsigned index = 0;
+  const ir_block *succ = phi_successor(block, bank, &index);
+  if (!succ) return;
+  ir_each_phi(phi, succ) {
+    if (ir_defs(phi)->bank == bank && ir_def_of(w->f, ir_src(phi, index)))
+      leave_block(w, ir_src(phi, index), bank);
   }
 }
 
-static void step_back(walk *w, ir_inst *inst) {
-  uint32_t after[GCN_BANKS] = {0, w->sets[IR_BANK_SCALAR].count, w->sets[IR_BANK_VECTOR].count,
-                               w->sets[IR_BANK_ACCUMULATOR].count};
+static void note_crossing(const walk *w, ir_value v) {
+  if (w->latest_call > w->last_use[v]) w->live->crosses_call[v] = true;
+}
+
+static void end_lifetimes(walk *w, const ir_inst *inst) {
   ir_each_def(def, inst) {
     if (!def->bank) continue;
-    bool is_dead = !value_set_remove(&w->sets[def->bank], def->value);
+    bool is_dead = w->last_use[def->value] < w->block_end;
     set_kill(def, is_dead);
-    after[def->bank] += is_dead;
+    if (!is_dead) note_crossing(w, def->value);
+    w->count[def->bank] += is_dead;
+    w->peak[def->bank] = MAX(w->peak[def->bank], w->count[def->bank]);
+    w->last_use[def->value] = 0;
   }
-  if (inst->op == IR_CALL) note_crossing(w);
+}
+
+/* True if an operand is constrained, and so may need registers beyond those of the live values. */
+static bool start_lifetimes(walk *w, const ir_inst *inst) {
+  const ir_value_info *values = w->f->values.at;
+  unsigned flags = 0;
   ir_each_src(src, inst) {
-    if (src->bank) set_kill(src, !value_set_has(&w->sets[src->bank], src->value));
+    if (!src->bank) continue;
+    uint32_t *last_use = &w->last_use[src->value];
+    bool is_new = *last_use < w->block_end;
+    flags |= src->flags;
+    set_kill(src, is_new || *last_use == w->position);
+    if (!is_new) continue;
+    if (values[src->value].kind != IR_RESULT) {
+      flags |= IR_FIXED;
+      continue;
+    }
+    *last_use = w->position;
+    w->count[src->bank]++;
+    w->peak[src->bank] = MAX(w->peak[src->bank], w->count[src->bank]);
   }
-  ir_each_src(src, inst) {
-    if ((src->flags & IR_KILL) && gcn_is_variable(w->f, src)) value_set_add(&w->sets[src->bank], src->value);
+  return flags & (IR_FIXED | IR_JOINED | IR_TIED);
+}
+
+static void step_back(walk *w, const ir_inst *inst) {
+  w->position++;
+  end_lifetimes(w, inst);
+  bool is_constrained = inst->flags & IR_LATE_KILL;
+  ir_each_def(def, inst) {
+    w->count[def->bank]--;
+    is_constrained |= def->bank && (def->flags & (IR_FIXED | IR_JOINED));
+  }
+  if (inst->op == IR_CALL) w->latest_call = w->position;
+  if (!(start_lifetimes(w, inst) || is_constrained)) return;
+  liveness *live = w->live;
+  live->widest = MAX(live->widest, (uint32_t)inst->def_count + inst->src_count);
+  gcn_each_bank(bank, w->f) {
+    if (w->count[bank] + inst->def_count + inst->src_count <= live->demand[bank]) continue;
+    uint32_t demand = w->count[bank] + gcn_extra_registers(w->f, inst, bank);
+    live->demand[bank] = MAX(live->demand[bank], demand);
+  }
+}
+
+static void walk_block(walk *w, const ir_block *block) {
+  block_liveness *result = &w->live->blocks[block->index];
+  w->block_end = ++w->position;
+  gcn_each_bank(bank, w->f) start_at_end(w, block, bank);
+  memcpy(w->peak, w->count, sizeof w->peak);
+  for (const ir_inst *inst = block->last; inst && inst->op != IR_PHI; inst = inst->prev) step_back(w, inst);
+  ir_each_phi(phi, block) {
+    bool is_dead = w->last_use[ir_def(phi, 0)] < w->block_end;
+    set_kill(ir_defs(phi), is_dead);
+    if (!is_dead) note_crossing(w, ir_def(phi, 0));
   }
   gcn_each_bank(bank, w->f) {
-    uint32_t before = w->sets[bank].count;
-    w->block->pressure[bank] = MAX(w->block->pressure[bank], MAX(before, after[bank]));
-    if (before + inst->def_count + inst->src_count > w->live->demand[bank]) {
-      uint32_t demand = before + gcn_extra_registers(w->f, inst, bank);
-      w->live->demand[bank] = MAX(w->live->demand[bank], demand);
-    }
+    for (uint32_t i = 0; w->latest_call > w->block_end && i < result->in[bank].count; i++)
+      note_crossing(w, result->in[bank].at[i]);
+    result->pressure[bank] = w->peak[bank];
+    w->live->pressure[bank] = MAX(w->live->pressure[bank], w->peak[bank]);
+    w->live->demand[bank] = MAX(w->live->demand[bank], w->peak[bank]);
   }
 }
 
 void gcn_mark_kills(ir_function *f, liveness *live) {
-  walk w = {.f = f, .live = live};
-  live->crosses_call = gcn_of(f)->has_calls ? arena_new(ir_scratch(f), bool, f->values.count) : NULL;
-  uint32_t *places = arena_new(ir_scratch(f), uint32_t, f->values.count);
-  gcn_each_bank(bank, f) w.sets[bank] =
-      (value_set){arena_array(ir_scratch(f), ir_value, f->values.count), places, 0};
-  memset(live->pressure, 0, sizeof live->pressure);
-  memset(live->demand, 0, sizeof live->demand);
-  ir_each_block(block, f) {
-    w.block = &live->blocks[block->index];
-    memset(w.block->pressure, 0, sizeof w.block->pressure);
-    gcn_each_bank(bank, f) gcn_add_live_outs(f, live, block, bank, &w.sets[bank]);
-    for (ir_inst *inst = block->last; inst && inst->op != IR_PHI; inst = inst->prev) step_back(&w, inst);
-    ir_each_phi(phi, block)
-      set_kill(ir_defs(phi), !value_set_has(&w.sets[ir_defs(phi)->bank], ir_def(phi, 0)));
-    gcn_each_bank(bank, f) {
-      value_set_clear(&w.sets[bank]);
-      live->pressure[bank] = MAX(live->pressure[bank], w.block->pressure[bank]);
-      live->demand[bank] = MAX(live->demand[bank], live->pressure[bank]);
-    }
-  }
+  walk w = {.f = f, .live = live, .last_use = arena_new(ir_scratch(f), uint32_t, f->values.count)};
+  *live = (liveness){.blocks = live->blocks};
+  if (gcn_of(f)->has_calls) live->crosses_call = arena_new(&f->arena, bool, f->values.count);
+  ir_each_block(block, f) walk_block(&w, block);
 }

@@ -47,6 +47,7 @@ typedef struct liveness {
   block_liveness *blocks;
   uint32_t pressure[GCN_BANKS]; /* the most values that are live at once */
   uint32_t demand[GCN_BANKS];   /* registers with which allocation cannot fail, calls aside */
+  uint32_t widest; /* no instruction needs more registers than this beyond those of live values */
   bool *crosses_call;
 } liveness;
 
@@ -55,8 +56,8 @@ static inline bool gcn_is_variable(const ir_function *f, const ir_operand *opera
   return operand->bank && ir_info(f, operand->value)->kind == IR_RESULT;
 }
 
-/* The results are in the scratch arena. A value may have several definitions. */
-liveness gcn_find_live_ins(ir_function *f);
+/* Also marks kills. A value may have several definitions. */
+liveness *gcn_find_liveness(ir_function *f);
 /* Adds what is live at the end of the block, the sources of its successor's phis included. */
 void gcn_add_live_outs(const ir_function *f, const liveness *live, const ir_block *block, ir_bank bank,
                        value_set *set);

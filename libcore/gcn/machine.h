@@ -24,7 +24,7 @@ typedef struct gcn_function {
   const chip *chip;
   unsigned wave_size;
   bool has_calls, has_dynamic_stack, writes_inactive_lanes, has_private_access, has_flat_access,
-      uses_flat_scratch, has_matrices, has_accumulators;
+      uses_flat_scratch, has_matrices, has_accumulators, spills_constants;
   /* The frame, in bytes per lane: stack arguments, locals, spills, then saved registers. */
   uint16_t frame_register;   /* REG_NONE in an entry, whose frame starts at address 0 */
   uint16_t offset_register;  /* an entry's temporary for offsets past the immediate's range */
@@ -36,6 +36,7 @@ typedef struct gcn_function {
   unsigned budget[GCN_BANKS];
   vec(uint16_t) lane_registers; /* VGPRs whose lanes hold spilled SGPRs, then saved ones */
   vec(gcn_assembly *) assemblies;
+  struct liveness *live; /* from scheduling, which keeps it true, until allocation */
   regset allocatable;
   regset written;  /* by the function itself */
   regset clobbers; /* what a call to it may change */

@@ -6,11 +6,24 @@
 enum { OPTION_SKIP_LENGTH, LOOK_BACK = 8 };
 
 /* A bit for each scalar register. scc has the bit of null. */
-__extension__ typedef unsigned __int128 scalar_set;
+__extension__ typedef unsigned __int128 scalar_set __attribute__((aligned(8)));
+
+/* An instruction that may be removed or folded, or the joint effect of a run of others. */
+typedef struct step {
+  scalar_set read, written;
+  ir_inst *inst; /* null for a run */
+  bool is_removable;
+} step;
+
+typedef struct block_steps {
+  scalar_set live_in;
+  step *first, *end; /* the last instruction first */
+  bool is_stale;
+} block_steps;
 
 typedef struct tidying {
   ir_function *f;
-  scalar_set *live_in;
+  block_steps *blocks;
   scalar_set allocated; /* writes to any other register always stay */
   scalar_set exec;
 } tidying;
@@ -49,11 +62,6 @@ static bool writes_only_allocated(const tidying *t, const ir_inst *inst) {
     if (!registers_of(def) || (registers_of(def) & ~t->allocated)) return false;
   }
   return !(gcn_traits(inst) & (ISA_SIDE_EFFECT | ISA_JUMP | ISA_WRITES_MODE | ISA_WRITES_M0));
-}
-
-static bool is_dead(const tidying *t, const ir_inst *inst, scalar_set live) {
-  return (gcn_is_salu(inst) || inst->op == IR_RELOAD) && !(written_by(t, inst) & live) &&
-         writes_only_allocated(t, inst);
 }
 
 static bool is_harmless_without_lanes(const tidying *t, const ir_inst *inst) {
@@ -164,37 +172,72 @@ static void branch_on_vcc(const tidying *t, ir_inst *branch, scalar_set live) {
     ir_srcs(branch)[0] = ir_srcs(test)[0];
 }
 
-static void fold(const tidying *t, ir_inst *inst, scalar_set live) {
+/* False if it has certainly not changed. */
+static bool fold(const tidying *t, ir_inst *inst, scalar_set live) {
   if (inst->op == IR_BRANCH) branch_on_vcc(t, inst, live);
   bool narrows = gcn_is(inst, GCN_MASK_OP(t->f, S_AND)) || gcn_is(inst, GCN_MASK_OP(t->f, S_AND_NOT1));
   if (narrows && ir_defs(inst)->reg == REG_EXEC) fold_saved_exec(t, inst, live);
+  return narrows || inst->op == IR_BRANCH;
+}
+
+static step step_of(const tidying *t, ir_inst *inst) {
+  bool is_removable = (gcn_is_salu(inst) || inst->op == IR_RELOAD) && writes_only_allocated(t, inst);
+  return (step){read_by(t, inst), written_by(t, inst), is_removable || inst->op == IR_BRANCH ? inst : NULL,
+                is_removable};
+}
+
+static void find_steps(const tidying *t, const ir_block *block) {
+  vec(step) steps = {0};
+  ir_each_inst_reverse(inst, block) {
+    step s = step_of(t, inst);
+    if (s.inst || !steps.count || vec_last(steps).inst) {
+      vec_push(ir_scratch(t->f), steps, s);
+      continue;
+    }
+    step *run = &vec_last(steps);
+    run->read = (run->read & ~s.written) | s.read;
+    run->written |= s.written;
+  }
+  t->blocks[block->index] = (block_steps){.first = steps.at, .end = steps.at + steps.count, .is_stale = true};
 }
 
 typedef enum visit { ANALYSE, REMOVE, FOLD } visit;
 
 /* What a dead instruction reads does not count, so a mask that only feeds itself is dead too. */
 static bool visit_block(const tidying *t, const ir_block *block, visit what) {
+  block_steps *own = &t->blocks[block->index];
   scalar_set live = 0;
-  for (unsigned i = 0; i < block->linear.succ_count; i++) live |= t->live_in[block->linear.succs[i]->index];
-  ir_each_inst_reverse(inst, block) {
-    if (is_dead(t, inst, live)) {
-      if (what != ANALYSE) ir_unlink(inst);
-      continue;
+  for (unsigned i = 0; i < block->linear.succ_count; i++)
+    live |= t->blocks[block->linear.succs[i]->index].live_in;
+  for (step *s = own->first; s != own->end; s++) {
+    if (s->is_removable && !(s->written & live)) {
+      if (what == ANALYSE) continue;
+      ir_unlink(s->inst);
+      *s = (step){0};
+    } else if (what == FOLD && s->inst && fold(t, s->inst, live)) {
+      *s = step_of(t, s->inst);
     }
-    if (what == FOLD) fold(t, inst, live);
-    live = (live & ~written_by(t, inst)) | read_by(t, inst);
+    live = (live & ~s->written) | s->read;
   }
-  bool changed = t->live_in[block->index] != live;
-  t->live_in[block->index] = live;
+  bool changed = own->live_in != live;
+  own->live_in = live;
   return changed;
 }
 
-/* Goes round a loop again, from its latch, whenever more turns out to be live at its header. */
 static void analyse(const tidying *t) {
-  for (uint32_t next = t->f->blocks.count; next;) {
-    const ir_block *block = t->f->blocks.at[--next];
+  ir_block_vec stale = {0};
+  ir_each_block(block, t->f) {
+    find_steps(t, block);
+    vec_push(ir_scratch(t->f), stale, block);
+  }
+  while (stale.count) {
+    const ir_block *block = vec_pop(stale);
+    t->blocks[block->index].is_stale = false;
     if (!visit_block(t, block, ANALYSE)) continue;
-    vec_each(pred, block->linear.preds) next = MAX(next, (*pred)->index + ((*pred)->index >= block->index));
+    vec_each(pred, block->linear.preds) {
+      if (!t->blocks[(*pred)->index].is_stale) vec_push(ir_scratch(t->f), stale, *pred);
+      t->blocks[(*pred)->index].is_stale = true;
+    }
   }
 }
 
@@ -204,8 +247,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   tidying t = {.f = f, .exec = (scalar_set)low_bits(gcn_mask_dwords(f)) << REG_EXEC};
   const uint64_t *allocatable = gcn_of(f)->allocatable.words;
   t.allocated = allocatable[0] | (scalar_set)allocatable[1] << 64 | t.exec;
-  char *storage = arena_zeroed(ir_scratch(f), (f->blocks.count + 1) * sizeof(scalar_set));
-  t.live_in = (scalar_set *)(storage + (uintptr_t)storage % sizeof(scalar_set));
+  t.blocks = arena_array(ir_scratch(f), block_steps, f->blocks.count);
   drop_short_skips(&t, options[OPTION_SKIP_LENGTH]);
   analyse(&t);
   ir_each_block_reverse(block, f) visit_block(&t, block, REMOVE);

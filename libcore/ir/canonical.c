@@ -105,6 +105,7 @@ static void split_critical_edges(ir_function *f) {
 
 void ir_make_canonical(ir_function *f) {
   if (f->blocks.count == 1) return;
+  uint32_t values_before = f->values.count;
   ir_make_reducible(f);
   ir_block_vec latches = {0};
   ir_each_block_reverse(block, f) {
@@ -116,7 +117,7 @@ void ir_make_canonical(ir_function *f) {
   merge_exits(f);
   split_critical_edges(f);
   ir_analyse_cfg(f);
-  ir_sweep(f);
+  if (f->values.count != values_before) ir_sweep(f); /* of new phis, some merge only one value */
 }
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {

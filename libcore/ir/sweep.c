@@ -4,6 +4,7 @@
 
 typedef struct sweep {
   ir_function *f;
+  vec(ir_inst *) passed;  /* not yet known to be live */
   vec(ir_inst *) revived; /* found live after the walk had passed them */
 } sweep;
 
@@ -39,20 +40,39 @@ static bool remove_trivial_phis(ir_function *f) {
   return removed;
 }
 
-static bool is_needed(const ir_function *f, const ir_inst *inst) {
+static inline bool is_needed(const ir_value_info *values, const ir_inst *inst) {
   ir_each_def(def, inst) {
-    if (def->value && ir_info(f, def->value)->uses) return true;
+    if (values[def->value].uses && def->value) return true;
   }
   return ir_has_effect(inst);
 }
 
-static void use_sources(sweep *s, ir_inst *inst, bool may_revive) {
+static inline ir_value_info *resolve(ir_value_info *values, ir_operand *src) {
+  ir_value_info *info = &values[src->value];
+  while (info->kind == IR_FORWARDED) info = &values[src->value = info->forward];
+  return info;
+}
+
+static void use_and_revive_sources(sweep *s, ir_inst *inst) {
   ir_each_src(src, inst) {
-    src->value = ir_resolve(s->f, src->value);
-    ir_value_info *info = ir_info(s->f, src->value);
-    if (info->uses++ || !may_revive || info->kind != IR_RESULT || info->def->mark != PASSED) continue;
+    ir_value_info *info = resolve(s->f->values.at, src);
+    if (info->uses++ || info->kind != IR_RESULT || info->def->mark != PASSED) continue;
     info->def->mark = LIVE;
     vec_push(ir_scratch(s->f), s->revived, info->def);
+  }
+}
+
+static void sweep_block(sweep *s, const ir_block *block) {
+  ir_value_info *values = s->f->values.at;
+  for (ir_inst *inst = block->last; inst; inst = inst->prev) {
+    if (!is_needed(values, inst)) {
+      inst->mark = PASSED;
+      vec_push(ir_scratch(s->f), s->passed, inst);
+    } else if (inst->op == IR_PHI) {
+      use_and_revive_sources(s, inst);
+    } else {
+      ir_each_src(src, inst) resolve(values, src)->uses++;
+    }
   }
 }
 
@@ -61,16 +81,9 @@ void ir_sweep(ir_function *f) {
   }
   vec_each(info, f->values) info->uses = 0;
   sweep s = {.f = f};
-  vec(ir_inst *) passed = {0};
-  ir_each_block_reverse(block, f) {
-    ir_each_inst_reverse(inst, block) {
-      inst->mark = is_needed(f, inst) ? LIVE : PASSED;
-      if (inst->mark == PASSED) vec_push(ir_scratch(f), passed, inst);
-      if (inst->mark == LIVE) use_sources(&s, inst, inst->op == IR_PHI);
-    }
-  }
-  while (s.revived.count) use_sources(&s, vec_pop(s.revived), true);
-  vec_each(inst, passed) {
+  ir_each_block_reverse(block, f) sweep_block(&s, block);
+  while (s.revived.count) use_and_revive_sources(&s, vec_pop(s.revived));
+  vec_each(inst, s.passed) {
     if ((*inst)->mark == PASSED) ir_unlink(*inst);
   }
 }

@@ -29,6 +29,8 @@ typedef struct node {
 /* Sets of nodes, each with all that it needs. */
 typedef struct register_use {
   uint64_t writers, readers;
+  uint32_t window; /* they are of no account unless this is the current one */
+  bool is_loading; /* a load writes it, and nothing has used it yet */
 } register_use;
 
 typedef struct pairer {
@@ -37,7 +39,7 @@ typedef struct pairer {
   unsigned count;
   uint64_t candidates, left;
   uint64_t in_order; /* everything outside the vector ALU keeps its order */
-  regset loading;    /* results of loads that nothing has used yet */
+  uint32_t window;
   register_use uses[TRACKED_REGISTERS];
   gcn_inst **out;
 } pairer;
@@ -210,12 +212,8 @@ static unsigned most_needed(const pairer *p, uint64_t ready) {
 }
 
 static void flush(pairer *p) {
-  for (unsigned i = 0; i < p->count; i++) {
-    const gcn_inst *inst = p->nodes[i].inst;
-    for (const gcn_span *span = inst->spans; span < inst->spans + inst->span_count; span++)
-      for (unsigned reg = span->first; reg < span->first + span->count; reg++)
-        p->uses[reg % TRACKED_REGISTERS] = (register_use){0};
-  }
+  if (!p->count) return;
+  p->window++;
   p->left = low_bits(p->count);
   while (p->left & p->candidates & ((p->left & p->candidates) - 1)) {
     uint64_t ready = sweep(p);
@@ -232,8 +230,9 @@ static uint64_t find_needs(pairer *p, const gcn_inst *inst) {
   for (unsigned i = 0; i < inst->span_count; i++) {
     for (unsigned reg = inst->spans[i].first; reg < inst->spans[i].first + inst->spans[i].count; reg++) {
       register_use *use = &p->uses[reg % TRACKED_REGISTERS];
-      if (regset_has(&p->loading, reg)) {
-        regset_remove(&p->loading, reg, 1);
+      if (use->window != p->window) *use = (register_use){0, 0, p->window, use->is_loading};
+      if (use->is_loading) {
+        use->is_loading = false;
         use->writers |= p->in_order;
       }
       needs |= use->writers | (i < inst->write_count ? use->readers : 0);
@@ -259,8 +258,9 @@ static void add_node(pairer *p, gcn_inst *inst) {
     return;
   }
   p->in_order = closure;
-  if (!(inst->classes & GCN_SALU) && inst->write_count)
-    regset_add(&p->loading, inst->spans[0].first, inst->spans[0].count);
+  if ((inst->classes & GCN_SALU) || !inst->write_count) return;
+  for (unsigned i = 0; i < inst->spans[0].count; i++)
+    p->uses[(inst->spans[0].first + i) % TRACKED_REGISTERS].is_loading = true;
 }
 
 static void run_dual_issue(compilation *c, ir_function *f, const int32_t *options) {

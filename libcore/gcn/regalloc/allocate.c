@@ -4,12 +4,6 @@
 #include "gcn/passes.h"
 #include "gcn/regalloc/regalloc.h"
 
-static liveness analyse(ir_function *f) {
-  liveness live = gcn_find_live_ins(f);
-  gcn_mark_kills(f, &live);
-  return live;
-}
-
 static bool is_transfer(const ir_inst *inst) {
   return inst->op == IR_PARAMS || inst->op == IR_CALL || inst->op == IR_RETURN;
 }
@@ -76,10 +70,10 @@ static uint16_t set_aside(ir_function *f, const transfers *t, ir_bank bank) {
 /* An upper bound, for an entry has to ask for scratch before anything is spilled. */
 static bool may_spill_vectors(const ir_function *f, const liveness *live) {
   const gcn_function *m = gcn_of(f);
-  enum { SCRATCH_SET_UP_SGPRS = 12 };
+
   unsigned lanes = 0;
   if (m->has_accumulators && live->demand[IR_BANK_ACCUMULATOR] > m->budget[IR_BANK_ACCUMULATOR]) return true;
-  if (live->demand[IR_BANK_SCALAR] + SCRATCH_SET_UP_SGPRS > m->budget[IR_BANK_SCALAR]) {
+  if (live->demand[IR_BANK_SCALAR] + GCN_SCRATCH_SET_UP_SGPRS > m->budget[IR_BANK_SCALAR]) {
     vec_each(info, f->values) lanes += info->bank == IR_BANK_SCALAR && info->uses;
   }
   unsigned room = bankset_count(bankset_of(&m->allocatable, IR_BANK_VECTOR));
@@ -87,42 +81,58 @@ static bool may_spill_vectors(const ir_function *f, const liveness *live) {
   return live->demand[IR_BANK_VECTOR] + carriers + divide_up(2ULL * lanes, m->wave_size) > room;
 }
 
-static void allocate_bank(const compilation *c, ir_function *f, liveness *live, ir_bank bank) {
-  if (gcn_spill(f, live, bank)) *live = analyse(f);
-  gcn_assign_registers(f, live, bank);
+/* Copies are lowered for all banks at once, unless spilling needs the earlier banks out of the way. */
+typedef struct progress {
+  liveness *live;
+  unsigned assigned; /* a bit for each bank whose copies are still to be lowered */
+} progress;
+
+static void allocate_bank(const compilation *c, ir_function *f, progress *p, ir_bank bank) {
+  if (gcn_may_spill(f, p->live, bank)) {
+    if (p->assigned) gcn_lower_copies(f, p->assigned);
+    p->assigned = 0;
+    if (gcn_spill(f, p->live, bank)) p->live = gcn_find_liveness(f);
+  }
+  gcn_assign_registers(f, p->live, bank);
   if (c->verify) gcn_check_allocation(f, bank);
-  gcn_lower_copies(f, bank);
+  p->assigned |= 1U << bank;
 }
 
-static void allocate_accumulators(const compilation *c, ir_function *f, liveness *live, const transfers *t) {
+static void allocate_accumulators(const compilation *c, ir_function *f, progress *p, const transfers *t) {
   gcn_function *m = gcn_of(f);
   for (unsigned i = 0; i < COUNT_OF(m->agpr_carriers); i++)
     m->agpr_carriers[i] = set_aside(f, t, IR_BANK_VECTOR);
-  allocate_bank(c, f, live, IR_BANK_ACCUMULATOR);
+  allocate_bank(c, f, p, IR_BANK_ACCUMULATOR);
 }
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {
-  (void)options;
   gcn_function *m = gcn_of(f);
+  m->spills_constants = !options[0];
 
-  liveness live = analyse(f);
-  bool may_spill = f->is_entry && may_spill_vectors(f, &live);
-  if (f->is_entry && gcn_set_up_entry(c, f, may_spill)) gcn_mark_kills(f, &live);
+  progress p = {.live = m->live ? m->live : gcn_find_liveness(f)};
+  bool may_spill = f->is_entry && may_spill_vectors(f, p.live);
+  if (f->is_entry && gcn_set_up_entry(c, f, may_spill)) gcn_mark_kills(f, p.live);
   transfers t = find_transfers(f);
   refuse_fixed_past_budget(f, &t.fixed, IR_BANK_SCALAR);
   refuse_fixed_past_budget(f, &t.fixed, IR_BANK_VECTOR);
   if (f->is_entry && (may_spill || m->has_calls)) m->offset_register = set_aside(f, &t, IR_BANK_SCALAR);
   regset_unite(&m->written, &t.clobbered);
   regset_unite(&m->written, &t.named);
-  allocate_bank(c, f, &live, IR_BANK_SCALAR);
+  allocate_bank(c, f, &p, IR_BANK_SCALAR);
   unsigned lanes = m->spill_slots[IR_BANK_SCALAR] + gcn_count_saved_sgprs(f);
   while (m->lane_registers.count * m->wave_size < lanes) {
     uint16_t reg = set_aside(f, &t, IR_BANK_VECTOR);
     vec_push(&f->arena, m->lane_registers, reg);
   }
-  if (m->has_accumulators) allocate_accumulators(c, f, &live, &t);
-  allocate_bank(c, f, &live, IR_BANK_VECTOR);
+  if (m->has_accumulators) allocate_accumulators(c, f, &p, &t);
+  allocate_bank(c, f, &p, IR_BANK_VECTOR);
+  gcn_lower_copies(f, p.assigned);
 }
+
+static const pass_option options[] = {
+    {"rematerialise", "make an evicted constant anew, instead of storing and reloading it", PASS_BOOLEAN, 1,
+     0, 1, NULL},
+};
 
 const pass gcn_allocate_pass = {
     .name = "allocate",
@@ -131,5 +141,7 @@ const pass gcn_allocate_pass = {
     .refuses = IR_HAS_REGISTERS,
     .gives = IR_HAS_REGISTERS,
     .breaks = IR_HAS_SSA,
+    .options = options,
+    .option_count = COUNT_OF(options),
     .run_on_function = run,
 };

@@ -30,6 +30,7 @@ void emit_moves(assignment *a, ir_inst *before, const move_vec *moves) {
     if (m.from != NOWHERE)
       ir_srcs(copy)[i] = (ir_operand){.value = m.value, .reg = (uint16_t)(a->base + m.from), .bank = a->bank};
     bankset_add(&a->written, m.to);
+    a->reached = MAX(a->reached, m.to + 1U);
   }
   ir_insert(before->block, before, copy);
 }
@@ -116,6 +117,7 @@ static void write_results(assignment *a, const ir_inst *inst) {
     if (def->bank != a->bank) continue;
     unsigned reg = def->reg - a->base;
     occupy(a, reg, def->value);
+    a->reached = MAX(a->reached, reg + 1);
     anchor_tuple(a, def->value, reg);
     if (inst->op != IR_PARAMS) bankset_add(&a->written, reg);
     if (def->flags & IR_KILL) vacate(a, reg);
@@ -276,8 +278,8 @@ static void visit_block(walk *w, const ir_block *block) {
   assignment *a = &w->a;
   const ir_edges *edges = &block->edges[w->graph];
   if (block->index && !edges->preds.count) return;
-  memset(a->holder, 0, sizeof a->holder);
-  memset(a->content, 0, sizeof a->content);
+  memset(a->holder, 0, a->reached * sizeof *a->holder);
+  memset(a->content, 0, a->reached * sizeof *a->content);
   a->free = a->usable;
   for (uint32_t i = 0; i < live_in(w, block)->count; i++)
     occupy(a, w->blocks[block->index].registers[i], live_in(w, block)->at[i]);

@@ -34,6 +34,7 @@ typedef struct assignment {
   bankset safe;    /* survive every call */
   bankset free, written;
   uint32_t now;
+  unsigned reached; /* no register from this one on has held a value */
   ir_value holder[BANK_SIZE];
   ir_value content[BANK_SIZE]; /* also of free registers, as far as this block has shown */
   /* A register is promised to a tuple's member or a phi's source that is defined at this position. */

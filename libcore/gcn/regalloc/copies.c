@@ -116,47 +116,40 @@ static void lower_copy(ir_function *f, ir_inst *copy) {
   ir_unlink(copy);
 }
 
-static bool is_dead_tuple(const ir_operand *defs, unsigned size) {
-  for (unsigned i = 0; i < size; i++) {
-    if (!(defs[i].flags & IR_KILL)) return false;
-  }
-  return true;
-}
-
 /* IR_KILL stays on a result of which no dword is used. scc is implicit from here on, but in a branch. */
-static unsigned join_tuples(const ir_inst *inst, ir_bank bank, const ir_operand *in, unsigned count,
-                            ir_operand *out) {
-  unsigned joined = 0;
-  for (unsigned i = 0, size; i < count; i += size) {
-    ir_operand operand = in[i];
-    size = operand.bank == bank ? gcn_tuple_size(&in[i], in + count) : 1;
+static inline uint16_t join_tuples(const ir_inst *inst, unsigned banks, const ir_operand *in, unsigned count,
+                                   ir_operand *out) {
+  const ir_operand *start = out;
+  for (const ir_operand *end = in + count; in != end;) {
+    ir_operand operand = *in++;
     if (operand.reg == REG_SCC && inst->op != IR_BRANCH) continue;
-    if (operand.bank == bank || operand.reg == REG_SCC) {
-      uint8_t flags = is_dead_tuple(&in[i], size) ? operand.flags : operand.flags & ~IR_KILL;
+    if ((banks >> operand.bank & 1) || operand.reg == REG_SCC) {
+      unsigned flags = operand.flags, size = 1;
+      for (; in != end && (in->flags & IR_JOINED); in++, size++) flags &= in->flags | ~IR_KILL;
       operand = gcn_register(operand.reg, size);
       operand.flags |= flags;
     }
-    out[joined++] = operand;
+    *out++ = operand;
   }
-  return joined;
+  return (uint16_t)(out - start);
 }
 
 static bool is_unused_constant(const ir_function *f, const ir_inst *inst) {
-  return gcn_is_rematerialisable(f, inst) && (ir_defs(inst)->flags & IR_KILL);
+  return (ir_defs(inst)->flags & IR_KILL) && gcn_is_rematerialisable(f, inst);
 }
 
-void gcn_lower_copies(ir_function *f, ir_bank bank) {
+void gcn_lower_copies(ir_function *f, unsigned banks) {
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
-      bool defines_in_bank = inst->def_count && ir_defs(inst)->bank == bank;
+      bool defines_in_bank = inst->def_count && (banks >> ir_defs(inst)->bank & 1);
       if (defines_in_bank && (inst->op == IR_PHI || is_unused_constant(f, inst))) {
         ir_unlink(inst);
       } else if (inst->op == IR_COPY) {
         lower_copy(f, inst);
       } else {
         const ir_operand *srcs = ir_srcs(inst);
-        inst->def_count = (uint16_t)join_tuples(inst, bank, ir_defs(inst), inst->def_count, ir_defs(inst));
-        inst->src_count = (uint16_t)join_tuples(inst, bank, srcs, inst->src_count, ir_srcs(inst));
+        inst->def_count = join_tuples(inst, banks, ir_defs(inst), inst->def_count, ir_defs(inst));
+        inst->src_count = join_tuples(inst, banks, srcs, inst->src_count, ir_srcs(inst));
       }
     }
   }

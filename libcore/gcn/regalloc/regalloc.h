@@ -5,6 +5,9 @@
 #include "gcn/live.h"
 #include "gcn/regalloc/bankset.h"
 
+/* The most that an entry may have to keep for reaching scratch. */
+enum { GCN_SCRATCH_SET_UP_SGPRS = 12 };
+
 /* Sets gcn_function.allocatable from the options, the function's attributes and its layout. */
 void gcn_set_budget(const compilation *c, ir_function *f);
 /* How many VGPRs and AGPRs the function may have in all, where they are one file. */
@@ -16,6 +19,7 @@ unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, uns
 /* Fails the compile, saying how large the budget would have to be with `missing` registers more. */
 _Noreturn void gcn_refuse_budget(const ir_function *f, ir_bank bank, unsigned missing);
 
+bool gcn_may_spill(const ir_function *f, const liveness *live, ir_bank bank);
 /* Makes the bank's values fit its allocatable registers, and those that cross a call fit what it
  * preserves. True if that changed the code, and so the liveness. */
 bool gcn_spill(ir_function *f, const liveness *live, ir_bank bank);
@@ -25,7 +29,8 @@ void gcn_pack_spill_slots(ir_function *f, ir_bank bank);
 void gcn_assign_registers(ir_function *f, const liveness *live, ir_bank bank);
 /* Follows values through registers and slots, and fails if an operand finds another than its own. */
 void gcn_check_allocation(ir_function *f, ir_bank bank);
-/* Turns parallel copies into moves, drops phis, and leaves operands that name registers alone. */
-void gcn_lower_copies(ir_function *f, ir_bank bank);
+/* Turns parallel copies into moves, drops phis, and leaves operands that name registers alone. `banks` has a
+ * bit for each bank to do so in. */
+void gcn_lower_copies(ir_function *f, unsigned banks);
 
 #endif

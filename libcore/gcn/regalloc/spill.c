@@ -35,6 +35,10 @@ static bool is_ours(const spiller *s, const ir_operand *operand) {
   return operand->bank == s->bank && gcn_is_variable(s->f, operand);
 }
 
+static bool is_made_anew(const spiller *s, const ir_inst *def) {
+  return !gcn_of(s->f)->spills_constants && gcn_is_rematerialisable(s->f, def);
+}
+
 static const ir_block *sole_successor(const spiller *s, const ir_block *block) {
   return block->edges[s->graph].succ_count == 1 ? block->edges[s->graph].succs[0] : NULL;
 }
@@ -91,8 +95,7 @@ static uint64_t distance_to_use(const spiller *s, ir_value v, const ir_block *bl
 
 /* What costs no store, or no memory access at all, goes sooner. */
 static uint64_t eviction_merit(const spiller *s, ir_value v, const ir_block *block, uint32_t position) {
-  unsigned weight =
-      gcn_is_rematerialisable(s->f, ir_def_of(s->f, v)) ? 16 : 2 + (s->residences[v] != IN_REGISTER);
+  unsigned weight = is_made_anew(s, ir_def_of(s->f, v)) ? 16 : 2 + (s->residences[v] != IN_REGISTER);
   return (distance_to_use(s, v, block, position) + 1) * weight;
 }
 
@@ -128,9 +131,8 @@ static ir_inst *slot_access(const spiller *s, ir_op op, ir_value v, ir_value own
 
 static void reload(const spiller *s, ir_inst *before, ir_value v) {
   const ir_inst *def = ir_def_of(s->f, v);
-  ir_inst *inst = gcn_is_rematerialisable(s->f, def)
-                      ? arena_copy(&s->f->arena, def, sizeof *def + 2 * sizeof(ir_operand))
-                      : slot_access(s, IR_RELOAD, v, v);
+  ir_inst *inst = is_made_anew(s, def) ? arena_copy(&s->f->arena, def, sizeof *def + 2 * sizeof(ir_operand))
+                                       : slot_access(s, IR_RELOAD, v, v);
   ir_insert(before->block, before, inst);
 }
 
@@ -297,7 +299,7 @@ static void couple_edges(spiller *s, ir_block *block) {
 
 static void store_after_definition(const spiller *s, ir_value v) {
   ir_inst *def = ir_def_of(s->f, v);
-  if (gcn_is_rematerialisable(s->f, def)) return;
+  if (is_made_anew(s, def)) return;
   bool awaits_scratch = def->op == IR_PARAMS && s->f->is_entry && s->bank == IR_BANK_VECTOR;
   ir_builder b = ir_after(s->f, awaits_scratch ? gcn_of(s->f)->set_up_end : def);
   ir_insert(b.block, b.before, slot_access(s, IR_SPILL, v, v));
@@ -313,11 +315,16 @@ static void remove_phi_in_slot(const spiller *s, ir_value v) {
   ir_unlink(phi);
 }
 
+bool gcn_may_spill(const ir_function *f, const liveness *live, ir_bank bank) {
+  return gcn_of(f)->has_calls ||
+         live->demand[bank] > bankset_count(bankset_of(&gcn_of(f)->allocatable, bank));
+}
+
 bool gcn_spill(ir_function *f, const liveness *live, ir_bank bank) {
   spiller s = {
       .f = f, .live = live, .bank = bank, .graph = gcn_graph_of(bank), .value_count = f->values.count};
   s.limit = bankset_count(bankset_of(&gcn_of(f)->allocatable, bank));
-  if (live->demand[bank] <= s.limit && !gcn_of(f)->has_calls) return false;
+
   arena *scratch = ir_scratch(f);
   s.blocks = arena_new(scratch, block_state, f->blocks.count);
   s.uses = arena_new(scratch, u32_vec, s.value_count);

@@ -16,7 +16,7 @@ typedef struct pressure {
 typedef struct climb {
   scheduler *s;
   ir_inst *first, *load;
-  uint32_t reads;
+  uint32_t reads, source_count;
   pressure after; /* just behind the load */
 } climb;
 
@@ -36,6 +36,8 @@ static void add_effect(const ir_function *f, pressure *p, const ir_inst *inst, i
 }
 
 static void take_along(climb *c, const ir_inst *inst) {
+  c->source_count += inst->src_count;
+  c->s->climbing = MAX(c->s->climbing, c->source_count);
   ir_each_src(src, inst) {
     uint32_t *stamp = &c->s->stamps[src->value];
     *stamp = MAX(*stamp, c->reads + ((src->flags & IR_KILL) && gcn_is_variable(c->s->f, src)));
@@ -101,6 +103,8 @@ static bool pass_bundle(climb *c, const ir_inst *head) {
   }
   for (const ir_inst *before = head->prev; c->first->prev != before;) move_behind_load(c, c->first->prev);
   c->after = p;
+  for (ir_bank bank = IR_BANK_SCALAR; bank <= IR_BANK_VECTOR; bank++)
+    c->s->live->pressure[bank] = MAX(c->s->live->pressure[bank], (uint32_t)p.of[bank]);
   return true;
 }
 
@@ -122,7 +126,7 @@ static void hoist(scheduler *s, ir_inst *load, pressure after) {
 }
 
 void hoist_loads(scheduler *s, ir_block *block) {
-  const block_liveness *live = &s->live.blocks[block->index];
+  const block_liveness *live = &s->live->blocks[block->index];
   pressure now = {{0, (int)live->in[IR_BANK_SCALAR].count, (int)live->in[IR_BANK_VECTOR].count}};
   ir_each_inst(inst, block) {
     add_effect(s->f, &now, inst, 1);

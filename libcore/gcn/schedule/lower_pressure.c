@@ -127,7 +127,7 @@ static void rewrite(const listing *l, ir_inst *end) {
 }
 
 unsigned lower_pressure(scheduler *s, ir_block *block, value_set *live) {
-  unsigned old_peak = s->live.blocks[block->index].pressure[IR_BANK_VECTOR];
+  unsigned old_peak = s->live->blocks[block->index].pressure[IR_BANK_VECTOR];
   ir_each_inst(inst, block) {
     if (pins_everything(inst)) return old_peak;
     inst->mark = 0;
@@ -136,7 +136,7 @@ unsigned lower_pressure(scheduler *s, ir_block *block, value_set *live) {
   ir_inst *first = block->index ? ir_first_after_phis(block) : block->first->next;
   ir_inst *end = bundle_head(block->last);
   value_set_clear(live);
-  gcn_add_live_outs(s->f, &s->live, block, IR_BANK_VECTOR, live);
+  gcn_add_live_outs(s->f, s->live, block, IR_BANK_VECTOR, live);
   step_back(&l, block->last);
   find_nodes(&l, first, end);
   for (uint32_t i = 0; i < l.nodes.count; i++) change_predecessors(&l, i, 1);

@@ -23,10 +23,10 @@ static bool win_waves(scheduler *s, unsigned enough) {
   value_set live = value_set_new(f);
   ir_each_block(block, f)
     floor = MAX(floor, gcn_registers_at_same_occupancy(
-                           f, IR_BANK_VECTOR, s->live.blocks[block->index].in[IR_BANK_VECTOR].count));
+                           f, IR_BANK_VECTOR, s->live->blocks[block->index].in[IR_BANK_VECTOR].count));
   floor = MIN(floor, budget_of(f, IR_BANK_VECTOR));
   ir_each_block(block, f) {
-    unsigned before = s->live.blocks[block->index].pressure[IR_BANK_VECTOR];
+    unsigned before = s->live->blocks[block->index].pressure[IR_BANK_VECTOR];
     if (before <= floor) continue;
     unsigned after = lower_pressure(s, block, &live);
     changed |= after < before;
@@ -36,27 +36,38 @@ static bool win_waves(scheduler *s, unsigned enough) {
   return changed;
 }
 
-static void run(compilation *c, ir_function *f, const int32_t *options) {
-  scheduler s = {.f = f, .live = gcn_find_live_ins(f), .window = (unsigned)options[OPTION_WINDOW]};
-  s.stamps = arena_new(ir_scratch(f), uint32_t, f->values.count);
+/* A bound will do, unless it leaves in doubt whether anything must be spilled. */
+static void update_demand(const scheduler *s) {
+  liveness *live = s->live;
+  bool is_in_doubt = gcn_of(s->f)->has_accumulators;
+  for (ir_bank bank = IR_BANK_SCALAR; bank <= IR_BANK_VECTOR; bank++) {
+    live->demand[bank] = live->pressure[bank] + s->climbing + live->widest + 1;
+    is_in_doubt |= live->demand[bank] + GCN_SCRATCH_SET_UP_SGPRS > budget_of(s->f, bank);
+  }
+  if (is_in_doubt) gcn_mark_kills(s->f, live);
+}
 
-  gcn_mark_kills(f, &s.live);
+static void run(compilation *c, ir_function *f, const int32_t *options) {
+  scheduler s = {.f = f, .live = gcn_find_liveness(f), .window = (unsigned)options[OPTION_WINDOW]};
+  s.stamps = arena_new(ir_scratch(f), uint32_t, f->values.count);
+  gcn_of(f)->live = s.live;
   unsigned waves =
       options[OPTION_WAVES] ? MIN((unsigned)options[OPTION_WAVES], c->chip->max_waves) : c->chip->max_waves;
   unsigned enough = MIN(chip_max_vgprs(c->chip, c->wave_size, waves), budget_of(f, IR_BANK_VECTOR));
   if (options[OPTION_STRATEGY] == PRESSURE) enough = 0;
-  if (options[OPTION_STRATEGY] != LATENCY && s.live.pressure[IR_BANK_VECTOR] > enough &&
+  if (options[OPTION_STRATEGY] != LATENCY && s.live->pressure[IR_BANK_VECTOR] > enough &&
       win_waves(&s, enough))
-    gcn_mark_kills(f, &s.live);
+    gcn_mark_kills(f, s.live);
   if (options[OPTION_STRATEGY] == PRESSURE) return;
   for (ir_bank bank = IR_BANK_SCALAR; bank <= IR_BANK_VECTOR; bank++) {
     unsigned free_of_cost = gcn_registers_at_same_occupancy(
-        f, bank, MAX(s.live.pressure[bank], bank == IR_BANK_VECTOR ? enough : 1));
+        f, bank, MAX(s.live->pressure[bank], bank == IR_BANK_VECTOR ? enough : 1));
     /* A callable function's registers count against kernels that it knows nothing of. */
-    if (!f->is_entry) free_of_cost = s.live.pressure[bank] + 4 * slack[bank];
+    if (!f->is_entry) free_of_cost = s.live->pressure[bank] + 4 * slack[bank];
     s.limit[bank] = (int)MIN(free_of_cost, budget_of(f, bank)) - (int)slack[bank];
   }
   ir_each_block(block, f) hoist_loads(&s, block);
+  update_demand(&s);
 }
 
 static const char *const strategies[] = {"balanced", "latency", "pressure"};

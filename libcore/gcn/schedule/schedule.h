@@ -6,9 +6,10 @@
 
 typedef struct scheduler {
   ir_function *f;
-  liveness live;
+  liveness *live;
   int limit[GCN_BANKS]; /* the pressure that costs no wave */
   unsigned window;      /* how many instructions a load may pass */
+  unsigned climbing;    /* the most sources that a load and what it took along have had */
   uint32_t *stamps;     /* by value, for either step to use */
   uint32_t stamp;
 } scheduler;
