@@ -76,7 +76,7 @@ local gfx9 = derive(gfx8, {
   offsets = { smem = signed(21), global = signed(13), scratch = signed(13), flat = unsigned(12) },
   features = [[sdwa_scalar packed_math fast_fma32 min_max_flush_denormals xnack global_and_scratch
     aperture_registers smem_two_offsets unaligned_scratch unaligned_lds packed_d16 image_a16 image_1d_as_2d
-    merged_stages -trig_reduced_range -lds_needs_m0 gws_auto_replay]],
+    merged_stages -trig_reduced_range -lds_needs_m0 gws_auto_replay pops_register]],
 })
 
 local cdna1 = derive(gfx9, { isa = "gfx908", features = "sramecc agprs" })
@@ -120,7 +120,7 @@ local gfx11 = derive(gfx10_3, {
   features = [[vop3_dpp dual_issue true16 true16_syntax packed_work_item_ids architected_flat_scratch
     scratch_two_addresses partial_nsa delay_alu dlc_means_no_allocate launch_prefetch wmma_repeats_inputs
     coarse_pixel_lds -sdwa -sdwa_scalar -ds_compare_first -back_off_barrier
-    export_by_row -loads_to_lds -ordered_count_stage float_add_keeps_denormals]],
+    export_by_row -loads_to_lds -ordered_count_stage float_add_keeps_denormals -pops_register]],
 })
 
 local gfx11_5 = derive(gfx11, {

@@ -129,7 +129,8 @@ static void propagate_inputs(abi_graph *g) {
 
 static void lay_out_callable(abi_graph *g, abi_node *node) {
   abi_inputs missing = is_closed(g, node) ? 0 : node->needs & ~readable_inputs(g->m, node->convention);
-  if (missing)
+  /* LLVM's conventions for shaders pass no input at all, and leave what reads one undefined. */
+  if (missing && (g->m->choice || node->convention->named_inputs))
     field_fail(&node->convention->reader, "inputs", "does not pass %s, which this function or a callee reads",
                missing & ABI_LOCAL_ID_AXES ? "local_ids"
                                            : g->m->environment->inputs[trailing_zeros(missing)].name);
@@ -218,6 +219,9 @@ static void adopt_frame(abi_graph *g, abi_node *kernel) {
   abi_layout *own = kernel->layout;
   if (kernel->sites.count) {
     const abi_layout *model = kernel->sites.at[0].inst->call->layout;
+    vec_each(site, kernel->sites) {
+      if (site->inst->call->layout->exit != ABI_EXIT_RETURN) model = site->inst->call->layout;
+    }
     own->stack_pointer = model->stack_pointer;
     own->frame_pointer = model->frame_pointer;
     own->scratch_descriptor = model->scratch_descriptor;
@@ -246,11 +250,22 @@ static _Noreturn void refuse_call(const abi_node *caller, const abi_site *site, 
           site->inst->call->layout->name, field, cause, site->callee ? site->callee->f->name : "a function");
 }
 
+/* A function that never returns may keep its frame registers where it likes. They are copied to the callee's
+ * and back, which needs all of them to be apart from each other and from the call's values. */
+static bool can_move_frame(const abi_layout *own, const abi_layout *callee) {
+  regset ours = abi_frame_registers(own), others = carriers_of(callee), theirs = abi_frame_registers(callee);
+  regset_unite(&others, &theirs);
+  regset_intersect(&others, &ours);
+  return own->exit != ABI_EXIT_RETURN && callee->exit == ABI_EXIT_RETURN &&
+         regset_next(&others, 0) == REG_COUNT;
+}
+
 static void check_site(const abi_graph *g, const abi_node *caller, const abi_site *site, const regset *kept) {
   const abi_layout *own = caller->layout, *callee = site->inst->call->layout;
-  if (callee->stack_pointer != own->stack_pointer)
+  bool must_agree = !can_move_frame(own, callee);
+  if (must_agree && callee->stack_pointer != own->stack_pointer)
     refuse_call(caller, site, "stack_pointer", "differs from the caller's");
-  if (callee->scratch_descriptor != own->scratch_descriptor)
+  if (must_agree && callee->scratch_descriptor != own->scratch_descriptor)
     refuse_call(caller, site, "scratch_descriptor", "differs from the caller's");
   if (callee->stack_align > own->stack_align)
     refuse_call(caller, site, "stack_align", "is more than the caller's");
@@ -278,7 +293,10 @@ static void fit_frame_to_calls(const abi_graph *g, abi_node *node) {
     regset kept = callee->preserved, carriers = carriers_of(callee);
     regset_subtract(&kept, &carriers);
     check_site(g, node, site, &kept);
-    regset_intersect(&free, &kept);
+    regset frame = abi_frame_registers(callee);
+    regset_subtract(&kept, &frame);
+    /* Nothing runs after a callee that never returns. */
+    if (callee->exit == ABI_EXIT_RETURN) regset_intersect(&free, &kept);
     regset_unite(&busy, &carriers);
     if (callee->lane_register != REG_NONE) regset_add(&own->lane_registers, callee->lane_register, 1);
   }

@@ -201,8 +201,8 @@ struct abi_layout {
   /* In a function's own layout: reserved VGPRs that it writes whatever exec is, to pass arguments in lanes.
    * Unless it is an entry, it saves and restores all their lanes. */
   regset lane_registers;
-  /* First registers, or REG_NONE. A function and all that it calls agree on the stack pointer and the
-   * scratch descriptor, and its callees preserve its frame pointer. */
+  /* First registers, or REG_NONE. A function that returns agrees with its callees on the stack pointer and
+   * the scratch descriptor. Its callees preserve any function's frame pointer. */
   uint16_t return_address, stack_pointer, frame_pointer;
   uint16_t scratch_descriptor; /* REG_NONE with architected scratch */
   uint16_t lane_register;      /* of the ABI_IN_LANE places */
@@ -215,5 +215,13 @@ struct abi_layout {
   const char *text;
   uint64_t hash;
 };
+
+/* The stack pointer and the scratch descriptor. */
+static inline regset abi_frame_registers(const abi_layout *layout) {
+  regset set = {0};
+  regset_add(&set, layout->stack_pointer, 1);
+  if (layout->scratch_descriptor != REG_NONE) regset_add(&set, layout->scratch_descriptor, 4);
+  return set;
+}
 
 #endif

@@ -42,35 +42,66 @@ static uint64_t *top_of(const lds *s, const abi_node *kernel, const variable *v)
   return &memory_of(s, kernel)->top[v->symbol->space == IR_SPACE_REGION];
 }
 
-static void note_variable(lds *s, const abi_node *user, const ir_inst *address) {
-  variable *v = &s->variables[address->imm];
-  const ir_symbol *symbol = &s->g->module->symbols.at[address->imm];
+static void note_variable(lds *s, uint32_t index, bool is_shared) {
+  variable *v = &s->variables[index];
+  const ir_symbol *symbol = &s->g->module->symbols.at[index];
   if (symbol->bytes)
-    ir_fail(user->f, address, "'%s' has an initial value, which local memory cannot have", symbol->name);
+    job_fail(s->g->m->job, "'%s' has an initial value, which local memory cannot have", symbol->name);
   if (symbol->size > UINT32_MAX)
-    ir_fail(user->f, address, "'%s' is too large for local memory (LDS)", symbol->name);
+    job_fail(s->g->m->job, "'%s' is too large for local memory (LDS)", symbol->name);
   v->symbol = symbol;
   v->is_dynamic = !symbol->size && !symbol->defined && symbol->space == IR_SPACE_LOCAL;
   /* More alignment than was asked for lets neighbouring accesses merge. */
   uint32_t helpful = symbol->size > 8 ? 16 : symbol->size > 4 ? 8 : symbol->size > 2 ? 4 : symbol->size;
   v->align = MAX(MAX(symbol->align, helpful), 1);
-  if (user->is_entry || v->is_shared) return;
+  if (!is_shared || v->is_shared) return;
   v->is_shared = true;
   if (!v->is_dynamic) vec_push(s->g->scratch, s->shared, v);
+}
+
+static void give_to_kernel(const lds *s, variable *v, abi_node *kernel) {
+  if (v->kernels.count && vec_last(v->kernels) == kernel) return;
+  vec_push(s->g->scratch, v->kernels, kernel);
+  vec_push(s->g->scratch, memory_of(s, kernel)->variables, v);
+}
+
+/* Any kernel may load an address that a global variable starts with. */
+static void note_held_variables(lds *s, const abi_node_vec *kernels) {
+  vec_each(holder, s->g->holders) {
+    vec_each(reference, (*holder)->references) {
+      if (abi_is_in_group_memory(&s->g->module->symbols.at[reference->symbol]))
+        note_variable(s, reference->symbol, true);
+    }
+  }
+  vec_each(kernel, *kernels) {
+    vec_each(v, s->shared) give_to_kernel(s, *v, *kernel);
+  }
+}
+
+static void fill_holder(const lds *s, ir_symbol *holder) {
+  uint8_t *bytes = arena_new(&s->g->m->job->arena, uint8_t, holder->size);
+  if (holder->bytes) memcpy(bytes, holder->bytes, holder->size);
+  uint32_t kept = 0;
+  vec_each(reference, holder->references) {
+    const variable *v = &s->variables[reference->symbol];
+    uint32_t address = (uint32_t)(v->address + (uint64_t)reference->addend);
+    if (v->symbol) memcpy(bytes + reference->offset, &address, sizeof address);
+    if (!v->symbol) holder->references.at[kept++] = *reference;
+  }
+  holder->references.count = kept;
+  holder->bytes = bytes;
 }
 
 static void reach(lds *s, abi_node *kernel) {
   arena *a = s->g->scratch;
   kernel_memory *memory = memory_of(s, kernel);
+  const char *reserved_gds = ir_attribute_value(&kernel->f->attributes, "amdgpu-gds-size");
+  if (reserved_gds && chip_has(s->g->m->chip, FEATURE_GDS))
+    memory->top[1] = MIN(strtoul(reserved_gds, NULL, 0), s->g->m->chip->lds_bytes);
   vec_push(a, memory->reached, kernel);
   for (uint32_t i = 0; i < memory->reached.count; i++) {
     const abi_node *node = memory->reached.at[i];
-    vec_each(address, node->local_addresses) {
-      variable *v = &s->variables[(*address)->imm];
-      if (v->kernels.count && vec_last(v->kernels) == kernel) continue;
-      vec_push(a, v->kernels, kernel);
-      vec_push(a, memory->variables, v);
-    }
+    vec_each(address, node->local_addresses) give_to_kernel(s, &s->variables[(*address)->imm], kernel);
     vec_each(callee, node->callees) {
       if ((*callee)->visit == kernel->kernel_id + 1) continue;
       (*callee)->visit = kernel->kernel_id + 1;
@@ -163,11 +194,17 @@ void abi_lay_out_lds(abi_graph *g) {
            .kernels = arena_new(g->scratch, kernel_memory, count)};
   abi_node_vec kernels = {0};
   abi_each_node(node, g) {
-    vec_each(address, node->local_addresses) note_variable(&s, node, *address);
     if (node->is_entry && abi_has_body(node)) vec_push(g->scratch, kernels, node);
   }
+  note_held_variables(&s, &kernels);
+  abi_each_node(node, g) {
+    g->m->job->function = node->local_addresses.count ? node->f->name : NULL;
+    vec_each(address, node->local_addresses) note_variable(&s, (*address)->imm, !node->is_entry);
+  }
+  g->m->job->function = NULL;
   vec_each(kernel, kernels) reach(&s, *kernel);
   place_shared(&s);
+  vec_each(holder, g->holders) fill_holder(&s, *holder);
   uint64_t dynamic_address = 0, dynamic_align = 1;
   vec_each(kernel, kernels) {
     place_own(&s, *kernel);

@@ -49,12 +49,17 @@ typedef struct abi_graph {
   abi_node *nodes; /* by symbol; `f` is null for a variable */
   /* Stands for the target of every indirect call: its callees are the functions whose address is taken. */
   abi_node anyone;
+  vec(ir_symbol *) holders; /* the variables whose initial bytes have an address in LDS or GDS */
 } abi_graph;
 
 #define abi_each_node(node, graph)                                                                           \
   for (abi_node *node = (graph)->nodes; node != (graph)->nodes + (graph)->module->symbols.count; node++)
 
 static inline bool abi_has_body(const abi_node *node) { return node->f && node->f->blocks.count; }
+
+static inline bool abi_is_in_group_memory(const ir_symbol *symbol) {
+  return !symbol->function && (symbol->space == IR_SPACE_LOCAL || symbol->space == IR_SPACE_REGION);
+}
 
 void abi_survey(abi_graph *g);
 /* Places local and region variables, and replaces their symbols by constants. */
@@ -95,6 +100,8 @@ void abi_lower_function_entry(abi_lowering *l, const ir_inst *old);
 ir_value abi_input_value(abi_lowering *l, abi_input input);
 ir_value abi_cast_space(abi_lowering *l, ir_builder *b, ir_value address, unsigned from, unsigned to);
 void abi_lower_queries(abi_lowering *l);
+/* Turns the musttail calls that a function makes of itself into a loop, which lanes can leave one by one. */
+void abi_loop_self_calls(ir_function *f);
 /* Clears `tail` wherever a jump would not be right. */
 void abi_choose_tail_calls(abi_lowering *l);
 void abi_lower_call(abi_lowering *l, const abi_site *site);

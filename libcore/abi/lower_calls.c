@@ -284,7 +284,11 @@ static void return_as_is(abi_lowering *l, ir_inst *old, const abi_transfer *resu
   ir_builder b = ir_before(l->f, old);
   emit_with_registers(&b, IR_RETURN, 0, 0, results, places);
   ir_remove(l->f, old);
-  l->node->returns.count = 0;
+  uint32_t kept = 0;
+  vec_each(other, l->node->returns) {
+    if (*other != old) l->node->returns.at[kept++] = *other;
+  }
+  l->node->returns.count = kept;
 }
 
 void abi_lower_call(abi_lowering *l, const abi_site *site) {

@@ -57,7 +57,11 @@ abi_query abi_resolve_query(const abi_module *m, const abi_node *node, const ir_
     return find_by_name(m->environment, node->f, inst, abi_custom_input_name(node->f, inst));
   if (inst->op == IR_APERTURE) return abi_aperture_query(m, inst->imm);
   if (inst->op == IR_CAST_SPACE) return abi_aperture_query(m, (unsigned)inst->offset);
-  if (inst->op == IR_INTRINSIC) return (abi_query){.input = ABI_INPUT_SCRATCH_DESCRIPTOR};
+  /* Only Mesa passes the pointer to its buffers. As in LLVM, it is undefined elsewhere. */
+  if (inst->op == IR_INTRINSIC)
+    return (abi_query){.input = m->environment->stage_scratch == ABI_SCRATCH_POINTER
+                                    ? ABI_INPUT_SCRATCH_DESCRIPTOR
+                                    : ABI_INPUT_COUNT};
   if (inst->op == IR_VA_START) return (abi_query){.input = ABI_INPUT_COUNT};
   ir_input asked = inst->imm;
   if (asked <= IR_INPUT_LOCAL_ID_Z)
@@ -257,6 +261,7 @@ static ir_value constant_answer(abi_lowering *l, const ir_inst *inst) {
     ir_builder b = l->entry;
     return abi_cast_space(l, &b, l->variadic_list, IR_SPACE_FLAT, IR_SPACE_PRIVATE);
   }
+  if (inst->op == IR_INTRINSIC) return ir_undef(l->f, 64);
   /* Outside a kernel, LLVM defines the kernarg pointer to be null. */
   uint32_t value = inst->imm == IR_INPUT_WAVE_SIZE         ? l->m->wave_size
                    : inst->imm == IR_INPUT_STATIC_LDS_SIZE ? l->node->lds_bytes
@@ -271,7 +276,9 @@ static ir_value read_query(abi_lowering *l, ir_builder *b, abi_query query) {
             l->m->environment->inputs[query.input].name);
   /* A stage gets only what its signature spells out. As in LLVM, the standard inputs are undefined there. */
   if (!value && !query.name) return ir_undef(l->f, 64);
-  if (!value) ir_fail(l->f, b->before, "a shader stage cannot read the input '%s'", query.name);
+  if (!value)
+    ir_fail(l->f, b->before, "%s cannot read the input '%s'",
+            l->node->is_stage ? "a shader stage" : "a shader's function", query.name);
   if (!query.field) return value;
   segment_reader r = {.b = b, .start = segment_at(value, 0, 4)};
   return read_bits(&r, 8ULL * query.field->offset, 8 * query.field->size);

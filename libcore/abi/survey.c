@@ -1,10 +1,6 @@
 /* The one walk over every instruction: it builds the call graph and lists what the pass must rewrite. */
 #include "abi/lower.h"
 
-static bool is_in_group_memory(const ir_symbol *symbol) {
-  return !symbol->function && (symbol->space == IR_SPACE_LOCAL || symbol->space == IR_SPACE_REGION);
-}
-
 static void add_edge(abi_graph *g, abi_node *caller, abi_node *callee) {
   if (callee->callers.count && vec_last(callee->callers) == caller) return;
   vec_push(g->scratch, callee->callers, caller);
@@ -43,9 +39,7 @@ static void note_instruction(abi_graph *g, abi_node *node, ir_inst *inst) {
   switch (inst->op) {
   case IR_CALL: (abi_custom_input_name(node->f, inst) ? note_query : note_call)(g, node, inst); break;
   case IR_INTRINSIC:
-    if (node->is_stage && g->m->environment->stage_scratch == ABI_SCRATCH_POINTER &&
-        !strcmp(inst->name, "llvm.amdgcn.implicit.buffer.ptr"))
-      note_query(g, node, inst);
+    if (node->is_stage && !strcmp(inst->name, "llvm.amdgcn.implicit.buffer.ptr")) note_query(g, node, inst);
     break;
   case IR_APERTURE:
     if (abi_cast_needs_aperture(g->m, inst->imm, IR_SPACE_FLAT)) note_query(g, node, inst);
@@ -58,20 +52,23 @@ static void note_instruction(abi_graph *g, abi_node *node, ir_inst *inst) {
   case IR_RETURN: vec_push(g->scratch, node->returns, inst); break;
   case IR_SYMBOL:
     note_address(g, &g->nodes[inst->imm]);
-    if (is_in_group_memory(&g->module->symbols.at[inst->imm]))
+    if (abi_is_in_group_memory(&g->module->symbols.at[inst->imm]))
       vec_push(g->scratch, node->local_addresses, inst);
     break;
   }
 }
 
-static void survey_variable(abi_graph *g, const ir_symbol *variable) {
+static void survey_variable(abi_graph *g, ir_symbol *variable) {
+  bool is_holder = false;
   vec_each(reference, variable->references) {
     const ir_symbol *target = &g->module->symbols.at[reference->symbol];
-    if (is_in_group_memory(target))
-      job_fail(g->m->job, "'%s' is initialised with the address of '%s', which differs from kernel to kernel",
+    is_holder |= abi_is_in_group_memory(target);
+    if (abi_is_in_group_memory(target) && (reference->bytes != sizeof(uint32_t) || !target->size))
+      job_fail(g->m->job, "'%s' is initialised with an address of '%s' that only the launch decides",
                variable->name, target->name);
     note_address(g, &g->nodes[reference->symbol]);
   }
+  if (is_holder) vec_push(g->scratch, g->holders, variable);
 }
 
 void abi_survey(abi_graph *g) {
@@ -88,6 +85,7 @@ void abi_survey(abi_graph *g) {
   abi_each_node(node, g) {
     if (!node->f) survey_variable(g, &g->module->symbols.at[node - g->nodes]);
     if (!abi_has_body(node)) continue;
+    if (abi_has_calls(g->m)) abi_loop_self_calls(node->f);
     const ir_signature *signature = node->f->signature;
     for (const ir_param *param = signature->params; param != signature->params + signature->param_count;
          param++)

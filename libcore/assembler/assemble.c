@@ -10,10 +10,11 @@ void asm_check(assembler *a, const scanner *s) {
 bool asm_next_line(assembler *a) {
   if (scan_peek(&a->s) || a->s.at != a->s.end) scan_fail(&a->s, "expected the end of the line");
   asm_check(a, &a->s);
+  asm_leave_expansions(a);
   if (a->next == a->end) return false;
   a->line = a->next;
   a->s = scan_line(&a->next, a->end);
-  a->job->line++;
+  a->job->line += !a->expansions.count;
   return true;
 }
 
@@ -127,10 +128,13 @@ static asm_symbol *read_label_or_assignment(assembler *a) {
 
 static void assemble_line(assembler *a) {
   bool is_r600 = object_is_r600(a->o);
+  if (scan_peek(&a->s) == '#') a->s.at = a->s.end;
+  asm_name_numeric_labels(a);
   for (asm_symbol *label; (label = read_label_or_assignment(a));)
     if (is_r600 && label->state == STATE_LABEL && label->as_is.kind == OBJECT_SYMBOL_FUNCTION &&
         a->section->kind == OBJECT_CODE)
       assemble_r600_program(a);
+  if (asm_expand(a)) return;
   if (scan_peek(&a->s) == '.')
     asm_directive(a, scan_name(&a->s));
   else if (scan_peek(&a->s) && is_r600)
@@ -199,19 +203,53 @@ static object *new_object(assembler ahead, const chip *target) {
   return o;
 }
 
-object *assemble(job *j, const chip *target, const char *text, size_t length) {
-  assembler a = {.job = j,
-                 .arena = &j->arena,
-                 .next = text,
-                 .end = text + length,
-                 .s = {.at = text, .end = text},
-                 .metadata.arena = &j->arena};
+static assembler new_assembler(asm_scope *scope, const char *text, size_t length) {
+  job *j = scope->job;
   j->line = 0;
   if (length > OBJECT_MAX_SIZE || memchr(text, 0, length)) job_fail(j, "this is not the text of a listing");
+  return (assembler){.job = j,
+                     .arena = &j->arena,
+                     .next = text,
+                     .end = text + length,
+                     .s = {.at = text, .end = text},
+                     .scope = scope,
+                     .symbol_indexes = name_map_new(&j->arena, 0),
+                     .metadata.arena = &j->arena};
+}
+
+static object *assemble_text(assembler *a) {
+  asm_enter_section(a, ".text", ROLE_CONTENT, OBJECT_CODE);
+  while (asm_next_line(a)) assemble_line(a);
+  if (a->open_conditions) job_fail(a->job, ".endif is missing");
+  asm_finish(a);
+  return a->o;
+}
+
+object *assemble(job *j, const chip *target, const char *text, size_t length) {
+  asm_scope scope = {.job = j};
+  assembler a = new_assembler(&scope, text, length);
   a.o = new_object(a, target);
-  a.symbol_indexes = name_map_new(a.arena, 0);
-  asm_enter_section(&a, ".text", ROLE_CONTENT, OBJECT_CODE);
-  while (asm_next_line(&a)) assemble_line(&a);
-  asm_finish(&a);
+  return assemble_text(&a);
+}
+
+asm_scope *asm_scope_new(job *j, const chip *target, target_os os, unsigned version) {
+  asm_scope scope = {.job = j, .chip = target, .os = os, .version = version};
+  return arena_copy(&j->arena, &scope, sizeof scope);
+}
+
+object *assemble_piece(asm_scope *scope, const char *text, bool code_may_move) {
+  assembler a = new_assembler(scope, text, strlen(text));
+  a.o = object_new(a.job, scope->chip, scope->os, scope->version);
+  a.code_may_move = code_may_move;
+  vec_each(number, scope->numbers) {
+    asm_symbol *symbol = asm_symbol_named(&a, number->name);
+    symbol->state = STATE_NUMBER;
+    symbol->as_is.value = number->value;
+  }
+  assemble_text(&a);
+  scope->numbers.count = 0;
+  vec_each(symbol, a.symbols) {
+    if ((*symbol)->state == STATE_NUMBER) vec_push(a.arena, scope->numbers, (*symbol)->as_is);
+  }
   return a.o;
 }

@@ -74,6 +74,17 @@ static void section(assembler *a, unsigned unused) {
   skip_line(a, unused);
 }
 
+static void push_section(assembler *a, unsigned unused) {
+  vec_push(a->arena, a->pushed_sections, a->section);
+  section(a, unused);
+}
+
+static void pop_section(assembler *a, unsigned unused) {
+  (void)unused;
+  if (!a->pushed_sections.count) job_fail(a->job, ".popsection has no .pushsection");
+  a->section = vec_pop(a->pushed_sections);
+}
+
 static void fill_with(assembler *a, uint64_t size, uint64_t pattern, unsigned pattern_bytes) {
   uint8_t *bytes = asm_extend(a, size);
   if (!bytes && pattern) job_fail(a->job, "the section can hold only zeros");
@@ -255,6 +266,10 @@ static const struct {
     {".short", data, 2},
     {".int", data, 4},
     {".quad", data, 8},
+    {".word", data, 2},
+    {".2byte", data, 2},
+    {".4byte", data, 4},
+    {".8byte", data, 8},
     {".ascii", string, 0},
     {".asciz", string, 1},
     {".string", string, 1},
@@ -264,6 +279,8 @@ static const struct {
     {".fill", fill, 0},
     {".reloc", relocation, 0},
     {".section", section, 0},
+    {".pushsection", push_section, 0},
+    {".popsection", pop_section, 0},
     {".text", usual_section, OBJECT_CODE},
     {".rodata", usual_section, OBJECT_CONSTANTS},
     {".data", usual_section, OBJECT_DATA},
@@ -271,6 +288,7 @@ static const struct {
     {".p2align", align, ALIGN_POWER},
     {".p2alignl", align, ALIGN_POWER_WITH_WORDS},
     {".balign", align, ALIGN_BYTES},
+    {".align", align, ALIGN_BYTES},
     {".globl", linkage, IR_LINK_EXTERNAL},
     {".global", linkage, IR_LINK_EXTERNAL},
     {".weak", linkage, IR_LINK_WEAK},

@@ -113,8 +113,10 @@ static object_relocation_kind scan_suffix(scanner *s) {
 static asm_value scan_symbol(assembler *a, scanner *s) {
   const char *name = asm_scan_name(a, s);
   if (s->problem) return (asm_value){0};
-  if (strcmp(name, ".") == 0) return (asm_value){a->evaluating->offset, .plus = a->evaluating->section};
-  asm_symbol *symbol = asm_symbol_named(a, name);
+  asm_symbol *symbol = strcmp(name, ".") ? asm_symbol_named(a, name) : NULL;
+  if (a->code_may_move && !a->is_branching && (!symbol || symbol->state == STATE_LABEL))
+    scan_fail(s, "waits may be added to this code, so a label can only be a branch target");
+  if (!symbol) return (asm_value){a->evaluating->offset, .plus = a->evaluating->section};
   if (symbol->state == STATE_PENDING) settle(a, s, symbol);
   object_relocation_kind kind = scan_suffix(s);
   if (symbol->state == STATE_NUMBER && (!kind || kind == RELOC_ABS32_LO || kind == RELOC_ABS32_HI)) {

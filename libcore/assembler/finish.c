@@ -109,6 +109,7 @@ static object_relocation_kind implied_kind(const asm_fixup *fixup, asm_value val
 
 static void apply_fixup(assembler *a, const asm_fixup *fixup) {
   asm_section *section = fixup->expression.section;
+  a->is_branching = fixup->use == USE_BRANCH;
   asm_value value = asm_evaluate(a, &fixup->expression);
   if (fixup->offset > section->bytes.size || fixup->bytes > section->bytes.size - fixup->offset)
     job_fail(a->job, "the place lies outside its section");

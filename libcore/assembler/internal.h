@@ -62,6 +62,34 @@ typedef struct asm_kernel {
   vec(asm_setting) settings;
 } asm_kernel;
 
+typedef struct asm_parameter {
+  scan_word name, value;
+} asm_parameter;
+
+typedef vec(asm_parameter) asm_parameters;
+
+typedef struct asm_macro {
+  scan_word name, body;
+  asm_parameters parameters; /* with their defaults */
+} asm_macro;
+
+/* Text that is read `repeats` more times, in place of the lines from `next` to `end`. */
+typedef struct asm_expansion {
+  const char *start, *next, *end;
+  uint64_t repeats;
+} asm_expansion;
+
+struct asm_scope {
+  job *job;
+  const chip *chip;
+  target_os os;
+  unsigned version;
+  vec(asm_macro) macros;
+  vec(object_symbol) numbers;
+  uint32_t invocations;
+  uint64_t expanded_bytes;
+};
+
 typedef struct assembler {
   job *job;
   arena *arena;
@@ -69,8 +97,12 @@ typedef struct assembler {
   const char *next, *end; /* the lines that are still to be read */
   const char *line;
   scanner s;
+  asm_scope *scope;
+  vec(asm_expansion) expansions;
+  uint32_t open_conditions;
+  bool code_may_move, is_branching;
   asm_section *section;
-  vec(asm_section *) sections;
+  vec(asm_section *) sections, pushed_sections;
   vec(asm_symbol *) symbols;
   name_map symbol_indexes;
   vec(asm_fixup) fixups;
@@ -117,6 +149,15 @@ bool asm_try_number(assembler *a, const asm_expression *expression, uint64_t *nu
 void asm_settle(assembler *a, asm_symbol *symbol);
 asm_value asm_evaluate(assembler *a, const asm_expression *expression);
 uint64_t asm_number(assembler *a, const asm_expression *expression, uint64_t max);
+
+/* Macros, repetition, conditions and numeric labels (macros.c). */
+
+/* Goes on behind each expansion that has been read to its end. */
+void asm_leave_expansions(assembler *a);
+/* Gives names to the numeric labels of the line. */
+void asm_name_numeric_labels(assembler *a);
+/* Takes the statement if it is one of those directives, or names a macro. */
+bool asm_expand(assembler *a);
 
 /* Directives (directives.c, kernel.c, yaml.c). */
 

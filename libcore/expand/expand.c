@@ -57,7 +57,7 @@ static bool is_legal(const expander *e, const ir_inst *inst) {
   case IR_CMPXCHG: return is_legal_atomic(e, inst) && !is_wide(e, width_of(e, ir_src(inst, 0)));
   case IR_TARGET_PURE:
   case IR_TARGET_CONVERGENT:
-  case IR_TARGET_EFFECT: return e->target->has_intrinsics;
+  case IR_TARGET_EFFECT: return e->target->has_intrinsics && !needs_replay(e, inst);
   case IR_CAST_SPACE:
   case IR_MEMCPY:
   case IR_MEMMOVE:
@@ -102,6 +102,10 @@ static ir_value replacement(expander *e) {
   case IR_MEMCPY:
   case IR_MEMMOVE:
   case IR_MEMSET: expand_copy(e); return 0;
+  case IR_TARGET_EFFECT:
+    if (!needs_replay(e, e->inst) || e->inst->def_count) expand_refuse(e);
+    expand_replay(e);
+    return 0;
   default:
     if (op >= IR_ADD && op < IR_FADD) return expand_integer(e);
     if (op >= IR_FADD && op <= IR_TRIG_PREOP) return expand_float(e);

@@ -178,6 +178,10 @@ void expand_copy(expander *e);
 bool is_legal_atomic(const expander *e, const ir_inst *inst);
 ir_value expand_atomic(expander *e);
 
+/* wave_sync.c */
+bool needs_replay(const expander *e, const ir_inst *inst);
+void expand_replay(expander *e);
+
 /* buffer.c: for an access that is legal but for its wide address. */
 void expand_buffer_access(expander *e);
 

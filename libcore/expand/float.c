@@ -155,6 +155,20 @@ static ir_value median(expander *e, ir_value x, ir_value y, ir_value z) {
   return op2(e, IR_FMAX, low, op2(e, IR_FMIN, op2(e, IR_FMAX, x, y), z));
 }
 
+static ir_value flushed(expander *e, ir_value x) {
+  unsigned bits = width_of(e, x);
+  ir_value is_tiny = compare(e, IR_ULT, op_imm(e, IR_AND, x, low_bits(bits - 1)),
+                             ir_const(e->f, bits, 1ULL << mantissa_bits(bits)));
+  return select_if(e, is_tiny, op2(e, IR_AND, x, sign_bit(e, bits)), x);
+}
+
+static ir_value unfused_multiply_add(expander *e) {
+  ir_value terms[3];
+  e->b.flags = 0;
+  for (unsigned i = 0; i < 3; i++) terms[i] = flushed(e, source(e, i));
+  return flushed(e, op2(e, IR_FADD, flushed(e, op2(e, IR_FMUL, terms[0], terms[1])), terms[2]));
+}
+
 ir_value expand_float(expander *e) {
   ir_op op = e->inst->op;
   ir_value x = source(e, 0);
@@ -168,6 +182,9 @@ ir_value expand_float(expander *e) {
   case IR_FCLASS: return expand_fclass(e);
   case IR_FMULADD: return multiply_add(e, x, y, source(e, 2));
   case IR_FRACT: return fraction(e, x);
+  case IR_HW_MAD:
+    if (!takes(e, IR_HW_MAD, 32)) return unfused_multiply_add(e);
+    break;
   case IR_DIV_SCALE:
   case IR_DIV_FMAS: expand_refuse(e);
   default: break;

@@ -39,7 +39,8 @@ typedef struct expand_target {
   unsigned word_bits;    /* 32 or 64; wider values are cut into 32-bit limbs */
   /* Sets of expand_width: of the source for comparisons, fclass and frexp_exp, else of the result. */
   uint8_t widths[IR_GENERIC_OP_COUNT];
-  bool has_intrinsics; /* it takes buffer accesses, and the table of intrinsics */
+  bool has_intrinsics;    /* it takes buffer accesses, and the table of intrinsics */
+  bool replays_wave_sync; /* software must repeat an operation that was pre-empted */
   bool fast_fma32;
   bool fptosi_wraps; /* instead of saturating */
   bool prefers_fma_to_mad;

@@ -114,7 +114,8 @@ static void describe_memory(expand_space *spaces, const chip *c, target_os os) {
 }
 
 void expand_describe_gcn(expand_target *target, const chip *c, target_os os) {
-  *target = (expand_target){.word_bits = 64, .has_intrinsics = true};
+  *target = (expand_target){
+      .word_bits = 64, .has_intrinsics = true, .replays_wave_sync = !chip_has(c, FEATURE_GWS_AUTO_REPLAY)};
   describe_arithmetic(target, c);
   describe_memory(target->spaces, c, os);
 }

@@ -15,5 +15,9 @@ struct gcn_assembly {
 
 /* `*next_label` is the first label that the stream has not used. */
 void gcn_write_assembly(gcn_stream *s, const ir_inst *inst, uint32_t *next_label);
+/* Starts the scope that the module's assembly shares, unless that has been done. */
+void gcn_read_module_assembly(compilation *c);
+/* Of the code object; 0 outside HSA. */
+unsigned gcn_hsa_version(const compilation *c);
 
 #endif

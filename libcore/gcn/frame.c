@@ -5,6 +5,7 @@
  * same reason a caller saves only their active lanes around a call that clobbers them. */
 #include "gcn/frame.h"
 
+#include "gcn/jumps.h"
 #include "gcn/passes.h"
 
 typedef struct frame {
@@ -27,7 +28,8 @@ static regset registers_to_save(const ir_function *f) {
   regset_intersect(&saved, &f->layout->preserved);
   regset_subtract(&saved, &f->layout->reserved);
   regset_unite(&saved, &f->layout->lane_registers);
-  if (has_frame_pointer(f)) regset_add(&saved, gcn_of(f)->frame_register, 1);
+  if (has_frame_pointer(f) && f->layout->exit != ABI_EXIT_JUMP)
+    regset_add(&saved, gcn_of(f)->frame_register, 1);
   return saved;
 }
 
@@ -190,33 +192,53 @@ static void transfer_vgprs(frame *fr, bool is_write, const regset *which) {
 }
 
 /* Flipping exec reaches the inactive lanes with no register to spare. */
-static void transfer_saved_vgprs(frame *fr, bool is_write) {
+static void transfer_saved_vgprs(frame *fr, bool is_write, const regset *saved) {
   fr->base = fr->f->layout->stack_pointer;
-  transfer_vgprs(fr, is_write, &fr->saved);
+  transfer_vgprs(fr, is_write, saved);
   if (regset_next(&fr->saved_inactive, 0) == REG_COUNT) return;
   GCN_EMIT(&fr->b, GCN_MASK_OP(fr->f, S_NOT), gcn_exec(fr->f), gcn_exec(fr->f));
   transfer_vgprs(fr, is_write, &fr->saved_inactive);
   GCN_EMIT(&fr->b, GCN_MASK_OP(fr->f, S_NOT), gcn_exec(fr->f), gcn_exec(fr->f));
 }
 
-static void transfer_saved_sgprs(frame *fr, bool is_write) {
+static void transfer_saved_sgprs(frame *fr, bool is_write, const regset *which) {
   unsigned slot = fr->m->spill_slots[IR_BANK_SCALAR];
-  each_register(reg, &fr->saved, REG_SGPR0, REG_VGPR0) access_scalar_slot(fr, is_write, reg, slot++);
+  each_register(reg, &fr->saved, REG_SGPR0, REG_VGPR0) {
+    if (regset_has(which, reg)) access_scalar_slot(fr, is_write, reg, slot);
+    slot++;
+  }
 }
 
-static void add_prologue_and_epilogue(frame *fr) {
+/* A function that is only jumped to has all of the stack for itself, and is told nothing about it. */
+static bool starts_own_stack(const ir_function *f) {
+  const gcn_function *m = gcn_of(f);
+  return f->layout->exit == ABI_EXIT_JUMP && !f->layout->stack_bytes &&
+         (m->frame_bytes || m->has_calls || m->has_dynamic_stack);
+}
+
+static void add_prologue(frame *fr) {
   ir_function *f = fr->f;
   ir_operand stack_pointer = gcn_register(f->layout->stack_pointer, 1);
   ir_operand frame_pointer = gcn_register(fr->m->frame_register, 1);
   fr->b = ir_after(f, f->blocks.at[0]->first);
-  transfer_saved_vgprs(fr, true);
-  transfer_saved_sgprs(fr, true);
+  if (starts_own_stack(f)) GCN_EMIT(&fr->b, ISA_S_MOV_B32, stack_pointer, gcn_const(f, 0));
+  transfer_saved_vgprs(fr, true, &fr->saved);
+  transfer_saved_sgprs(fr, true, &fr->saved);
   if (has_frame_pointer(f)) GCN_EMIT(&fr->b, ISA_S_MOV_B32, frame_pointer, stack_pointer);
   if (has_frame_pointer(f) && fr->m->frame_bytes) add_to_register(fr, stack_pointer.reg, fr->m->frame_bytes);
-  fr->b = ir_before(f, vec_last(f->blocks)->last);
-  if (has_frame_pointer(f)) GCN_EMIT(&fr->b, ISA_S_MOV_B32, stack_pointer, frame_pointer);
-  transfer_saved_sgprs(fr, false);
-  transfer_saved_vgprs(fr, false);
+}
+
+/* A preserved register that carries an argument of the next function is not restored. */
+static void add_epilogue(frame *fr, ir_inst *exit) {
+  ir_function *f = fr->f;
+  regset restored = fr->saved;
+  if (gcn_is_jump(exit)) regset_subtract(&restored, &exit->call->layout->arguments.registers);
+  fr->b = ir_before(f, exit);
+  if (has_frame_pointer(f))
+    GCN_EMIT(&fr->b, ISA_S_MOV_B32, gcn_register(f->layout->stack_pointer, 1),
+             gcn_register(fr->m->frame_register, 1));
+  transfer_saved_sgprs(fr, false, &restored);
+  transfer_saved_vgprs(fr, false, &restored);
 }
 
 static void lay_out(frame *fr) {
@@ -249,10 +271,13 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   (void)c;
   (void)options;
   frame fr = {.f = f, .m = gcn_of(f), .base = gcn_of(f)->frame_register, .saved = registers_to_save(f)};
+  vec(ir_inst *) exits = {0};
+  vec_push(ir_scratch(f), exits, vec_last(f->blocks)->last);
   lay_out(&fr);
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
-      if (inst->op == IR_CALL) keep_lanes_across(&fr, inst);
+      if (inst->op == IR_CALL && gcn_is_jump(inst)) vec_push(ir_scratch(f), exits, inst);
+      if (inst->op == IR_CALL && !gcn_is_jump(inst)) keep_lanes_across(&fr, inst);
       if (inst->op == IR_ENTER_LANES) lower_region(&fr, inst);
       if (inst->op == IR_LEAVE_LANES) ir_unlink(inst);
       if (inst->op == IR_SPILL || inst->op == IR_RELOAD || inst->op == IR_PUT_LANE || inst->op == IR_GET_LANE)
@@ -261,7 +286,10 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   }
   if (fr.m->stack_start)
     ir_srcs(fr.m->stack_start)[0] = gcn_const(f, fr.m->frame_bytes << gcn_stack_scale(f));
-  if (!f->is_entry) add_prologue_and_epilogue(&fr);
+  if (!f->is_entry) {
+    add_prologue(&fr);
+    vec_each(exit, exits) add_epilogue(&fr, *exit);
+  }
   record_clobbers(f);
 }
 

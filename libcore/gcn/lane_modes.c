@@ -3,6 +3,7 @@
 
 #include "gcn/passes.h"
 #include "ir/build.h"
+#include "ir/intrinsic.h"
 
 typedef struct survey {
   bool needs_helpers, tracks_life, has_strict_lanes;
@@ -16,6 +17,11 @@ static bool reads_neighbours(const ir_inst *inst) {
          !(inst->image.variant & (IR_IMAGE_LOD | IR_IMAGE_LOD_ZERO | IR_IMAGE_DERIVATIVES));
 }
 
+static bool chooses_first_lanes(const ir_inst *inst) {
+  return inst->op == IR_START_LANES ? inst->imm != IR_START_OF_CALLEE
+                                    : inst->op == IR_TARGET_EFFECT && inst->imm == INTRINSIC_INIT_WHOLE_WAVE;
+}
+
 static survey take_survey(const ir_function *f) {
   survey found = {0};
   ir_each_block(block, f) {
@@ -25,7 +31,7 @@ static survey take_survey(const ir_function *f) {
       found.tracks_life |= inst->op == IR_KEEP_ALIVE || inst->op == IR_IS_ALIVE;
       found.has_strict_lanes |=
           inst->op == IR_SET_INACTIVE || (inst->op == IR_IN_LANES && inst->imm != IR_LANES_HELPERS);
-      if (inst->op == IR_START_LANES) found.start = inst;
+      if (chooses_first_lanes(inst)) found.start = inst;
     }
   }
   found.needs_helpers &= !strcmp(f->signature->convention, "amdgpu_ps");
@@ -35,7 +41,7 @@ static survey take_survey(const ir_function *f) {
 /* The hardware leaves exec undefined in such a shader, so nothing may come before. */
 static void move_to_start(ir_function *f, ir_inst *start) {
   ir_inst *params = f->blocks.at[0]->first;
-  const ir_inst *def = ir_def_of(f, ir_src(start, 0));
+  const ir_inst *def = start->src_count ? ir_def_of(f, ir_src(start, 0)) : NULL;
   if (start->block->index || (def && def != params))
     ir_fail(f, start, "exec can be initialised only in the first block, from a constant or an argument");
   ir_unlink(start);

@@ -50,6 +50,9 @@ regset gcn_call_clobbers(const ir_function *f, const ir_inst *call) {
   if (layout->internal && callee && callee->machine && gcn_of(callee)->has_clobbers)
     regset_intersect(&clobbers, &gcn_of(callee)->clobbers);
   regset_unite(&clobbers, &layout->results.registers);
+  regset borrowed = abi_frame_registers(layout), own = abi_frame_registers(f->layout);
+  regset_subtract(&borrowed, &own);
+  regset_unite(&clobbers, &borrowed);
   regset_add(&clobbers, REG_VCC, 2);
   if (layout->return_address != REG_NONE) regset_add(&clobbers, layout->return_address, 2);
   return clobbers;

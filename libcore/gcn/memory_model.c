@@ -9,13 +9,14 @@ static bool may_be_global(ir_memory memory, gcn_access access) {
 }
 
 static bool may_be_local(ir_memory memory) {
-  return memory.space == IR_SPACE_FLAT || memory.space == IR_SPACE_LOCAL;
+  return memory.space == IR_SPACE_FLAT || memory.space == IR_SPACE_LOCAL || memory.space == IR_SPACE_REGION;
 }
 
 /* Nothing outside the work-group sees its LDS, and nothing outside the lane its private memory. */
 static ir_scope scope_of(ir_memory memory, gcn_access access) {
   if (!memory.ordering) return IR_SCOPE_THREAD;
   if (may_be_global(memory, access)) return memory.scope;
+  if (memory.space == IR_SPACE_REGION) return MIN(memory.scope, IR_SCOPE_AGENT);
   return may_be_local(memory) ? MIN(memory.scope, IR_SCOPE_GROUP) : IR_SCOPE_THREAD;
 }
 

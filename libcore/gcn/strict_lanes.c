@@ -4,6 +4,7 @@
  *
  * No register keeps its inactive lanes from one such region to the next, so a value that goes on to another
  * block is carried there in a stack slot. */
+#include "abi/layout.h"
 #include "gcn/lane_modes.h"
 #include "ir/build.h"
 #include "ir/cfg.h"
@@ -35,6 +36,8 @@ static bool can_be_carried(const ir_function *f, ir_value v, const ir_block *use
   for (const ir_loop *loop = def->block->loop; !ir_loop_contains(loop, user); loop = loop->parent) {
     if (loop->divergent) return false;
   }
+  /* A function that is jumped to gets values in its inactive lanes too. */
+  if (def->op == IR_PARAMS) return f->layout->exit == ABI_EXIT_JUMP;
   return def->op == IR_PHI ? !def->block->waits : can_be_repeated(def);
 }
 
@@ -59,7 +62,7 @@ static void find_carried_values(const region *r, const inst_vec *roots) {
       ir_value v = ir_src(inst, i);
       const ir_block *user = inst->op == IR_PHI ? inst->block->logical.preds.at[i] : inst->block;
       ir_inst *def = ir_def_of(f, v);
-      bool is_near = def && def->block == user && def->op != IR_PHI;
+      bool is_near = def && def->block == user && def->op != IR_PHI && def->op != IR_PARAMS;
       if (is_near ? !can_be_repeated(def) : !can_be_carried(f, v, user)) continue;
       if (!is_near) give_slots(r, v);
       if (!seen[v]) vec_push(ir_scratch(f), work, def);
@@ -178,6 +181,9 @@ static void carry(region *r, ir_value v) {
   const ir_inst *def = ir_def_of(r->f, v);
   if (def->op == IR_PHI) {
     carry_phi(r, def, r->slots[v] - 1);
+  } else if (def->op == IR_PARAMS) {
+    open_region(r, def->next, r->mode, ir_undef(r->f, 32));
+    close_with_store(r, r->slots[v] - 1, v);
   } else {
     close_with_store(r, r->slots[v] - 1, open_region(r, def->block->last, r->mode, v));
   }

@@ -1,25 +1,22 @@
-/* Fills in the operands of inline assembly and assembles it into the stream, where it gets waits and
- * hazard fixes like any other code. */
-#include <ctype.h>
+/* Fills in the operands of inline assembly, assembles it, and decodes the bytes into the stream, where they
+ * get waits and hazard fixes like any other code. */
 #include <stdlib.h>
 
+#include "assembler/assembler.h"
 #include "gcn/assembly.h"
-#include "gcn/isa/parse.h"
+#include "ir/assembly.h"
 
-typedef struct span {
-  const char *text;
-  size_t length;
-} span;
-
-typedef struct assembler {
+typedef struct inliner {
   gcn_stream *s;
   const ir_function *f;
   const ir_inst *inst;
-  vec(span) labels;
-  uint32_t first_label;
-} assembler;
+  const object *o;
+  const object_section *code;
+  uint32_t *labels; /* by dword: the label of a branch target plus one, or 0 */
+  int64_t after_getpc;
+} inliner;
 
-static void print_operand(const assembler *a, buffer *out, const ir_operand *operand, char modifier) {
+static void print_operand(const inliner *a, buffer *out, const ir_operand *operand, char modifier) {
   if (!operand->value) {
     isa_print_register(out, operand->reg, operand->dwords);
     return;
@@ -29,7 +26,7 @@ static void print_operand(const assembler *a, buffer *out, const ir_operand *ope
 }
 
 /* `at` is behind a dollar sign. Returns where the reference ends. */
-static const char *substitute_one(const assembler *a, const gcn_assembly *assembly, buffer *out,
+static const char *substitute_one(const inliner *a, const gcn_assembly *assembly, buffer *out,
                                   const char *at) {
   if (*at == '$') {
     buffer_puts(out, "$");
@@ -39,16 +36,18 @@ static const char *substitute_one(const assembler *a, const gcn_assembly *assemb
   bool is_braced = *at == '{';
   char *end = NULL;
   unsigned long index = strtoul(at + is_braced, &end, 10);
+  /* That does no harm in a comment, and anywhere else the assembler quotes it. */
   if (end == at + is_braced || index >= assembly->operands.count)
-    ir_fail(a->f, a->inst, "inline assembly refers to an operand that it does not have: $%.8s", at);
-  print_operand(a, out, &a->inst->operands[assembly->operands.at[index]],
-                is_braced && *end == ':' ? end[1] : '\0');
+    buffer_puts(out, "<no such operand>");
+  else
+    print_operand(a, out, &a->inst->operands[assembly->operands.at[index]],
+                  is_braced && *end == ':' ? end[1] : '\0');
   size_t rest = is_braced ? strcspn(end, "}") : 0;
   return end + rest + (is_braced && end[rest]);
 }
 
-static const char *substitute(const assembler *a, const gcn_assembly *assembly) {
-  buffer out = {.arena = ir_scratch(a->f)};
+static const char *substitute(const inliner *a, const gcn_assembly *assembly) {
+  buffer out = {.arena = &ir_job(a->f)->arena};
   for (const char *at = assembly->text;;) {
     size_t plain = strcspn(at, "$");
     buffer_append(&out, at, plain);
@@ -57,52 +56,120 @@ static const char *substitute(const assembler *a, const gcn_assembly *assembly) 
   }
 }
 
-/* Takes the next line off `*text`, without its comment and its spaces. */
-static span next_line(const char **text) {
-  span line = {*text + strspn(*text, " \t\r"), 0};
-  size_t whole = strcspn(line.text, "\n");
-  *text = line.text + whole + (line.text[whole] != 0);
-  while (line.length < whole && line.text[line.length] != ';' &&
-         strncmp(line.text + line.length, "//", 2) != 0)
-    line.length++;
-  while (line.length && isspace((unsigned char)line.text[line.length - 1])) line.length--;
-  return *line.text == '#' ? (span){line.text, 0} : line;
+typedef struct piece {
+  asm_scope *scope;
+  const char *text;
+  bool is_in_function;
+  object *result;
+} piece;
+
+static void run_assembler(job *j, void *data) {
+  (void)j;
+  piece *p = data;
+  p->result = assemble_piece(p->scope, p->text, p->is_in_function);
 }
 
-/* Takes a label off the start of the line, if it has one. */
-static span take_label(span *line) {
-  span label = {line->text, 0};
-  while (label.length < line->length &&
-         (isalnum((unsigned char)label.text[label.length]) || strchr("_.$", label.text[label.length])))
-    label.length++;
-  if (!label.length || label.length == line->length || label.text[label.length] != ':') return (span){0};
-  size_t taken = label.length + 1 + strspn(label.text + label.length + 1, " \t");
-  *line = (span){line->text + taken, line->length - MIN(taken, line->length)};
-  return label;
+/* The assembler's place is a line of the text, which means nothing in the module's file. Null after a fault,
+ * with its cause. */
+static object *try_piece(job *j, piece p, const char **cause) {
+  uint32_t line = j->line;
+  job_run(j, run_assembler, &p);
+  j->line = line;
+  if (!p.result) *cause = arena_format(&j->arena, "%s", j->message + j->place.cause_start);
+  return p.result;
 }
 
-static uint32_t label_number(const assembler *a, span name) {
-  vec_each(label, a->labels) {
-    if (label->length == name.length && !memcmp(label->text, name.text, name.length))
-      return a->first_label + (uint32_t)(label - a->labels.at);
+void gcn_read_module_assembly(compilation *c) {
+  gcn_module *m = gcn_module_of(c);
+  if (m->assembly_scope) return;
+  m->assembly_scope = asm_scope_new(c->job, c->chip, c->os, gcn_hsa_version(c));
+  const char *text = ir_attribute_value(&c->module->flags, IR_MODULE_ASSEMBLY), *cause = NULL;
+  if (text) m->module_assembly = try_piece(c->job, (piece){m->assembly_scope, text, false, NULL}, &cause);
+  if (!cause) return;
+  c->job->function = NULL;
+  job_fail(c->job, "the module's assembly: %s", cause);
+}
+
+static void check_is_only_code(const inliner *a) {
+  vec_each(section, a->o->sections) {
+    if (section != a->code && section->size)
+      ir_fail(a->f, a->inst, "inline assembly cannot fill the section %s; the module's assembly can",
+              section->name);
   }
-  ir_fail(a->f, a->inst, "inline assembly names '%.*s', which is none of its labels", (int)name.length,
-          name.text);
+  vec_each(symbol, a->o->symbols) {
+    if (symbol->section >= 0 && symbol->linkage != IR_LINK_INTERNAL)
+      ir_fail(a->f, a->inst, "inline assembly cannot export its label '%s'", symbol->name);
+  }
+  if (a->code->size % 4) ir_fail(a->f, a->inst, "inline assembly must come to a whole number of dwords");
 }
 
-static void write_statement(const assembler *a, span line) {
-  isa_statement statement;
-  if (!isa_try_parse(a->s->chip, gcn_of(a->f)->wave_size, line.text, line.length, &statement))
-    ir_fail(a->f, a->inst, "inline assembly '%.*s': %s", (int)line.length, line.text, statement.problem);
-  if (!statement.symbol) {
-    *gcn_append(a->s, statement.inst.op) = statement.inst;
-    return;
+static unsigned decode_at(const inliner *a, uint64_t at, isa_inst *inst) {
+  unsigned size =
+      isa_decode(a->s->chip, gcn_of(a->f)->wave_size, a->code->bytes + at, a->code->size - at, inst);
+  uint32_t word;
+  memcpy(&word, a->code->bytes + at, sizeof word);
+  if (!size)
+    ir_fail(a->f, a->inst, "inline assembly: 0x%08x starts no instruction of %s", word, a->s->chip->name);
+  return size;
+}
+
+/* In dwords; negative unless the instruction, which ends at `end`, is a branch within the text. */
+static int64_t branch_target(const inliner *a, const isa_inst *inst, uint64_t end) {
+  int64_t target = (int64_t)end / 4 + (int16_t)inst->imm;
+  const isa_info *info = isa_info_of(inst->op);
+  bool is_plain_branch = (info->traits & ISA_BRANCH) && info->format == ISA_SOPP;
+  return is_plain_branch && target <= (int64_t)a->code->size / 4 ? target : -1;
+}
+
+static void number_labels(inliner *a, uint32_t *next_label) {
+  a->labels = arena_new(ir_scratch(a->f), uint32_t, a->code->size / 4 + 1);
+  bool *starts = arena_new(ir_scratch(a->f), bool, a->code->size / 4 + 1);
+  for (uint64_t at = 0; at < a->code->size;) {
+    isa_inst inst;
+    starts[at / 4] = true;
+    at += decode_at(a, at, &inst);
+    int64_t target = branch_target(a, &inst, at);
+    if (target >= 0 && !a->labels[target]) a->labels[target] = ++*next_label;
   }
-  if (!(isa_info_of(statement.inst.op)->traits & ISA_BRANCH))
-    ir_fail(a->f, a->inst, "inline assembly '%.*s': a symbol is supported only as a branch target",
-            (int)line.length, line.text);
-  gcn_append_branch(a->s, statement.inst.op,
-                    label_number(a, (span){statement.symbol, statement.symbol_length}));
+  for (uint64_t i = 0; i < a->code->size / 4; i++) {
+    if (a->labels[i] && !starts[i]) ir_fail(a->f, a->inst, "inline assembly branches into an instruction");
+  }
+}
+
+static bool has_literal(const isa_inst *inst) {
+  for (unsigned i = 0; i < ISA_MAX_SRCS; i++) {
+    if (inst->srcs[i].kind == ISA_LITERAL) return true;
+  }
+  return false;
+}
+
+static void relocate(const inliner *a, const object_relocation *r, const isa_inst *inst, uint64_t end) {
+  const char *name = a->o->symbols.at[r->symbol].name;
+  if (r->kind == RELOC_REL16)
+    ir_fail(a->f, a->inst, "inline assembly branches to '%s', which is none of its labels", name);
+  if (r->offset + 4 != end || !has_literal(inst))
+    ir_fail(a->f, a->inst, "inline assembly can have the address of '%s' only as an operand", name);
+  if (gcn_counts_from_getpc(r->kind) && !a->after_getpc)
+    ir_fail(a->f, a->inst, "inline assembly takes the distance to '%s' without an s_getpc_b64 before it",
+            name);
+  int64_t distance = gcn_counts_from_getpc(r->kind) ? (int64_t)r->offset - a->after_getpc : 0;
+  gcn_relocate_last(a->s, r->kind, name, (int32_t)(r->addend - distance));
+}
+
+static void append_code(inliner *a) {
+  uint32_t relocated = 0;
+  for (uint64_t at = 0;;) {
+    isa_inst inst;
+    if (a->labels[at / 4]) gcn_begin_block(a->s, a->labels[at / 4] - 1);
+    if (at == a->code->size) return;
+    at += decode_at(a, at, &inst);
+    int64_t target = branch_target(a, &inst, at);
+    if (target >= 0) gcn_append_branch(a->s, inst.op, a->labels[target] - 1);
+    if (target < 0) *gcn_append(a->s, inst.op) = inst;
+    if (inst.op == ISA_S_GETPC_B64) a->after_getpc = (int64_t)at;
+    while (relocated < a->code->relocations.count && a->code->relocations.at[relocated].offset < at)
+      relocate(a, &a->code->relocations.at[relocated++], &inst, at);
+  }
 }
 
 static void count_register(gcn_stream *s, unsigned reg) {
@@ -112,19 +179,17 @@ static void count_register(gcn_stream *s, unsigned reg) {
 }
 
 void gcn_write_assembly(gcn_stream *s, const ir_inst *inst, uint32_t *next_label) {
-  assembler a = {.s = s, .f = s->function, .inst = inst, .first_label = *next_label};
+  inliner a = {.s = s, .f = s->function, .inst = inst};
   const gcn_assembly *assembly = gcn_of(a.f)->assemblies.at[inst->imm];
-  const char *text = substitute(&a, assembly);
-  for (const char *at = text; *at;) {
-    span line = next_line(&at);
-    span label = take_label(&line);
-    if (label.length) vec_push(ir_scratch(a.f), a.labels, label);
-  }
-  for (const char *at = text; *at;) {
-    span line = next_line(&at);
-    if (take_label(&line).length) gcn_begin_block(s, (*next_label)++);
-    if (line.length) write_statement(&a, line);
-  }
+  const char *cause = NULL;
+  gcn_read_module_assembly(s->c);
+  a.o =
+      try_piece(s->c->job, (piece){s->c->gcn->assembly_scope, substitute(&a, assembly), true, NULL}, &cause);
+  if (!a.o) ir_fail(a.f, inst, "inline assembly: %s", cause);
+  a.code = a.o->sections.at;
+  check_is_only_code(&a);
+  number_labels(&a, next_label);
+  append_code(&a);
   for (unsigned reg = regset_next(&assembly->clobbers, 0); reg < REG_COUNT;
        reg = regset_next(&assembly->clobbers, reg + 1))
     count_register(s, reg);

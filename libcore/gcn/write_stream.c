@@ -2,6 +2,7 @@
  * are left out, and the remaining pseudo-instructions become real ones. */
 #include "gcn/annotate.h"
 #include "gcn/assembly.h"
+#include "gcn/jumps.h"
 #include "gcn/memory_model.h"
 #include "gcn/passes.h"
 
@@ -101,14 +102,17 @@ static isa_inst *write_plain(const writer *w, const ir_inst *inst) {
   isa_inst *out = gcn_append(w->s, gcn_op(inst));
   write_fields(inst, info, out);
   unsigned src_count = MIN(inst->src_count - (inst->flags & IR_PASSES_M0 ? 1U : 0), info->src_count);
-  for (unsigned i = 0; i < inst->def_count; i++)
-    write_operand(w, info, &info->defs[i], &ir_defs(inst)[i], &out->defs[i]);
+  /* An extra first result stands for a source that is rewritten. */
+  unsigned extra = (info->traits & ISA_SWAPS) && inst->def_count > info->def_count;
+  for (unsigned i = 0; i + extra < inst->def_count; i++)
+    write_operand(w, info, &info->defs[i], &ir_defs(inst)[i + extra], &out->defs[i]);
   for (unsigned i = 0; i < src_count; i++)
     write_operand(w, info, &info->srcs[i], &ir_srcs(inst)[i], &out->srcs[i]);
   /* A buffer's or an image's compare-and-swap returns its value in the first half of its data. */
   if ((info->traits & ISA_COMPARE_SWAP) && info->format >= ISA_MUBUF) out->defs[0].dwords /= 2;
+  if ((info->traits & ISA_NEEDS_GDS) && out->srcs[0].kind) out->srcs[0].dwords = 1;
   /* Writing a scalar register from the vector unit has hazards; vcc is worth them for the short form. */
-  bool has_unused_carry = inst->def_count == 2 && (ir_defs(inst)[1].flags & IR_KILL);
+  bool has_unused_carry = inst->def_count == 2 && !extra && (ir_defs(inst)[1].flags & IR_KILL);
   bool may_be_short =
       has_unused_carry && out->defs[1].reg == REG_VCC && isa_has_form(w->chip, gcn_op(inst), ISA_E32);
   if (has_unused_carry && !may_be_short && chip_has(w->chip, FEATURE_NULL_REGISTER))
@@ -206,16 +210,42 @@ static void write_trap(const writer *w, const ir_inst *inst) {
   }
 }
 
-static void write_call(const writer *w, const ir_call *call, bool is_tail) {
+static void move_scalars(const writer *w, unsigned to, unsigned from, unsigned count) {
+  for (unsigned i = 0; to != from && i < count; i++) {
+    isa_inst *move = gcn_append(w->s, ISA_S_MOV_B32);
+    move->defs[0] = isa_register(to + i, 1);
+    move->srcs[0] = isa_register(from + i, 1);
+  }
+}
+
+static void move_frame_registers(const writer *w, const abi_layout *to, const abi_layout *from) {
+  move_scalars(w, to->stack_pointer, from->stack_pointer, 1);
+  move_scalars(w, to->scratch_descriptor, from->scratch_descriptor, 4);
+}
+
+static void hand_on_mask(const writer *w, const ir_inst *jump) {
+  unsigned reg = gcn_next_mask_register(w->f, jump->call);
+  ir_each_src(src, jump) {
+    if (src->reg != reg || reg >= REG_VCC) continue;
+    move_scalars(w, REG_EXEC, reg, gcn_mask_dwords(w->f));
+  }
+}
+
+static void write_call(const writer *w, const ir_inst *inst) {
+  const ir_call *call = inst->call;
+  bool is_tail = gcn_is_jump(inst);
   unsigned target = gcn_call_target(call, is_tail);
   if (call->callee) gcn_append_address(w->s, target, call->callee - 1, 0);
+  if (call->layout->exit == ABI_EXIT_JUMP) hand_on_mask(w, inst);
+  move_frame_registers(w, call->layout, w->f->layout);
   gcn_append_call(w->s, call, target, is_tail);
+  move_frame_registers(w, w->f->layout, call->layout);
 }
 
 static void write_return(const writer *w, const ir_inst *inst) {
   abi_exit exit = w->f->layout->exit;
   if (inst->call) {
-    write_call(w, inst->call, true);
+    write_call(w, inst);
   } else if (!w->f->is_entry && exit == ABI_EXIT_RETURN) {
     gcn_append_return(w->s, w->f->layout->return_address);
   } else if (exit != ABI_EXIT_FALL_THROUGH) {
@@ -235,7 +265,7 @@ static void write_pseudo(writer *w, const ir_inst *inst) {
   case IR_BARRIER: write_barrier(w); break;
   case IR_END_WAVE: gcn_append(w->s, ISA_S_ENDPGM); break;
   case IR_TRAP: write_trap(w, inst); break;
-  case IR_CALL: write_call(w, inst->call, false); break;
+  case IR_CALL: write_call(w, inst); break;
   case IR_RETURN: write_return(w, inst); break;
   case IR_FENCE:
     gcn_order_before(w->s, inst->memory, GCN_FENCE);

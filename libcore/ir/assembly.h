@@ -7,6 +7,8 @@
 #include "ir/ir.h"
 
 #define IR_ASSEMBLY_PREFIX "asm "
+/* The key of the module flag that holds the assembly outside any function. */
+#define IR_MODULE_ASSEMBLY "module asm"
 
 static inline bool ir_is_assembly(const ir_inst *inst) {
   return inst->op == IR_INTRINSIC && !strncmp(inst->name, IR_ASSEMBLY_PREFIX, strlen(IR_ASSEMBLY_PREFIX));

@@ -8,6 +8,18 @@
 #include "ir/intrinsic_rows.h"
 #include "ir/spelling.h"
 
+/* What the first source of read_register and write_register stands for. */
+typedef enum ir_named_register {
+  IR_REGISTER_M0,
+  IR_REGISTER_EXEC_LOW,
+  IR_REGISTER_EXEC_HIGH,
+  IR_REGISTER_FLAT_SCRATCH_LOW,
+  IR_REGISTER_FLAT_SCRATCH_HIGH,
+} ir_named_register;
+
+/* With this `imm`, an IR_START_LANES has the mask that the jump behind it gives to its callee. */
+enum { IR_START_OF_CALLEE = 2 };
+
 typedef struct ir_intrinsic_info {
   const char *name;
   const char *roles; /* the table explains them */

@@ -15,6 +15,7 @@ typedef struct linker {
   object *o;
   input *inputs;
   size_t count;
+  bool is_partial; /* symbols may stay undefined */
   name_map names;
   const input **origins; /* by symbol: where it is defined, or first referred to */
 } linker;
@@ -121,7 +122,7 @@ static void copy_sections(const linker *l, const input *in) {
       object_relocation moved = {r->offset + in->offsets[i], r->addend, in->symbols[r->symbol], r->kind};
       const object_symbol *target = &l->o->symbols.at[moved.symbol];
       if (target->section == OBJECT_UNDEFINED && target->linkage != IR_LINK_WEAK &&
-          !is_loaders_symbol(target->name))
+          !is_loaders_symbol(target->name) && !l->is_partial)
         job_fail(l->job, "undefined symbol '%s', which %s refers to", target->name, in->name);
       vec_push(&l->job->arena, to->relocations, moved);
     }
@@ -181,6 +182,12 @@ static void check_call(const linker *l, const input *in, const object_function *
              theirs->name, in->name, theirs->layout.text, home, defined->layout.text);
 }
 
+static void keep_declaration(const linker *l, const input *in, const object_function *from) {
+  object_function *to = object_add_function(l->o, in->symbols[from->symbol]);
+  to->wave_size = from->wave_size;
+  to->layout = from->layout;
+}
+
 static void link_functions(linker *l) {
   for (const input *in = l->inputs; in < l->inputs + l->count; in++)
     vec_each(f, in->o->functions)
@@ -188,16 +195,20 @@ static void link_functions(linker *l) {
   object_function **defined = object_functions_by_symbol(l->o);
   for (const input *in = l->inputs; in < l->inputs + l->count; in++)
     vec_each(f, in->o->functions) check_call(l, in, f, defined[in->symbols[f->symbol]]);
+  for (const input *in = l->inputs; l->is_partial && in < l->inputs + l->count; in++)
+    vec_each(f, in->o->functions)
+      if (l->o->symbols.at[in->symbols[f->symbol]].section == OBJECT_UNDEFINED) keep_declaration(l, in, f);
   object_sum_resources(l->o);
 }
 
-object *object_link(job *j, object *const *inputs, const char *const *names, size_t count) {
-  if (!count) job_fail(j, "there is nothing to link");
+static object *link_objects(job *j, object *const *inputs, const char *const *names, size_t count,
+                            bool is_partial) {
   arena *a = &j->arena;
   linker l = {.job = j,
               .o = object_new(j, inputs[0]->chip, inputs[0]->os, inputs[0]->version),
               .inputs = arena_array(a, input, count),
-              .count = count};
+              .count = count,
+              .is_partial = is_partial};
   l.o->flags = inputs[0]->flags;
   size_t symbols = 0;
   for (size_t i = 0; i < count; i++) {
@@ -217,4 +228,28 @@ object *object_link(job *j, object *const *inputs, const char *const *names, siz
   for (size_t i = 0; i < count; i++) copy_sections(&l, &l.inputs[i]);
   link_functions(&l);
   return l.o;
+}
+
+object *object_link(job *j, object *const *inputs, const char *const *names, size_t count) {
+  if (!count) job_fail(j, "there is nothing to link");
+  return link_objects(j, inputs, names, count, false);
+}
+
+static void share_locals(const object *user, object *home) {
+  name_map wanted = name_map_new(&home->job->arena, user->symbols.count);
+  vec_each(symbol, user->symbols)
+    if (symbol->section == OBJECT_UNDEFINED) name_map_set(&wanted, symbol->name, 0);
+  vec_each(symbol, home->symbols) {
+    if (symbol->linkage != IR_LINK_INTERNAL || name_map_get(&wanted, symbol->name) == OBJECT_NO_SYMBOL)
+      continue;
+    symbol->linkage = IR_LINK_EXTERNAL;
+    symbol->visibility = IR_VISIBLE_HIDDEN;
+  }
+}
+
+object *object_merge(object *assembled, object *compiled) {
+  share_locals(assembled, compiled);
+  share_locals(compiled, assembled);
+  return link_objects(compiled->job, (object *[]){assembled, compiled},
+                      (const char *[]){"the module's assembly", "the module"}, 2, true);
 }

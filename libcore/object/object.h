@@ -226,6 +226,8 @@ buffer object_write(object *o, bool loadable);
 /* Joins relocatable objects into one, to be written or mapped. `names` are for messages. Refuses
  * undefined and duplicate symbols, other chips, and calls whose two sides have different layouts. */
 object *object_link(job *j, object *const *inputs, const char *const *names, size_t count);
+/* Joins the two parts of one module. They see each other's local symbols, and may leave some undefined. */
+object *object_merge(object *assembled, object *compiled);
 /* The whole object in llvm-mc's syntax. */
 buffer object_listing(const object *o);
 

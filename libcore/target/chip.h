@@ -93,8 +93,9 @@ typedef enum chip_feature {
   FEATURE_FLOAT_ADD_KEEPS_DENORMALS, /* a float atomic in global memory does */
   FEATURE_LOADS_TO_LDS,
   FEATURE_GDS,
-  FEATURE_EXPORT_BY_ROW,       /* and with no compressed form, valid mask or null target */
-  FEATURE_GWS_AUTO_REPLAY,     /* a wave-sync operation that was pre-empted is issued again by the hardware */
+  FEATURE_EXPORT_BY_ROW,   /* and with no compressed form, valid mask or null target */
+  FEATURE_POPS_REGISTER,   /* an operand tells which wave has left its ordered section of a pixel shader */
+  FEATURE_GWS_AUTO_REPLAY, /* a wave-sync operation that was pre-empted is issued again by the hardware */
   FEATURE_ORDERED_COUNT_STAGE, /* ds_ordered_count names the shader stage */
   FEATURE_PACKED_D16,
   FEATURE_IMAGES,

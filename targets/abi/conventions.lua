@@ -60,18 +60,23 @@ local conventions = {
   llvm22_chain = {
     base = "empty",
     vgpr_args = "v[8:254]",
-    sgpr_args = "s[0:31]",
+    sgpr_args = "s[0:91]",
     sgpr_overflow = "error",
     vgpr_overflow = "error",
     return_address = false,
+    stack_pointer = "s92",
+    frame_pointer = "s93",
     scratch_descriptor = "s[48:51]",
     exit = "jump",
   },
+
+  llvm22_chain_preserve = { base = "llvm22_chain", preserved = "v[8:255]", preserved_pools = true },
 
   c = { base = "llvm22_c" },
   fast = { base = "llvm22_fast" },
   amdgpu_gfx = { base = "llvm22_gfx" },
   chain = { base = "llvm22_chain" },
+  chain_preserve = { base = "llvm22_chain_preserve" },
 }
 
 for _, stage in ipairs { "ps", "vs", "gs", "es", "hs", "ls", "cs" } do

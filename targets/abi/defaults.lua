@@ -7,7 +7,7 @@ return {
     fastcc = "fast",
     amdgpu_gfx = "amdgpu_gfx",
     amdgpu_cs_chain = "chain",
-    amdgpu_cs_chain_preserve = "chain",
+    amdgpu_cs_chain_preserve = "chain_preserve",
     amdgpu_ps = "amdgpu_ps",
     amdgpu_vs = "amdgpu_vs",
     amdgpu_gs = "amdgpu_gs",

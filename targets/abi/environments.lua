@@ -50,6 +50,9 @@ local hsa_sgprs = {
   flat_scratch_init = true,
 }
 
+-- The queue is where gfx7 and gfx8 find the apertures of flat addresses.
+local bare_sgprs = { queue_ptr = true, kernarg_ptr = true }
+
 return {
   hsa_v4 = {
     os = "amdhsa",
@@ -86,7 +89,7 @@ return {
 
   amdpal = {
     os = "amdpal",
-    user_sgprs = { kernarg_ptr = true },
+    user_sgprs = bare_sgprs,
     scratch = "table",
     stage_scratch = "table",
     hidden = grid,
@@ -94,7 +97,7 @@ return {
 
   none = {
     os = "none",
-    user_sgprs = { kernarg_ptr = true },
+    user_sgprs = bare_sgprs,
     scratch = "relocations",
     stage_scratch = "relocations",
     header = nine_dwords,

@@ -9,7 +9,7 @@
 --
 -- A row is a name, its opcodes and its roles. The name lacks "llvm.amdgcn." unless it starts with "llvm.".
 -- The first opcode is taken that the chip has and that suits the sizes; "=N" gives it an immediate. A row
--- with none has code of its own in libcore/gcn/select/intrinsics.c. The roles are a character an argument:
+-- with none has code of its own in libcore/gcn/select/wave_state.c. The roles are a character an argument:
 --
 --   0 to 4  that source of the instruction     o  the result in lanes that are not written
 --   m       the value of m0                    w  a wave-sync resource, which goes in m0
@@ -55,6 +55,14 @@ end
 
 local function prefixed(prefix, names) return (names:gsub("%S+", prefix .. "%0")) end
 
+local function scaled(roles, names) return named("v_", "", roles, prefixed("cvt.scalef32.", names)) end
+
+local function each_pair(format, firsts, seconds)
+  return (firsts:gsub("%S+", function(first)
+    return (seconds:gsub("%S+", function(second) return format:format(first, second) end))
+  end))
+end
+
 return {
   group({ family = "Bytes and bits", kind = "pure",
     { "lerp", "v_lerp_u8", "012" },
@@ -86,6 +94,18 @@ return {
     named("v_", "", "012H", "cvt.pk.fp8.f32 cvt.pk.bf8.f32"),
     named("v_", "", "012i", "cvt.sr.fp8.f32 cvt.sr.bf8.f32"),
     named("v_", "", "012", with_eight_bit_pairs("dot4.f32"))),
+  group({ family = "Scaled and stochastic conversions", kind = "pure" },
+    scaled("01p", "f32.fp8 f32.bf8 pk.f32.fp4 pk.f16.fp4 pk.bf16.fp4"),
+    scaled("01P", each_pair("pk.%s.%s", "f32 f16 bf16", "fp8 bf8")),
+    scaled("201pH", "f16.fp8 f16.bf8"),
+    scaled("3012H", "pk.fp8.f32 pk.bf8.f32"),
+    scaled("201H", each_pair("pk.%s.%s", "fp8 bf8", "f16 bf16")),
+    scaled("201i", "pk.fp4.f16 pk.fp4.bf16"),
+    scaled("3012i", "pk.fp4.f32 " .. each_pair("sr.%s.%s", "fp8 bf8 pk.fp4", "f32 f16 bf16")),
+    scaled("01", each_pair("pk32.%s.%s", "f32 f16 bf16", "fp6 bf6")),
+    scaled("01", each_pair("pk32.%s.%s", "fp6 bf6", "f16 bf16")),
+    scaled("012", "2xpk16.fp6.f32 2xpk16.bf6.f32 " .. each_pair("sr.pk32.%s.%s", "fp6 bf6", "f32 f16 bf16")),
+    named("v_", "", "201H", "cvt.sr.f16.f32 cvt.sr.bf16.f32")),
   { family = "Dot products", kind = "pure", signed = true,
     { "sdot2", "v_dot2_i32_i16", "012c" },
     { "sdot4", "v_dot4_i32_i8 v_dot4_i32_iu8", "012c" },
@@ -99,6 +119,7 @@ return {
     { "sudot8", "v_dot8_i32_iu4", "n0n12c" },
     { "fdot2", "v_dot2_f32_f16", "012c" },
     { "fdot2.f32.bf16", "v_dot2_f32_bf16", "012c" },
+    { "fdot2c.f32.bf16", "v_dot2_f32_bf16", "012c" },
     { "fdot2.f16.f16", "v_dot2_f16_f16", "012" },
     { "fdot2.bf16.bf16", "v_dot2_bf16_bf16", "012" },
   },
@@ -115,6 +136,8 @@ return {
     { "ds.bpermute.fi.b32", "ds_bpermute_fi_b32", "03" },
     { "permlane16.var", "v_permlane16_var_b32", "201fb" },
     { "permlanex16.var", "v_permlanex16_var_b32", "201fb" },
+    { "permlane16.swap", "v_permlane16_swap_b32", "o0fb" },
+    { "permlane32.swap", "v_permlane32_swap_b32", "o0fb" },
   },
   { family = "Lanes", kind = "convergent", divergent = true, each_dword = true,
     { "permlane16", "v_permlane16_b32", "3012fb" },
@@ -158,12 +181,25 @@ return {
       f32.32x32x32.bf16 i32.16x16x128.i8 i32.32x32x64.i8 ]]
       .. with_eight_bit_pairs("f32.16x16x64 f32.32x32x32 f32.16x16x128 f32.32x32x64")))),
 
+  { family = "MFMA", kind = "effect", divergent = true,
+    { "ds.read.tr4.b64", "ds_load_b64_tr_b4", "0" },
+    { "ds.read.tr6.b96", "ds_load_b96_tr_b6", "0" },
+    { "ds.read.tr8.b64", "ds_load_b64_tr_b8", "0" },
+    { "ds.read.tr16.b64", "ds_load_b64_tr_b16", "0" },
+  },
+  { family = "Ray stacks", kind = "effect", divergent = true,
+    { "ds.bvh.stack.rtn", "ds_bvh_stack_rtn_b32 ds_bvh_stack_push4_pop1_rtn_b32", "034i" },
+    { "ds.bvh.stack.push4.pop1.rtn", "ds_bvh_stack_push4_pop1_rtn_b32 ds_bvh_stack_rtn_b32", "034i" },
+    { "ds.bvh.stack.push8.pop1.rtn", "ds_bvh_stack_push8_pop1_rtn_b32", "034i" },
+    { "ds.bvh.stack.push8.pop2.rtn", "ds_bvh_stack_push8_pop2_rtn_b64", "034i" },
+  },
+
   group({ family = "Counters in memory", kind = "effect", divergent = true,
     { "ds.ordered.add", "ds_ordered_count", "m0___qlu" },
     { "ds.ordered.swap", "ds_ordered_count=4096", "m0___qlu" },
     { "global.atomic.ordered.add.b64", "global_atomic_ordered_add_b64", "03" },
   }, named("", "", "m_", "ds.append ds.consume"), named("", "", "3i", "ds.add.gs.reg.rtn ds.sub.gs.reg.rtn")),
-  group({ family = "Global wave sync", kind = "effect", needs = "gws_auto_replay" },
+  group({ family = "Global wave sync", kind = "effect" },
     named("", "", "0w", "ds.gws.init ds.gws.barrier ds.gws.sema.br"),
     named("", "", "w", "ds.gws.sema.v ds.gws.sema.p ds.gws.sema.release.all")),
 
@@ -174,12 +210,18 @@ return {
     { "s.ttracedata", "s_ttracedata", "m" },
     { "s.wait.event.export.ready", "s_wait_event=2", "" },
     { "s.get.barrier.state", "s_get_barrier_state", "0" },
+    { "s.barrier.signal.isfirst", "s_barrier_signal_isfirst", "0" },
+    { "llvm.read_register", "", "i" },
+    { "llvm.write_register", "", "i0" },
   }, named("", "", "i", [[s.nop s.sleep s.sethalt s.setprio s.incperflevel s.decperflevel s.ttracedata.imm
       s.barrier.wait s.waitcnt s.wait.loadcnt s.wait.storecnt s.wait.samplecnt s.wait.bvhcnt s.wait.expcnt
       s.wait.dscnt s.wait.kmcnt]]),
     named("", "", "im", "s.sendmsg s.sendmsghalt"),
     named("", "", "0", "s.sleep.var s.barrier.signal"),
     named("", "", "", "s.get.waveid.in.workgroup")),
+  { family = "Wave control", kind = "effect", divergent = true, { "init.whole.wave", "", "" } },
+  { family = "Wave control", kind = "effect", needs = "pops_register", { "pops.exiting.wave.id", "", "" } },
+  { family = "Wave control", kind = "pure", needs = "group_ids_in_ttmp", { "wave.id", "", "" } },
   { family = "Wave control", kind = "convergent",
     { "s.getpc", "", "" },
     { "llvm.returnaddress", "", "_" },

@@ -18,17 +18,20 @@ trial.targets = {
 
 local SECONDS_ALLOWED = 10
 
-local function is_r600(name)
+local function generation_of(name)
   for _, chip in ipairs(wk.chips()) do
-    if chip.name == name then return not chip.generation:find("^gfx") end
+    if chip.name == name then return chip.generation end
   end
+  return "gfx"
 end
 
 --- The set of features that programs for a chip may have. The R600 family flushes denormals, and has no
---- halves, doubles or flat addresses.
+--- halves, doubles or flat addresses. Nor has gfx6 flat addresses.
 function trial.features_of(chip)
-  local allowed = { r600 = chip ~= nil and is_r600(chip) }
-  local lacks = allowed.r600 and { half = true, double = true, flat = true } or {}
+  local generation = generation_of(chip)
+  local allowed = { r600 = not generation:find("^gfx") }
+  local lacks = allowed.r600 and { half = true, double = true, flat = true }
+    or { flat = generation == "gfx6" }
   for _, feature in ipairs(generate.features) do allowed[feature] = not lacks[feature] end
   return allowed
 end

@@ -154,7 +154,7 @@ describe("the assembler", function()
       { ".long a * 2", "a.s:1: ", "expected the end" },
       { ".bss\n.long 1", "a.s:2: ", "only zeros" },
       { ".rodata\ns_endpgm", "a.s:2: ", "section of code" },
-      { ".macro m", "a.s:1: ", ".macro is not supported" },
+      { ".macro m", "a.s:1: ", ".endm is missing" },
       { '.ascii "open', "a.s:1: ", "does not end" },
       { "f:\n.size f, 100", "a.s: ", "does not lie within" },
       { '.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"', "a.s:1: ", "is for gfx1100, not gfx900" },

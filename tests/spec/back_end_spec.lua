@@ -237,7 +237,7 @@ describe("inline assembly", function()
   it("is refused with the statement that is wrong", function()
     local source = kernel '  %result = call i32 asm "v_frobnicate $0", "=v"()'
     local _, problem = compile(source, { chip = "gfx900" })
-    assert.matches("in function 'test': inline assembly 'v_frobnicate v%d+'", tostring(problem))
+    assert.matches("in function 'test': inline assembly: .*v_frobnicate v%d+", tostring(problem))
   end)
 end)
 

@@ -15,12 +15,11 @@ describe("docs/support.md", function()
   end)
 
   local calls = {
-    ["llvm.amdgcn.end.cf"] = "void $(i64 0)",
-    ["llvm.amdgcn.s.barrier.signal.isfirst"] = "i1 $(i32 -1)",
-    ["llvm.amdgcn.ds.bvh.stack.rtn"] = "{ i32, i32 } $(i32 0, i32 0, <4 x i32> zeroinitializer, i32 0)",
-    ["llvm.amdgcn.permlane16.swap"] = "{ i32, i32 } $(i32 0, i32 0, i1 0, i1 0)",
+    ["llvm.amdgcn.loop"] = "i1 $(i64 0)",
+    ["llvm.amdgcn.s.barrier.join"] = "void $(ptr addrspace(3) null)",
+    ["llvm.amdgcn.image.bvh8.intersect.ray"] = [[{ <10 x i32>, <3 x float>, <3 x float> } $(i64 0, float 0.0,
+      i8 0, <3 x float> zeroinitializer, <3 x float> zeroinitializer, i32 0, <4 x i32> zeroinitializer)]],
     ["llvm.amdgcn.tanh"] = "float $(float 1.0)",
-    ["llvm.write_register"] = 'void $(metadata !{!"m0"}, i32 0)',
   }
   for name in page:match("## Not supported(.-)\n## "):gmatch("\n| `([%w._]+)` |") do
     it("is right that " .. name .. " is refused by name", function()

@@ -1,6 +1,7 @@
 /* Makes the module's object from its encoded functions and its variables. */
 #include <stdlib.h>
 
+#include "gcn/assembly.h"
 #include "gcn/late/late.h"
 #include "object/from_module.h"
 
@@ -17,7 +18,7 @@ enum {
 typedef struct emitter {
   compilation *c;
   object_maker m;
-  uint32_t loader[2]; /* the symbols for GCN_SYMBOL_SCRATCH_RSRC0 and 1, or OBJECT_NO_SYMBOL */
+  uint32_t *outside; /* by outside name: the object's symbol plus one, or 0 */
 } emitter;
 
 static const char *attribute(const ir_function *f, const char *key, const char *otherwise) {
@@ -25,7 +26,7 @@ static const char *attribute(const ir_function *f, const char *key, const char *
   return value ? value : otherwise;
 }
 
-static unsigned hsa_version(const compilation *c) {
+unsigned gcn_hsa_version(const compilation *c) {
   if (c->os != TARGET_OS_AMDHSA) return 0;
   vec_each(symbol, c->module->symbols)
     if (symbol->function && symbol->function->layout && symbol->function->layout->entry)
@@ -37,9 +38,7 @@ static unsigned hsa_version(const compilation *c) {
   return (unsigned)version;
 }
 
-static const gcn_stream *stream_of(const emitter *e, uint32_t index) {
-  return e->c->gcn->streams ? e->c->gcn->streams[index] : NULL;
-}
+static const gcn_stream *stream_of(const emitter *e, uint32_t index) { return e->c->gcn->streams[index]; }
 
 static void define_function(emitter *e, uint32_t index) {
   const ir_symbol *source = &e->c->module->symbols.at[index];
@@ -71,13 +70,12 @@ static void define_symbols(emitter *e) {
 }
 
 static uint32_t referenced(emitter *e, uint32_t index) {
-  static const char *const loader_names[] = {"SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"};
   if (index >= GCN_SYMBOL_SCRATCH_RSRC0) {
     unsigned which = index - GCN_SYMBOL_SCRATCH_RSRC0;
     object_symbol symbol = {
-        .name = loader_names[which], .linkage = IR_LINK_EXTERNAL, .section = OBJECT_UNDEFINED};
-    if (e->loader[which] == OBJECT_NO_SYMBOL) e->loader[which] = object_add_symbol(e->m.o, symbol);
-    return e->loader[which];
+        .name = e->c->gcn->outside_names.at[which], .linkage = IR_LINK_EXTERNAL, .section = OBJECT_UNDEFINED};
+    if (!e->outside[which]) e->outside[which] = object_add_symbol(e->m.o, symbol) + 1;
+    return e->outside[which] - 1;
   }
   return object_referenced(&e->m, index);
 }
@@ -163,8 +161,9 @@ static void fill_code(emitter *e) {
 
 static void run_emit(compilation *c, const int32_t *options) {
   (void)options;
-  if (!c->gcn) c->gcn = arena_new(&c->job->arena, gcn_module, 1);
-  emitter e = {c, object_maker_new(c, hsa_version(c)), {OBJECT_NO_SYMBOL, OBJECT_NO_SYMBOL}};
+  const gcn_module *module = gcn_module_of(c);
+  emitter e = {c, object_maker_new(c, gcn_hsa_version(c)),
+               arena_new(&c->job->arena, uint32_t, module->outside_names.count)};
   define_symbols(&e);
   object_allocate_sections(e.m.o);
   fill_code(&e);
@@ -172,7 +171,8 @@ static void run_emit(compilation *c, const int32_t *options) {
   vec_each(flag, c->module->flags)
     if (!strcmp(flag->key, IR_PRINTF_FORMAT)) vec_push(&c->job->arena, e.m.o->printf_formats, flag->value);
   object_sum_resources(e.m.o);
-  c->gcn->object = e.m.o;
+  gcn_read_module_assembly(c);
+  c->gcn->object = module->module_assembly ? object_merge(module->module_assembly, e.m.o) : e.m.o;
 }
 
 object *gcn_object(compilation *c) { return c->gcn->object; }

@@ -20,6 +20,8 @@ typedef struct encoder {
 static void note_registers(object_resources *used, const gcn_inst *inst) {
   for (const gcn_span *span = inst->spans; span < inst->spans + inst->span_count; span++) {
     unsigned end = span->first + span->count;
+    used->uses_flat_scratch |=
+        (span->first & ~1) == REG_FLAT_SCRATCH && span < inst->spans + inst->write_count;
     if (span->first >= REG_AGPR0)
       used->agprs = MAX(used->agprs, end - REG_AGPR0);
     else if (span->first >= REG_VGPR0)
@@ -34,8 +36,8 @@ static void note_registers(object_resources *used, const gcn_inst *inst) {
 /* A relative value is added to the address that s_getpc gave, not to that of the literal. */
 static void add_relocation(encoder *e, const gcn_inst *inst) {
   uint32_t literal = e->count - 1;
-  bool absolute = inst->relocation == RELOC_ABS32_LO || inst->relocation == RELOC_ABS32_HI;
-  int64_t addend = inst->addend + (absolute ? 0 : 4 * (int64_t)(literal - e->after_getpc));
+  int64_t addend =
+      inst->addend + (gcn_counts_from_getpc(inst->relocation) ? 4 * (int64_t)(literal - e->after_getpc) : 0);
   vec_push(&e->s->c->job->arena, e->s->code.relocations,
            (object_relocation){4ULL * literal, addend, inst->target, inst->relocation});
 }

@@ -2,17 +2,23 @@
 
 #include "gcn/late/late.h"
 
+gcn_module *gcn_module_of(compilation *c) {
+  arena *a = &c->job->arena;
+  if (c->gcn) return c->gcn;
+  c->gcn = arena_new(a, gcn_module, 1);
+  c->gcn->streams = arena_new(a, gcn_stream *, c->module->symbols.count);
+  vec_push(a, c->gcn->outside_names, "SCRATCH_RSRC_DWORD0");
+  vec_push(a, c->gcn->outside_names, "SCRATCH_RSRC_DWORD1");
+  return c->gcn;
+}
+
 gcn_stream *gcn_stream_new(compilation *c, ir_function *f) {
   arena *a = &c->job->arena;
-  if (!c->gcn) {
-    c->gcn = arena_new(a, gcn_module, 1);
-    c->gcn->streams = arena_new(a, gcn_stream *, c->module->symbols.count);
-  }
   gcn_stream *s = arena_array(a, gcn_stream, 1);
   *s = (gcn_stream){.arena.job = c->job, .c = c, .chip = c->chip, .function = f, .hazards = hazard_tables};
   while (s->hazards->generation && strcmp(s->hazards->generation, c->chip->generation) != 0) s->hazards++;
   if (!s->hazards->generation) job_fail(c->job, "the hazards of %s are not known", c->chip->name);
-  c->gcn->streams[f->symbol] = s;
+  gcn_module_of(c)->streams[f->symbol] = s;
   return s;
 }
 
@@ -90,6 +96,20 @@ void gcn_append_symbol_move(gcn_stream *s, unsigned reg, uint32_t symbol, object
   inst->isa.defs[0] = isa_register(reg, 1);
   inst->isa.srcs[0] = (isa_operand){.kind = ISA_LITERAL};
   name_symbol(inst, kind, symbol, 0);
+}
+
+static uint32_t symbol_named(const compilation *c, const char *name) {
+  vec_each(symbol, c->module->symbols) {
+    if (!strcmp(symbol->name, name)) return (uint32_t)(symbol - c->module->symbols.at);
+  }
+  uint32_t index = 0;
+  while (index < c->gcn->outside_names.count && strcmp(c->gcn->outside_names.at[index], name) != 0) index++;
+  if (index == c->gcn->outside_names.count) vec_push(&c->job->arena, c->gcn->outside_names, name);
+  return GCN_SYMBOL_SCRATCH_RSRC0 + index;
+}
+
+void gcn_relocate_last(gcn_stream *s, object_relocation_kind kind, const char *name, int32_t addend) {
+  name_symbol(vec_last(vec_last(s->blocks).insts), kind, symbol_named(s->c, name), addend);
 }
 
 void gcn_append_call(gcn_stream *s, const ir_call *call, unsigned target, bool tail) {

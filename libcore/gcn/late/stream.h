@@ -79,17 +79,22 @@ typedef struct gcn_stream {
   object_annotations placed_annotations;
 } gcn_stream;
 
-/* Symbols that the loader defines. */
-enum { GCN_SYMBOL_SCRATCH_RSRC0 = 0x7ffffff0, GCN_SYMBOL_SCRATCH_RSRC1 };
+/* Symbols that the module lacks: two that the loader defines, and then those that inline assembly names. */
+enum { GCN_SYMBOL_SCRATCH_RSRC0 = 0x40000000, GCN_SYMBOL_SCRATCH_RSRC1 };
 
 enum { GCN_SHARED_CONTROLS = 512 };
 
 struct gcn_module {
   gcn_inst *controls[GCN_SHARED_CONTROLS]; /* a cache, by a hash of the opcode and the immediate */
   gcn_stream **streams;                    /* by symbol; null for what has no code yet */
+  vec(const char *) outside_names;         /* by symbol, from GCN_SYMBOL_SCRATCH_RSRC0 on */
+  struct asm_scope *assembly_scope;        /* null until some assembly is read */
+  object *module_assembly;                 /* then, of the text at the module's level, if it has any */
   object *object;                          /* from the emit pass */
 };
 
+/* Makes c->gcn if need be. */
+gcn_module *gcn_module_of(compilation *c);
 /* Makes the function's stream, and c->gcn if this is the first. */
 gcn_stream *gcn_stream_new(compilation *c, ir_function *f);
 
@@ -110,6 +115,13 @@ void gcn_append_wait(gcn_stream *s, unsigned kinds);
 void gcn_append_address(gcn_stream *s, unsigned reg, uint32_t symbol, int32_t addend);
 /* An s_mov_b32 of a symbol's value; `kind` is RELOC_ABS32_LO or RELOC_ABS32_HI. */
 void gcn_append_symbol_move(gcn_stream *s, unsigned reg, uint32_t symbol, object_relocation_kind kind);
+/* Makes the ISA_LITERAL operand of the last instruction stand for a symbol, of the module or not. */
+void gcn_relocate_last(gcn_stream *s, object_relocation_kind kind, const char *name, int32_t addend);
+/* Whether the value is added to what s_getpc gave. The addend then leaves out the literal's distance from
+ * that. */
+static inline bool gcn_counts_from_getpc(unsigned kind) {
+  return kind >= RELOC_GOTPCREL32_LO && kind <= RELOC_REL32_HI;
+}
 /* Calls the address in the pair at `target`. If `tail`, jumps there for good. */
 void gcn_append_call(gcn_stream *s, const ir_call *call, unsigned target, bool tail);
 /* Jumps to the address in the pair at `return_address`. */

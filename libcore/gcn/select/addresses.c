@@ -9,6 +9,9 @@ access_kind vector_access_kind(const selector *s, ir_space space) {
     if (!chip_has(s->chip, FEATURE_FLAT)) refuse(s, "an access through a flat address");
     return BY_FLAT;
   case IR_SPACE_LOCAL: return BY_LDS;
+  case IR_SPACE_REGION:
+    if (!chip_has(s->chip, FEATURE_GDS)) refuse(s, "an access to region memory (GDS)");
+    return BY_LDS;
   case IR_SPACE_PRIVATE: return chip_has(s->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH) ? BY_SCRATCH : BY_BUFFER;
   case IR_SPACE_GLOBAL:
   case IR_SPACE_CONSTANT:

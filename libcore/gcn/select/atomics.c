@@ -49,9 +49,8 @@ isa_op buffer_atomic_opcode(unsigned operation, unsigned bits) {
 isa_op gcn_atomic_opcode(const chip *c, ir_space space, unsigned operation, unsigned bits, bool returns) {
   const atomic_ops *ops = &atomics[operation][bits == 64];
   bool is_flat = space == IR_SPACE_FLAT || !chip_has(c, FEATURE_GLOBAL_AND_SCRATCH);
-  isa_op op = space == IR_SPACE_LOCAL ? (returns ? ops->lds_returning : ops->lds)
-              : is_flat               ? ops->flat
-                                      : ops->global;
-  if (space != IR_SPACE_LOCAL && !chip_has(c, FEATURE_FLAT)) op = ops->buffer;
+  bool is_ds = space == IR_SPACE_LOCAL || space == IR_SPACE_REGION;
+  isa_op op = is_ds ? (returns ? ops->lds_returning : ops->lds) : is_flat ? ops->flat : ops->global;
+  if (!is_ds && !chip_has(c, FEATURE_FLAT)) op = ops->buffer;
   return op != ISA_INVALID && isa_has(c, op) ? op : ISA_INVALID;
 }

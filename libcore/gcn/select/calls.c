@@ -1,7 +1,8 @@
 /* Parameters, calls, returns and the stack. The ABI pass has fixed every register already.
  *
- * The return address is an ordinary value from the parameters to the return. A tail call is a return
- * that has a `call`, and whose sources are the callee's arguments. */
+ * The return address is an ordinary value from the parameters to the return. gcn/jumps.h has the forms of
+ * a tail call. */
+#include "gcn/jumps.h"
 #include "gcn/select/selector.h"
 
 static bool is_tail_call(const ir_inst *inst) {
@@ -12,7 +13,8 @@ static void note_calls_and_allocas(const selector *s) {
   gcn_function *m = gcn_of(s->f);
   ir_each_block(block, s->g) {
     ir_each_inst(inst, block) {
-      m->has_calls |= inst->op == IR_CALL && !is_tail_call(inst);
+      /* An entry sets up the stack even for a function that it jumps to. */
+      m->has_calls |= inst->op == IR_CALL && (s->f->is_entry || !is_tail_call(inst));
       m->has_dynamic_stack |=
           inst->op == IR_ALLOCA || inst->op == IR_STACK_SAVE || inst->op == IR_STACK_RESTORE;
     }
@@ -110,15 +112,36 @@ static ir_inst *emit_transfer(selector *s, ir_op op, unsigned def_count, const o
   return inst;
 }
 
+/* A jump would abandon lanes that wait elsewhere. A chain promises that there are none. */
+static void settle_jump(const selector *s, ir_call *call) {
+  bool is_required = call->must_tail || call->layout->exit != ABI_EXIT_RETURN;
+  if (call->tail && (!s->b.block->next_waiting || s->next_mask)) return;
+  if (is_required || (call->tail && call->layout->stack_bytes))
+    ir_fail(s->f, s->inst, "%s must be a jump of the whole wave, but lanes may go different ways here",
+            call->must_tail ? "a musttail call" : "this call");
+  call->tail = false;
+}
+
+static void add_next_mask(selector *s, operand_vec *srcs, const ir_call *call) {
+  unsigned reg = gcn_next_mask_register(s->f, call);
+  if (!call->tail || reg >= REG_VCC) refuse(s, "a change of exec at this call");
+  add_fixed_source(s, srcs, gcn_value(s->next_mask), reg);
+  s->next_mask = 0;
+}
+
 void select_call(selector *s) {
-  const ir_call *call = s->inst->call;
-  bool is_tail = is_tail_call(s->inst);
+  ir_call *call = s->inst->call;
+  settle_jump(s, call);
+  bool is_tail = call->tail;
   operand_vec srcs = fixed_sources(s, 1);
+  if (s->next_mask) add_next_mask(s, &srcs, call);
   if (!call->callee) add_fixed_source(s, &srcs, source(s, 0), gcn_call_target(call, is_tail));
   if (is_tail && s->return_address && call->layout->return_address != REG_NONE)
     add_fixed_source(s, &srcs, gcn_value(s->return_address), call->layout->return_address);
-  if (is_tail) emit_transfer(s, IR_RETURN, 0, &srcs);
-  if (!is_tail) define_fixed_results(s, emit_transfer(s, IR_CALL, s->inst->def_count, &srcs));
+  if (is_tail_call(s->inst))
+    emit_transfer(s, IR_RETURN, 0, &srcs);
+  else
+    define_fixed_results(s, emit_transfer(s, IR_CALL, s->inst->def_count, &srcs));
 }
 
 void select_return(selector *s) {

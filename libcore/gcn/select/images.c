@@ -73,13 +73,6 @@ static isa_op wanted_opcode(const ir_inst *inst) {
   return ISA_INVALID;
 }
 
-static isa_op image_opcode(const selector *s) {
-  isa_op op = wanted_opcode(s->inst);
-  if (op == ISA_INVALID) refuse(s, "this kind of image access");
-  if (!has_op(s, op)) refuse(s, arena_format(ir_scratch(s->f), "an access that needs %s", isa_name(op)));
-  return op;
-}
-
 /* Takes `count` sources from `*next` on. */
 static ir_operand take_tuple(selector *s, unsigned *next, unsigned count, ir_bank bank) {
   *next += count;
@@ -147,7 +140,12 @@ static unsigned result_dwords(const selector *s) {
 
 void select_image(selector *s) {
   const ir_inst *generic = s->inst;
-  isa_op op = image_opcode(s);
+  isa_op op = wanted_opcode(generic);
+  if (op == ISA_INVALID) refuse(s, "this kind of image access");
+  if (!has_op(s, op)) {
+    select_missing(s, arena_format(ir_scratch(s->f), "an access that needs %s", isa_name(op)));
+    return;
+  }
   ir_operand srcs[GCN_IMAGE_ADDRESSES + ISA_MAX_IMAGE_ADDRESSES] = {GCN_ABSENT, GCN_ABSENT, GCN_ABSENT,
                                                                     GCN_ABSENT};
   unsigned next = DESCRIPTOR_DWORDS, dwords = result_dwords(s);

@@ -16,28 +16,31 @@ typedef struct draft {
 
 static const char *name_of(const selector *s) { return ir_intrinsics[s->inst->imm].name; }
 
-static _Noreturn void refuse_arguments(const selector *s) {
+void refuse_arguments(const selector *s) {
   refuse(s, arena_format(ir_scratch(s->f), "%s with these arguments, in wave%u,", name_of(s),
                          gcn_of(s->f)->wave_size));
 }
 
-static unsigned result_dwords(const selector *s, isa_op op) {
+unsigned result_dwords_of(const selector *s, isa_op op) {
   return isa_def_dwords(s->chip, gcn_of(s->f)->wave_size, &(isa_inst){.op = (uint16_t)op}, 0);
+}
+
+static bool is_on_chip(const selector *s, const gcn_intrinsic *row) {
+  if (row->needs != FEATURE_COUNT && !chip_has(s->chip, row->needs)) return false;
+  return !row->choices[0].op || has_op(s, row->choices[0].op) ||
+         (row->choices[1].op && has_op(s, row->choices[1].op));
 }
 
 /* A counter in the GDS may be wider than what its user asks for. */
 static gcn_choice choose(const selector *s, const gcn_intrinsic *row) {
-  bool has_one = false;
   for (unsigned i = 0; i < COUNT_OF(row->choices) && row->choices[i].op; i++) {
     isa_op op = row->choices[i].op;
-    if (!has_op(s, op) || (row->needs != FEATURE_COUNT && !chip_has(s->chip, row->needs))) continue;
-    unsigned dwords = result_dwords(s, op);
+    if (!has_op(s, op)) continue;
+    unsigned dwords = result_dwords_of(s, op) + (isa_info_of(op)->traits & ISA_SWAPS ? 1 : 0);
     if (isa_info_of(op)->traits & ISA_NEEDS_GDS ? dwords >= s->inst->def_count : dwords == s->inst->def_count)
       return row->choices[i];
-    has_one = true;
   }
-  if (has_one) refuse_arguments(s);
-  refuse(s, name_of(s));
+  refuse_arguments(s);
 }
 
 static ir_operand take_dword(selector *s, draft *d) {
@@ -145,8 +148,14 @@ static ir_operand in_place(selector *s, ir_operand x, const isa_operand_info *ki
   return is_constant(s, x) && (kind->places & ISA_IN_CONSTANT) ? x : in_bank(s, x, IR_BANK_SCALAR);
 }
 
+/* Wave sync reads one dword, but from where a pair could start. The stream drops the other half. */
+static ir_operand in_aligned_register(selector *s, ir_operand x) {
+  if (!x.value || !chip_has(s->chip, FEATURE_ALIGNED_VGPRS)) return x;
+  return collect_dwords(s, GCN_LIST(x, gcn_value(ir_undef(s->f, 32))), IR_BANK_VECTOR);
+}
+
 /* For whatever is not plain arithmetic. A matrix accumulates in place, which also keeps the elements that
- * the instruction does not write. */
+ * the instruction does not write. A source that is rewritten comes back as an extra first result. */
 static ir_inst *emit_in_registers(selector *s, draft *d) {
   unsigned count = d->info->src_count;
   for (unsigned i = 0; i < count; i++) d->srcs[i] = in_place(s, d->srcs[i], &d->info->srcs[i]);
@@ -155,9 +164,15 @@ static ir_inst *emit_in_registers(selector *s, draft *d) {
   if (keeps_old) d->srcs[count++] = in_bank(s, d->old, IR_BANK_VECTOR);
   if (keeps_old || (d->info->traits & ISA_MATRIX)) d->srcs[count - 1].flags |= IR_TIED;
   ir_bank bank = d->info->defs[0].places & ISA_IN_VGPR ? IR_BANK_VECTOR : IR_BANK_SCALAR;
-  ir_operand result = d->info->def_count ? gcn_new_result(s->f, bank, result_dwords(s, d->op)) : GCN_ABSENT;
+  ir_operand result =
+      d->info->def_count ? gcn_new_result(s->f, bank, result_dwords_of(s, d->op)) : GCN_ABSENT;
 
-  ir_inst *inst = gcn_emit(&s->b, d->op, d->info->def_count, &result, count, d->srcs);
+  bool swaps = d->info->traits & ISA_SWAPS;
+  ir_operand results[] = {swaps ? gcn_new_result(s->f, IR_BANK_VECTOR, 1) : result, result};
+  if (swaps) d->srcs[0].flags |= IR_TIED;
+  if (d->info->traits & ISA_NEEDS_GDS && !d->info->def_count && count)
+    d->srcs[0] = in_aligned_register(s, d->srcs[0]);
+  ir_inst *inst = gcn_emit(&s->b, d->op, d->info->def_count + swaps, results, count, d->srcs);
   inst->imm = d->flags;
   if (d->info->traits & ISA_MATRIX) {
     inst->flags |= IR_LATE_KILL;
@@ -168,13 +183,15 @@ static ir_inst *emit_in_registers(selector *s, draft *d) {
 
 static bool is_plain_arithmetic(const draft *d) {
   return (gcn_is_valu_format(d->info->format) || d->info->format == ISA_SALU) &&
-         !(d->info->traits & (ISA_MATRIX | ISA_SIDE_EFFECT)) && !(d->flags & (GCN_FORM_DPP | GCN_FORM_DPP8));
+         !(d->info->traits & (ISA_MATRIX | ISA_SIDE_EFFECT | ISA_SWAPS)) &&
+         !(d->flags & (GCN_FORM_DPP | GCN_FORM_DPP8));
 }
 
-static void define_result(selector *s, ir_operand result) {
+void define_result(selector *s, ir_operand result) {
   ir_operand dwords[MOST_DWORDS];
   split_dwords(s, result, dwords);
-  for (unsigned i = 0; i < s->inst->def_count; i++) define(s, ir_def(s->inst, i), dwords[i]);
+  for (unsigned i = 0; i < MIN(s->inst->def_count, dwords_of(s, result)); i++)
+    define(s, ir_def(s->inst, i), dwords[i]);
 }
 
 /* An ordering of the narrowest scope adds no instruction, but keeps the scheduler away. */
@@ -199,57 +216,16 @@ static void select_by_row(selector *s, const gcn_intrinsic *row) {
   if (s->inst->op == IR_TARGET_EFFECT) pin(inst);
   if (!inst->def_count) return;
   ir_defs(inst)->flags |= d.result_flags;
-  define_result(s, result_of(inst, 0));
-}
-
-static ir_operand read_scalar(selector *s, isa_op op, uint16_t immediate) {
-  ir_operand result = gcn_new_result(s->f, IR_BANK_SCALAR, result_dwords(s, op));
-  ir_inst *inst = gcn_emit(&s->b, op, 1, &result, 0, NULL);
-  inst->offset = immediate;
-  pin(inst);
-  return result;
-}
-
-/* If the high half changed while the low one was read, the moment of that change will do. */
-static ir_operand read_cycles(selector *s) {
-  enum { CYCLES = 29, CYCLES_HIGH = 30, SHORT_COUNTER_BITS = 20 };
-  if (has_op(s, ISA_S_MEMTIME)) return read_scalar(s, ISA_S_MEMTIME, 0);
-  if (!chip_has(s->chip, FEATURE_SPLIT_WAIT_COUNTERS))
-    return join_halves(s, read_scalar(s, ISA_S_GETREG_B32, isa_hwreg(CYCLES, 0, SHORT_COUNTER_BITS)),
-                       number(s, 0));
-  ir_operand before = read_scalar(s, ISA_S_GETREG_B32, isa_hwreg(CYCLES_HIGH, 0, 32));
-  ir_operand low = read_scalar(s, ISA_S_GETREG_B32, isa_hwreg(CYCLES, 0, 32));
-  ir_operand high = read_scalar(s, ISA_S_GETREG_B32, isa_hwreg(CYCLES_HIGH, 0, 32));
-  ir_operand is_steady = scc_of(ALU_WITH_SCC(s, ISA_S_CMP_EQ_U32, before, high));
-  return join_halves(s, ALU(s, ISA_S_CSELECT_B32, low, number(s, 0), is_steady), high);
-}
-
-/* Not every chip extends the 48 bits itself. */
-static ir_operand read_program_counter(selector *s) {
-  halves pc = halves_of(s, read_scalar(s, ISA_S_GETPC_B64, 0));
-  return join_halves(s, pc.low, extend32(s, IR_SEXT, pc.high, 16));
-}
-
-static ir_operand lane_mask(selector *s) {
-  unsigned dwords = gcn_mask_dwords(s->f);
-  if (s->inst->src_count < dwords) refuse_arguments(s);
-  return source_tuple(s, 0, dwords, IR_BANK_SCALAR);
-}
-
-static ir_operand return_address(selector *s) {
-  return gcn_value(s->return_address ? s->return_address : ir_const(s->f, 64, 0));
+  define_result(s, result_of(inst, inst->def_count - 1U));
+  if (d.info->traits & ISA_SWAPS) define(s, ir_def(s->inst, s->inst->def_count - 1U), result_of(inst, 0));
 }
 
 void select_intrinsic(selector *s) {
   const gcn_intrinsic *row = &gcn_intrinsics[s->inst->imm];
-  bool gives_mask = s->inst->imm == INTRINSIC_INVERSE_BALLOT;
-  if (s->inst->def_count && gives_mask != (result_bits(s) == 1)) refuse_arguments(s);
-  if (!row->choices[0].op && s->inst->def_count != (gives_mask ? 1 : 2)) refuse_arguments(s);
-  switch (s->inst->imm) {
-  case INTRINSIC_INVERSE_BALLOT: define(s, ir_def(s->inst, 0), lane_mask(s)); break;
-  case INTRINSIC_READCYCLECOUNTER: define_result(s, read_cycles(s)); break;
-  case INTRINSIC_S_GETPC: define_result(s, read_program_counter(s)); break;
-  case INTRINSIC_RETURNADDRESS: define_result(s, return_address(s)); break;
-  default: select_by_row(s, row);
-  }
+  if (!is_on_chip(s, row) && s->inst->imm == INTRINSIC_READSTEADYCOUNTER)
+    define_result(s, gcn_value(ir_const(s->f, 64, 0))); /* as LLVM defines it where there is no such clock */
+  else if (!is_on_chip(s, row))
+    select_missing(s, name_of(s));
+  else if (!select_wave_state(s))
+    select_by_row(s, row);
 }

@@ -24,6 +24,15 @@ void select_intrinsic(selector *s);
 void select_buffer(selector *s);
 void select_load_to_lds(selector *s);
 
+/* wave_state.c. False leaves s->inst to its row. */
+bool select_wave_state(selector *s);
+
+_Noreturn void refuse_arguments(const selector *s);
+unsigned result_dwords_of(const selector *s, isa_op op);
+/* Makes the dwords of `result` the first results of s->inst. */
+void define_result(selector *s, ir_operand result);
+/* A copy made under one exec is no good under another. */
+void forget_copies(selector *s);
 /* Keeps the instruction, and keeps it in its place. */
 void pin(ir_inst *inst);
 /* Fills the first three sources of a buffer instruction. `offset` may be absent. */

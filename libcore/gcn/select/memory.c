@@ -85,6 +85,14 @@ static void use_two_offsets(selector *s, address *a, unsigned element_bytes) {
   a->offset = first | (first + 1) << 8;
 }
 
+/* m0 has the base of the GDS in its high half, and the size in its low one. */
+static ir_inst *in_gds(selector *s, ir_inst *inst) {
+  const abi_entry *entry = s->f->layout->entry;
+  inst->imm |= ISA_GDS;
+  return with_m0(s, inst,
+                 number(s, entry && entry->gds_bytes ? MIN(entry->gds_bytes, UINT16_MAX) : UINT16_MAX));
+}
+
 static ir_inst *emit_access(selector *s, isa_op op, const address *a, ir_operand result, ir_operand data,
                             ir_operand data2) {
   if (!has_op(s, op)) refuse(s, arena_format(ir_scratch(s->f), "an access that needs %s", isa_name(op)));
@@ -95,7 +103,7 @@ static ir_inst *emit_access(selector *s, isa_op op, const address *a, ir_operand
   inst->offset = a->offset;
   inst->memory = s->inst->memory;
   if (data.value) inst->flags |= IR_MUST_STAY;
-  return inst;
+  return inst->memory.space == IR_SPACE_REGION ? in_gds(s, inst) : inst;
 }
 
 static bool can_load_into_scalars(const selector *s, unsigned bits) {

@@ -29,6 +29,7 @@ typedef struct selector {
   u32_vec copies;      /* by machine value and bank: the latest copy of it in that bank */
   uint32_t *slot_offsets;
   ir_value return_address;
+  ir_value next_mask; /* the exec that the coming jump hands on, or 0 */
   rebased_address rebased;
   ir_value constant_tuples[4]; /* the latest first */
 } selector;
@@ -126,8 +127,8 @@ typedef enum access_kind {
   BY_GLOBAL,
   BY_FLAT,
   BY_SCRATCH,
-  BY_BUFFER, /* private memory, through the scratch descriptor */
-  BY_LDS,
+  BY_BUFFER,            /* private memory, through the scratch descriptor */
+  BY_LDS,               /* or the GDS */
   BY_ADDRESS_IN_BUFFER, /* global memory, on chips with no flat addresses */
   ACCESS_KIND_COUNT
 } access_kind;
@@ -166,5 +167,7 @@ void select_shader_operation(selector *s);
 /* A copy of s->inst's opcode and facts, with empty operands. */
 ir_inst *emit_pseudo(selector *s, ir_op op, unsigned def_count, unsigned src_count);
 _Noreturn void refuse(const selector *s, const char *what);
+/* For an instruction that the chip lacks: refuses it, or traps there if its function is meant for others. */
+void select_missing(selector *s, const char *what);
 
 #endif

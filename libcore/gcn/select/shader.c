@@ -1,5 +1,5 @@
 /* Exports, interpolation, and changes of exec that control flow does not explain. */
-#include "gcn/select/selector.h"
+#include "gcn/select/intrinsics.h"
 
 static ir_operand vector_source(selector *s, unsigned i) { return in_bank(s, source(s, i), IR_BANK_VECTOR); }
 static ir_operand last_source(selector *s) { return source(s, s->inst->src_count - 1U); }
@@ -33,13 +33,14 @@ static void select_export(selector *s) {
 }
 
 static ir_operand interpolate(selector *s, isa_op op, unsigned count, ir_operand *srcs) {
+  enum { PLACE_BITS = 0x7f7f033f }; /* LLVM too drops the bits that the encoding has no room for */
   if (!has_op(s, op)) refuse(s, "this kind of interpolation");
   const isa_info *info = isa_info_of(op);
   ir_operand result = gcn_new_result(s->f, IR_BANK_VECTOR, 1);
   ir_inst *inst = gcn_emit(&s->b, op, 1, &result, count, srcs);
   if (info->traits & ISA_TIED) ir_srcs(inst)[count - 1].flags |= IR_TIED;
   if (info->traits & ISA_READS_M0) inst = with_m0(s, inst, last_source(s));
-  inst->offset = info->format == ISA_VINTERP ? 0 : s->inst->offset;
+  inst->offset = info->format == ISA_VINTERP ? 0 : s->inst->offset & PLACE_BITS;
   /* With 16 banks the first step takes two passes, and reads its source again in the second. */
   if (op == ISA_V_INTERP_LDS_P1_F32 && chip_has(s->chip, FEATURE_16_LDS_BANKS)) inst->flags |= IR_LATE_KILL;
   inst->memory = (ir_memory){.space = IR_SPACE_LOCAL};
@@ -47,7 +48,7 @@ static ir_operand interpolate(selector *s, isa_op op, unsigned count, ir_operand
 }
 
 static ir_operand first_step_of_half(selector *s) {
-  enum { PARAMETER_P0 = 2 << 24, PLACE = 0xffff };
+  enum { PARAMETER_P0 = 2 << 24, PLACE = 0x33f };
   ir_operand weight = vector_source(s, 0);
   if (!chip_has(s->chip, FEATURE_16_LDS_BANKS))
     return interpolate(s, ISA_V_INTERP_P1LL_F16, GCN_LIST(weight));
@@ -88,8 +89,7 @@ static ir_operand interpolation(selector *s) {
   }
 }
 
-/* A copy made under one exec is no good under another. */
-static void forget_copies(selector *s) {
+void forget_copies(selector *s) {
   s->copies.count = 0;
   s->rebased = (rebased_address){0};
 }
@@ -118,10 +118,19 @@ static ir_operand leave_lanes(selector *s) {
   return source(s, 1);
 }
 
+static ir_operand as_lane_mask(selector *s, ir_operand x) {
+  if (dwords_of(s, x) == gcn_mask_dwords(s->f)) return x;
+  return dwords_of(s, x) == 1 ? join_halves(s, x, number(s, 0)) : halves_of(s, x).low;
+}
+
 /* Either a mask, or a count of lanes in seven bits of an argument. */
 static void start_lanes(selector *s) {
   ir_function *f = s->f;
   unsigned wave_size = gcn_of(f)->wave_size;
+  if (s->inst->imm == IR_START_OF_CALLEE) {
+    s->next_mask = as_lane_mask(s, source(s, 0)).value;
+    return;
+  }
   if (!s->inst->imm) {
     ir_operand mask = gcn_value(ir_const(f, wave_size, ir_const_value(f, source(s, 0).value)));
     GCN_EMIT(&s->b, GCN_MASK_OP(f, S_MOV), gcn_exec(f), in_bank(s, mask, IR_BANK_SCALAR));

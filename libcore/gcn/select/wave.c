@@ -47,9 +47,13 @@ static ir_operand aperture(selector *s) {
       .high;
 }
 
+/* An undefined symbol of the private space is a number that the loader supplies. */
 static ir_operand symbol_address(selector *s) {
-  ir_operand result = gcn_new_result(s->f, IR_BANK_SCALAR, 2);
+  const ir_symbol *symbol = &s->f->module->symbols.at[s->inst->imm];
+  bool is_number = !symbol->function && !symbol->defined && symbol->space == IR_SPACE_PRIVATE;
+  ir_operand result = gcn_new_result(s->f, IR_BANK_SCALAR, is_number ? 1 : 2);
   ir_set_def(s->f, emit_pseudo(s, IR_SYMBOL, 1, 0), 0, result.value);
+  if (is_number) return add32(s, result, number(s, (uint32_t)s->inst->offset));
   return result_bits(s) == 32 ? halves_of(s, result).low : result;
 }
 

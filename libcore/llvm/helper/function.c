@@ -218,6 +218,7 @@ static void start_function(importer *im, LLVMValueRef source, ir_function *f) {
   memset(&im->reached, 0, sizeof im->reached);
   memset(&im->origins, 0, sizeof im->origins);
   memset(&im->phis, 0, sizeof im->phis);
+  memset(&im->kept_registers, 0, sizeof im->kept_registers);
   memset(&im->frozen, 0, sizeof im->frozen);
 }
 

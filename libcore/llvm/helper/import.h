@@ -46,6 +46,12 @@ typedef struct pending_phi {
   ir_inst **leaves;
 } pending_phi;
 
+/* A register in which inline assembly leaves a value for a later statement. */
+typedef struct kept_register {
+  const char *code; /* as in a constraint */
+  uint32_t slot;
+} kept_register;
+
 enum {
   MD_RANGE,
   MD_FPMATH,
@@ -90,6 +96,7 @@ typedef struct importer {
     vec(imported_block *) reached; /* each after its dominators */
     vec(imported_block *) origins; /* by the index of one of our blocks */
     vec(pending_phi) phis;
+    vec(kept_register) kept_registers;
     u32_vec frozen; /* values that passed through a freeze */
   };
 } importer;
@@ -102,6 +109,8 @@ _Noreturn void import_refuse(importer *im, const char *format, ...) PRINTF_LIKE(
 LLVMValueRef *import_metadata(importer *im, LLVMValueRef owner, unsigned kind, unsigned *count);
 /* Null unless `value` is a metadata string. */
 const char *import_metadata_string(importer *im, LLVMValueRef value);
+/* Null unless `value` is a metadata node of one string. */
+const char *import_metadata_name(importer *im, LLVMValueRef value);
 
 /* types.c */
 

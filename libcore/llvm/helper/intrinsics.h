@@ -49,6 +49,7 @@ intrinsic_importer intrinsic_lanewise;
 /* A hint: no code, and an undefined result. */
 intrinsic_importer intrinsic_ignored;
 intrinsic_importer intrinsic_first_argument;
+intrinsic_importer intrinsic_chain;
 /* The row's immediate. */
 intrinsic_importer intrinsic_constant;
 

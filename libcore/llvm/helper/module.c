@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "ir/assembly.h"
 #include "ir/cfg.h"
 #include "llvm/helper/import.h"
 
@@ -60,6 +61,13 @@ const char *import_metadata_string(importer *im, LLVMValueRef value) {
   unsigned length;
   const char *text = value ? LLVMGetMDString(value, &length) : NULL;
   return text ? arena_string(&im->job->arena, text, length) : NULL;
+}
+
+const char *import_metadata_name(importer *im, LLVMValueRef value) {
+  LLVMValueRef text = NULL;
+  if (!LLVMIsAMDNode(value) || LLVMGetMDNodeNumOperands(value) != 1) return NULL;
+  LLVMGetMDNodeOperands(value, &text);
+  return import_metadata_string(im, text);
 }
 
 static void import_flags(importer *im, LLVMModuleRef source) {
@@ -238,6 +246,23 @@ static void declare(importer *im, LLVMValueRef source, steps *definitions) {
   if (declared && symbol.defined) vec_push(a, *definitions, (step){im, source, global->symbol, define});
 }
 
+/* A number that the loader supplies is an undefined symbol of the private space, where no object can have a
+ * variable. The map of globals finds it by the metadata that names it. */
+static void declare_relocated_constants(importer *im, LLVMModuleRef source) {
+  LLVMValueRef callee = LLVMGetNamedFunction(source, "llvm.amdgcn.reloc.constant");
+  for (LLVMUseRef use = callee ? LLVMGetFirstUse(callee) : NULL; use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef node = LLVMIsACallInst(LLVMGetUser(use)) ? LLVMGetOperand(LLVMGetUser(use), 0) : NULL;
+    const char *name = node ? import_metadata_name(im, node) : NULL;
+    if (!name || !*name || pointer_map_get(&im->globals, node)) continue;
+    LLVMValueRef variable = LLVMGetNamedGlobal(source, name);
+    if (LLVMGetNamedFunction(source, name) || (variable && needs_symbol(variable))) continue;
+    imported_global global = {.symbol = im->module->symbols.count};
+    pointer_map_set(&im->globals, node, arena_copy(&im->job->arena, &global, sizeof global));
+    vec_push(&im->job->arena, im->module->symbols,
+             (ir_symbol){.name = name, .linkage = IR_LINK_EXTERNAL, .align = 1, .space = IR_SPACE_PRIVATE});
+  }
+}
+
 /* For something that is no symbol of ours, and that the object would lack without a word. */
 static void add_refusal(importer *im, const char *name, const char *what) {
   vec_push(&im->job->arena, im->module->symbols, (ir_symbol){.name = name, .linkage = IR_LINK_EXTERNAL});
@@ -261,6 +286,16 @@ static void import_aliases(importer *im, LLVMModuleRef source) {
     if (linkage_of(alias) != IR_LINK_INTERNAL && !job_run(im->job, export_alias, &s))
       add_refusal(im, name_of(im, alias, s.symbol), take_refusal(im));
   }
+}
+
+static void import_module_assembly(importer *im, LLVMModuleRef source) {
+  arena *a = &im->job->arena;
+  size_t length;
+  const char *text = LLVMGetModuleInlineAsm(source, &length);
+  if (length && im->narrow_pointers)
+    add_refusal(im, IR_MODULE_ASSEMBLY, "inline assembly");
+  else if (length)
+    vec_push(a, im->module->flags, (ir_attribute){IR_MODULE_ASSEMBLY, arena_string(a, text, length)});
 }
 
 static void dispose_folder(void *folder) { LLVMDisposeBuilder(folder); }
@@ -289,9 +324,10 @@ ir_module *import_module(job *j, LLVMModuleRef source, const char *name) {
     declare(&im, f, &definitions);
   for (LLVMValueRef v = LLVMGetFirstGlobal(source); v; v = LLVMGetNextGlobal(v))
     declare(&im, v, &definitions);
+  declare_relocated_constants(&im, source);
   vec_each(definition, definitions) attempt(*definition);
   import_aliases(&im, source);
-  if (*LLVMGetModuleInlineAsm(source, &(size_t){0})) add_refusal(&im, "module asm", "inline assembly");
+  import_module_assembly(&im, source);
   job_pop_cleanup(j);
   return im.module;
 }

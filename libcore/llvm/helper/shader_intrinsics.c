@@ -93,6 +93,12 @@ static const imported *import_plain(importer *im, LLVMValueRef call, const intri
   return result;
 }
 
+static const imported *import_relocated(importer *im, LLVMValueRef call, const intrinsic *row) {
+  (void)row;
+  const imported_global *global = pointer_map_get(&im->globals, LLVMGetOperand(call, 0));
+  return global ? intrinsic_result(im, call, ir_build(&im->b, IR_SYMBOL, 32, global->symbol, 0, NULL)) : NULL;
+}
+
 const intrinsic shader_intrinsics[] = {
     {"amdgcn.exp", import_export, IR_EXPORT, 0},
     {"amdgcn.exp.compr", import_export, IR_EXPORT, IR_EXPORT_COMPRESSED},
@@ -124,5 +130,8 @@ const intrinsic shader_intrinsics[] = {
     {"amdgcn.strict.wwm", import_on_dwords, IR_IN_LANES, IR_LANES_WAVE},
     {"amdgcn.wwm", import_on_dwords, IR_IN_LANES, IR_LANES_WAVE},
     {"amdgcn.set.inactive", import_on_dwords, IR_SET_INACTIVE, 0},
+    {"amdgcn.set.inactive.chain.arg", import_on_dwords, IR_SET_INACTIVE, 0},
+    {"amdgcn.cs.chain", intrinsic_chain, 0, 0},
+    {"amdgcn.reloc.constant", import_relocated, 0, 0},
     {0},
 };

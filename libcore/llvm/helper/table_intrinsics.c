@@ -4,6 +4,12 @@
 
 static unsigned bits_of(const ir_type *type) { return type->leaves * ir_type_element(type)->bits; }
 
+/* The result of an instruction that also rewrites a source: its own, and then that dword. */
+static bool is_pair(const ir_type *type) {
+  return type->kind == IR_TYPE_STRUCT && type->count == 2 && type->leaves == 2 &&
+         type->members[1]->bits == 32 && type->members[0]->bits && type->members[0]->bits % 32 == 0;
+}
+
 void import_add_dwords(importer *im, u32_vec *values, const imported *value) {
   unsigned count = divide_up(bits_of(value->type), 32);
   ir_value *dwords = arena_array(ir_scratch(im->f), ir_value, count);
@@ -51,6 +57,13 @@ static const imported *import_each_dword(importer *im, LLVMValueRef call, unsign
   return import_from_pieces(im, type, arguments->count, results);
 }
 
+static const imported *pair_of(importer *im, const ir_type *type, unsigned count, const ir_value *dwords) {
+  imported *pair = import_new(im, type);
+  pair->leaves[0] = ir_collect(&im->b, count - 1, dwords);
+  pair->leaves[1] = dwords[count - 1];
+  return pair;
+}
+
 static const imported *import_whole(importer *im, LLVMValueRef call, unsigned row) {
   const ir_type *type = import_type(im, LLVMTypeOf(call));
   u32_vec srcs = {0};
@@ -64,21 +77,22 @@ static const imported *import_whole(importer *im, LLVMValueRef call, unsigned ro
     else
       import_add_dwords(im, &srcs, argument);
   }
-  unsigned count = divide_up(bits_of(type), 32);
+  unsigned count = is_pair(type) ? type->members[0]->bits / 32 + 1 : divide_up(bits_of(type), 32);
   ir_inst *inst = import_emit_intrinsic(im, row, count, srcs.count, srcs.at);
   inst->memory = memory;
   if (!count) return import_new_result(im, call);
   if (bits_of(type) == 1 || bits_of(type) == 16) ir_new_def(im->f, inst, 0, bits_of(type));
   ir_value *results = arena_array(ir_scratch(im->f), ir_value, count);
   for (unsigned i = 0; i < count; i++) results[i] = ir_def(inst, i);
-  return import_from_pieces(im, type, count, results);
+  return is_pair(type) ? pair_of(im, type, count, results) : import_from_pieces(im, type, count, results);
 }
 
 const imported *intrinsic_from_table(importer *im, LLVMValueRef call, const intrinsic *row) {
   const ir_intrinsic_info *info = &ir_intrinsics[row->imm];
   const ir_type *type = import_type(im, LLVMTypeOf(call));
   unsigned count = LLVMGetNumArgOperands(call);
-  if (im->narrow_pointers || count != strlen(info->roles) || (type->kind != IR_TYPE_VOID && !is_flat(type)))
+  if (im->narrow_pointers || count != strlen(info->roles) ||
+      (type->kind != IR_TYPE_VOID && !is_flat(type) && (info->each_dword || !is_pair(type))))
     return NULL;
   for (unsigned i = 0; i < count; i++) {
     if (!is_flat(import_operand(im, call, i)->type)) return NULL;

@@ -87,17 +87,67 @@ static const imported *add_leaving_lanes(importer *im, LLVMValueRef call, const 
   return intrinsic_result(im, call, ir_op2(&im->b, row->op, so_far, now));
 }
 
+/* The first dword of the register that the call names, if it has `bits` bits. */
+static bool find_register(importer *im, LLVMValueRef call, unsigned bits, ir_named_register *first) {
+  const char *name = import_metadata_name(im, LLVMGetOperand(call, 0));
+  if (!name) return false;
+  *first = IR_REGISTER_M0;
+  if (!strcmp(name, "m0")) return bits == 32;
+  if (import_take_prefix(&name, "exec"))
+    *first = IR_REGISTER_EXEC_LOW;
+  else if (import_take_prefix(&name, "flat_scratch"))
+    *first = IR_REGISTER_FLAT_SCRATCH_LOW;
+  else
+    return false;
+  *first += !strcmp(name, "_hi");
+  return *name ? bits == 32 && (!strcmp(name, "_lo") || !strcmp(name, "_hi")) : bits == 64;
+}
+
+static ir_value read_dword(importer *im, ir_named_register reg) {
+  if (reg != IR_REGISTER_EXEC_LOW && reg != IR_REGISTER_EXEC_HIGH)
+    return ir_def(
+        import_emit_intrinsic(im, INTRINSIC_READ_REGISTER, 1, 1, (ir_value[]){ir_const(im->f, 32, reg)}), 0);
+  ir_value halves[2];
+  ir_split(&im->b, active_lanes(im), 2, halves);
+  return halves[reg == IR_REGISTER_EXEC_HIGH];
+}
+
 static const imported *read_register(importer *im, LLVMValueRef call, const intrinsic *row) {
   (void)row;
-  LLVMValueRef node = LLVMGetOperand(call, 0), text = NULL;
-  if (LLVMGetMDNodeNumOperands(node) != 1) return NULL;
-  LLVMGetMDNodeOperands(node, &text);
-  const char *name = import_metadata_string(im, text);
   unsigned bits = import_type(im, LLVMTypeOf(call))->bits;
-  if (!name || !import_take_prefix(&name, "exec") || bits != (*name ? 32 : 64)) return NULL;
-  if (*name && strcmp(name, "_lo") != 0 && strcmp(name, "_hi") != 0) return NULL;
-  ir_value lanes = ir_op2_imm(&im->b, IR_LSHR, active_lanes(im), strcmp(name, "_hi") ? 0 : 32);
-  return intrinsic_result(im, call, ir_resize(&im->b, IR_ZEXT, bits, lanes));
+  ir_named_register first;
+  ir_value dwords[2];
+  if (!find_register(im, call, bits, &first)) return NULL;
+  for (unsigned i = 0; i < bits / 32; i++) dwords[i] = read_dword(im, first + i);
+  return intrinsic_result(im, call, ir_collect(&im->b, bits / 32, dwords));
+}
+
+/* Both dwords are read before exec can change under the second. */
+static void write_dwords(importer *im, ir_named_register first, ir_value whole) {
+  ir_value dwords[2];
+  unsigned count = ir_bits(im->f, whole) / 32;
+  ir_split(&im->b, ir_op1(&im->b, IR_READ_FIRST_LANE, whole), count, dwords);
+  for (unsigned i = 0; i < count; i++)
+    import_emit_intrinsic(im, INTRINSIC_WRITE_REGISTER, 0, 2,
+                          (ir_value[]){ir_const(im->f, 32, first + i), dwords[i]});
+}
+
+static const imported *write_register(importer *im, LLVMValueRef call, const intrinsic *row) {
+  (void)row;
+  ir_value value = import_scalar_operand(im, call, 1);
+  ir_named_register first;
+  if (!find_register(im, call, ir_bits(im->f, value), &first)) return NULL;
+  write_dwords(im, first, value);
+  return import_new_result(im, call);
+}
+
+static const imported *rejoin_lanes(importer *im, LLVMValueRef call, const intrinsic *row) {
+  ir_value mask = import_scalar_operand(im, call, 0);
+  unsigned bits = ir_bits(im->f, mask);
+  if (bits != 32 && bits != 64) return NULL;
+  write_dwords(im, IR_REGISTER_EXEC_LOW,
+               ir_op2(&im->b, row->op, ir_resize(&im->b, IR_ZEXT, bits, active_lanes(im)), mask));
+  return import_new_result(im, call);
 }
 
 /* The low bits of a hardware register, as s_getreg names them. */
@@ -187,7 +237,10 @@ const intrinsic wave_intrinsics[] = {
     {"amdgcn.wave.reduce.fmax", reduce, IR_FMAX, 0},
     {"amdgcn.wave.shuffle", shuffle, 0, 0},
     {"amdgcn.if.break", add_leaving_lanes, IR_OR, 0},
+    {"amdgcn.end.cf", rejoin_lanes, IR_OR, 0},
     {"read_register", read_register, 0, 0},
+    {"read_volatile_register", read_register, 0, 0},
+    {"write_register", write_register, 0, 0},
     {"get.fpmode", get_mode, 0, CONTROLS},
     {"get.fpenv", get_environment, 0, 0},
     {"set.fpenv", set_environment, 0, 0},

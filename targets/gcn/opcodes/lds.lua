@@ -142,11 +142,11 @@ return {
   { operands = "x2 = x1", traits = "side_effect needs_gds", addressing = "- - -",
     { "ds_{add,sub}_gs_reg_rtn", gfx11 = 122, gfx12 = false },
   },
-  { operands = "x1 = x1 x4", traits = "side_effect",
+  { operands = "x1 = x1 x4", traits = "side_effect swaps",
     { "ds_bvh_stack_rtn_b32", gfx11 = 173, gfx12 = false },
     { "ds_bvh_stack_push4_pop1_rtn_b32", gfx12 = 224 },
   },
-  { operands = "S = x1 x8", traits = "side_effect",
+  { operands = "S = x1 x8", traits = "side_effect swaps",
     { "ds_bvh_stack_push8_{pop1_rtn_b32,pop2_rtn_b64}", gfx12 = 225 },
   },
 }
