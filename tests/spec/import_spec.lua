@@ -361,7 +361,7 @@ end)
 
 describe("what has no generic form", function()
   local examples = {
-    ["llvm.amdgcn.end.cf"] = "define void @f() { call void @llvm.amdgcn.end.cf(i64 0) ret void }",
+    ["llvm.amdgcn.loop"] = "define void @f() { call i1 @llvm.amdgcn.loop(i64 0) ret void }",
     ["a pointer of address space 9"] =
       "define i32 @f(ptr addrspace(9) %p) { %x = load i32, ptr addrspace(9) %p ret i32 %x }",
     ["floats of 128 bits"] = "define fp128 @f(fp128 %x) { %y = fadd fp128 %x, %x ret fp128 %y }",

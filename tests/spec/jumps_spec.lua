@@ -25,7 +25,8 @@ describe("a musttail call", function()
 
   it("is a jump at any exit that the whole wave takes", function()
     for _, chip in ipairs(CHIPS) do
-      lanes.check(chip, { prelude = SAME .. stepping("odd", "even", "inreg") .. stepping("even", "odd", "inreg"),
+      lanes.check(chip, {
+        prelude = SAME .. stepping("odd", "even", "inreg") .. stepping("even", "odd", "inreg"),
         code = "%s = call i32 @odd(i32 inreg 3000, i32 %a) %r = add i32 %s, %b",
         wanted = function(lane) return 100 + 8 * lane + 1500 * 7 end })
     end
