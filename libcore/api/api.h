@@ -60,7 +60,7 @@ void api_watch(api_call *call);
 void api_watch_options(api_call *call, const wk_options *options);
 /* Refuses an input that is past the limit. */
 void api_check_input(api_call *call, wk_bytes input);
-/* The input without a byte-order mark. Refuses text that is not UTF-8 by its mark. */
+/* Text with no byte-order mark, and with line feeds. Refuses UTF-16, and leaves binary input as it is. */
 wk_bytes api_text_input(api_call *call, wk_bytes input);
 
 /* A handle is one block from the host's allocator, which starts with this. */

@@ -253,6 +253,9 @@ static _Noreturn void refuse_with_least_budget(compile_request *r) {
 static void compile(api_call *call, void *data) {
   compile_request *r = data;
   begin(call, r);
+  if (r->module->is_llvm && !r->module->source.size)
+    vec_push(&call->job.arena, r->c.warnings,
+             arena_format(&call->job.arena, "%s: the input is empty", r->module->name));
   if (r->options->engine == API_ENGINE_LLVM) {
     r->file = compile_with_llvm(r);
   } else if (!job_run(r->c.job, attempt, r)) {

@@ -36,12 +36,22 @@ static bool starts_with(wk_bytes input, const char *magic) {
   return input.size >= strlen(magic) && !memcmp(input.data, magic, strlen(magic));
 }
 
+/* Where lines end in a bare carriage return, the first comment would swallow the rest. */
+static wk_bytes with_line_feeds(api_call *call, wk_bytes text) {
+  if (memchr(text.data, '\n', text.size) || memchr(text.data, 0, text.size)) return text;
+  char *copy = arena_copy(&call->job.arena, text.data, text.size);
+  for (size_t i = 0; i < text.size; i++)
+    if (copy[i] == '\r') copy[i] = '\n';
+  return (wk_bytes){copy, text.size};
+}
+
 wk_bytes api_text_input(api_call *call, wk_bytes input) {
   static const char utf8_mark[] = "\xEF\xBB\xBF";
   if (starts_with(input, "\xFF\xFE") || starts_with(input, "\xFE\xFF"))
     job_fail(&call->job, "the text is in UTF-16; save it as UTF-8");
   size_t mark = starts_with(input, utf8_mark) ? strlen(utf8_mark) : 0;
-  return input.size ? (wk_bytes){input.data + mark, input.size - mark} : (wk_bytes){"", 0};
+  return input.size ? with_line_feeds(call, (wk_bytes){input.data + mark, input.size - mark})
+                    : (wk_bytes){"", 0};
 }
 
 static void parse(api_call *call, void *data) {
