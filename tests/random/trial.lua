@@ -3,6 +3,7 @@ local Random = require "tests.random.random"
 local generate = require "tests.random.generate"
 local host = require "wavekiln.host"
 local pipelines = require "tests.random.pipelines"
+local shader = require "tests.random.shader"
 local write = require "tests.random.write"
 local wk = require "wavekiln"
 
@@ -25,6 +26,8 @@ local function generation_of(name)
   return "gfx"
 end
 
+local function runs_as_shader(chip) return generation_of(chip) == "r600" or generation_of(chip) == "r700" end
+
 --- The set of features that programs for a chip may have. The R600 family flushes denormals, and has no
 --- halves, doubles or flat addresses. Nor has gfx6 flat addresses.
 function trial.features_of(chip)
@@ -33,6 +36,7 @@ function trial.features_of(chip)
   local lacks = allowed.r600 and { half = true, double = true, flat = true }
     or { flat = generation == "gfx6" }
   for _, feature in ipairs(generate.features) do allowed[feature] = not lacks[feature] end
+  for _, feature in ipairs(runs_as_shader(chip) and shader.lacks or {}) do allowed[feature] = false end
   return allowed
 end
 
@@ -96,11 +100,15 @@ local function over_budget(program, options)
   return ("over budget: %d VGPRs"):format(used)
 end
 
-local function simulate(case, input, program, expected)
-  local given, out = launch(case, input)
+local function run_kernel(_, program, given)
   local ran, fault = program:run("test", given)
-  if not ran then return "simulator: " .. fault end
-  return out:bytes() ~= expected and difference(case, out:bytes(), expected) or nil
+  return ran and given.args[1]:bytes(), fault
+end
+
+local function simulate(case, input, program, expected, run)
+  local got, fault = run(case, program, (launch(case, input)))
+  if not got then return "simulator: " .. fault end
+  return got ~= expected and difference(case, got, expected) or nil
 end
 
 -- A budget may be refused, but then the one that the refusal names must work. Returns the options used too.
@@ -121,9 +129,12 @@ local function compare(case, module, options_list)
   local interpreted, fault = module:interpret("test", given)
   if not interpreted then return "1 interpreter: " .. fault end
   for i, drawn in ipairs(options_list) do
-    local program, refusal, options = compile(module, drawn)
+    local as_shader = runs_as_shader(drawn.chip)
+    local source = as_shader and assert(wk.parse(shader.text(case), "shader.ll")) or module
+    local program, refusal, options = compile(source, drawn)
     local problem = not program and "compile: " .. refusal
-      or simulate(case, input, program, out:bytes()) or over_budget(program, options)
+      or simulate(case, input, program, out:bytes(), as_shader and shader.run or run_kernel)
+      or over_budget(program, options)
     if problem then return i .. " " .. problem end
   end
   return ""

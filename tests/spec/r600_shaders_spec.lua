@@ -1,6 +1,8 @@
 -- Shaders for every generation of the R600 family, run on the simulator.
+local generate = require "tests.random.generate"
 local r600 = require "tests.support.r600"
 local system = require "scripts.lib.system"
+local trial = require "tests.random.trial"
 local wk = require "wavekiln"
 
 local SHADER_CHIPS = r600.SHADER_CHIPS
@@ -292,3 +294,15 @@ define amdgpu_ps void @main(<4 x float> %in) {
     end)
   end)
 end
+
+describe("random programs, as vertex shaders,", function()
+  for index, chip in ipairs { "r600", "rs880", "rv710", "rv770" } do
+    it("agree with the interpreter on " .. chip, function()
+      for seed = 4 * index - 3, 4 * index do
+        local program = generate.program(seed, trial.features_of(chip), 6)
+        local options = trial.options(seed, program, { chip = chip })
+        assert.is_nil((trial.run(trial.case(seed, program), { options })))
+      end
+    end)
+  end
+end)
