@@ -42,7 +42,8 @@ local function add_summary(page, program, name)
   local stats, occupancy = assert(program:stats(name)), assert(program:occupancy(name))
   page:add("<p>Occupancy is <strong>%d of %d</strong> waves per SIMD%s.</p>", occupancy.waves,
     occupancy.max_waves, occupancy.limit == "none" and ""
-      or (", limited by %s. The next wave takes %s"):format(occupancy.limit, common.next_wave(occupancy)))
+      or (", limited by %s. Another would fit with %s"):format(occupancy.limit,
+        (common.next_wave(occupancy):gsub(" %-", " and -"):gsub("%-(%d+)", "%1 fewer"))))
   page:add('<div class="figures">')
   add_figures(page, "resources", resources, stats, true)
   add_figures(page, "instructions by kind", kinds, stats, false)
@@ -68,7 +69,7 @@ local function add_pressure(page, f)
   local peak, most_sgprs = f.code[f.peak], 0
   for _, inst in ipairs(f.code) do most_sgprs = math.max(most_sgprs, inst.live_sgprs) end
   page:add('<h3>Register pressure</h3><p>At most <strong>%d VGPRs</strong> are live, first at '
-    .. '<a href="#%s">offset %x%s</a>. <span class="note">Blue is VGPRs, and grey SGPRs, which peak at %d.'
+    .. '<a href="#%s">offset 0x%x%s</a>. <span class="note">Blue is VGPRs, and grey SGPRs, which peak at %d.'
     .. "</span></p>", peak.live_vgprs, anchor(f, f.peak), peak.offset,
     peak.file and ", " .. place_of(peak) or "", most_sgprs)
   local place = page:start_chart("instruction", { 0, #f.code }, "live registers",
@@ -84,7 +85,7 @@ end
 
 local function add_graph(page, f)
   page:add('<h3>Control flow</h3><p class="note">The branches that the wave takes; loops are blue. Code that '
-    .. "runs under a mask without a branch shares its block.</p>")
+    .. "runs under a mask without a branch shares its block. Counts include waits and hints.</p>")
   graph.draw(page, f.blocks, function(block)
     local count, most = block.last - block.first + 1, 0
     local label = { ("B%d"):format(block.number), count == 1 and "1 instruction" or count .. " instructions" }

@@ -41,8 +41,8 @@ local first_columns = {
   "file", "kernel", "instructions", "code_bytes", "vgprs", "sgprs", "scratch_bytes", "lds_bytes", "waves",
 }
 
-local table_columns = { "file", "kernel", "instructions", "code_bytes", "vgprs", "sgprs", "scratch_bytes",
-  "lds_bytes", "waves", "chip", "spills", "valu", "salu", "vmem", "smem", "limit", "next_wave" }
+local table_columns = { "file", "chip", "kernel", "instructions", "code_bytes", "vgprs", "sgprs", "spills",
+  "scratch_bytes", "lds_bytes", "valu", "salu", "vmem", "smem", "waves", "limit", "next_wave" }
 
 -- Scripts may count columns, so those that came first stay first.
 local older_columns = { "alu_groups", "branches", "cf_stack_entries", "clauses", "dual_issues",

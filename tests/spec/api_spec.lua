@@ -157,28 +157,6 @@ describe("options", function()
     assert.same({ HSA, LOADABLE }, kind("amdgcn-mesa-mesa3d", "amdhsa"))
   end)
 
-  it("run an LLVM pass pipeline first", function()
-    local module = assert(wk.parse [[
-      define amdgpu_kernel void @sum(ptr addrspace(1) %out) {
-      entry:
-        br label %loop
-      loop:
-        %i = phi i32 [ 0, %entry ], [ %next, %loop ]
-        %sum = phi i32 [ 0, %entry ], [ %more, %loop ]
-        %more = add i32 %sum, %i
-        %next = add i32 %i, 1
-        %again = icmp ult i32 %next, 1000
-        br i1 %again, label %loop, label %done
-      done:
-        store i32 %more, ptr addrspace(1) %out
-        ret void
-      }]])
-    local program, out = compile({ chip = "gfx900", llvm_passes = "default<O2>" }, module), wk.buffer(4)
-    assert(program:run("sum", { grid = { 1 }, args = { out } }))
-    assert.equal(499500, (string.unpack("<i4", out:bytes())))
-    assert.equal(0, program:stats("sum").branches)
-  end)
-
   local function passes_run(options)
     local names = {}
     options.chip, options.after_pass = "gfx1100", function(event) names[#names + 1] = event.pass end

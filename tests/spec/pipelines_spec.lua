@@ -33,9 +33,9 @@ local function sums()
 end
 
 -- Whether each kernel has kept its loop. Both must give the sum.
-local function loops(pipeline)
-  local program, kept = assert(wk.compile(sums(), { chip = "gfx1100", pipeline = pipeline, verify = true })),
-    {}
+local function loops(pipeline, llvm_passes)
+  local options = { chip = "gfx1100", pipeline = pipeline, llvm_passes = llvm_passes, verify = true }
+  local program, kept = assert(wk.compile(sums(), options)), {}
   for i, kernel in ipairs { "a.b", "c" } do
     local out = wk.buffer(4)
     assert(program:run(kernel, { grid = { 1 }, args = { out } }))
@@ -95,6 +95,7 @@ describe("a pipeline value", function()
 
   it("can start with LLVM's passes", function()
     assert.same({ false, false }, loops(wk.pipeline("minimal"):with_llvm("default<O2>")))
+    assert.same({ false, false }, loops("default", "default<O2>"))
   end)
 
   it("says why its order is impossible", function()

@@ -108,6 +108,20 @@ describe("a search", function()
   end)
 end)
 
+describe("the record of proposed points", function()
+  it("forgets none, mistakes none of 100,000, and does not grow", function()
+    local seen, hash = require "wavekiln.tune_seen".new(), require "wavekiln.core".hash
+    local function kibibytes() return collectgarbage() and collectgarbage("count") end
+    local before, mistaken = kibibytes(), 0
+    for i = 1, 100000 do
+      mistaken = mistaken + (seen:has(hash("1 " .. i)) and 1 or 0)
+      seen:add(hash("1 " .. i))
+    end
+    assert.same({ 0, true, true }, { mistaken, seen:has(hash("1 1")), seen:has(hash("1 100000")) })
+    assert.is_true(kibibytes() - before < 256)
+  end)
+end)
+
 describe("a candidate", function()
   local function scaled_by(point)
     local text = system.read("examples/saxpy.ll")
@@ -311,15 +325,38 @@ describe("wavekiln tune", function()
     end)
   end
 
-  it("runs the manual's recipe for GNU parallel", function()
-    local recipe = system.read("docs/tuning.md"):match("```sh\n(seq.-)```")
+  it("draws a progress bar on a terminal", function()
+    local command = tune_command("--trials", 20, "-o", "/dev/null")
+    local shown = system.output { "script", "-qec", command, "/dev/null" }
+    assert.truthy(shown:find("^\r%[#*%-+%] %d+ trials, best .*\r\27%[K20 trials %(20 new"), shown)
+  end)
+
+  -- Runs the manual's shell sample that starts with `word`, after `preamble`, with few trials.
+  local function run_recipe(word, preamble)
+    local recipe = system.read("docs/tuning.md"):match("```sh\n(" .. word .. ".-)```")
+    recipe = recipe:gsub("%-%-trials %d+", "--trials 5"):gsub("%-%-seconds %d+", "--search random --trials 5")
     system.write(folder.path .. "/kernel.ll", system.read("examples/mandelbrot.ll"))
     local bin = system.lines { "realpath", program_path }[1]:match("(.*)/")
-    local status, _, errors = system.run(("set -e; cd %s; export HOME=$PWD PATH=%s:$PATH\n%s"):format(
-      system.quote { folder.path }, system.quote { bin }, (recipe:gsub("%-%-trials %d+", "--trials 5"))))
+    local status, _, errors = system.run(("set -e; cd %s; export HOME=$PWD PATH=%s:$PATH\n%s\n%s"):format(
+      system.quote { folder.path }, system.quote { bin }, preamble, recipe))
     assert.equal(0, status, errors)
-    assert.equal(1 + 4 * 4, #points(folder.path .. "/all.jsonl"))
     assert.equal("gfx1100", dofile(folder.path .. "/best.lua").chip)
+    return #points(folder.path .. "/all.jsonl")
+  end
+
+  it("runs the manual's recipe for GNU parallel", function()
+    assert.equal(1 + 4 * 4, run_recipe("seq", ""))
+  end)
+
+  it("runs the manual's recipe for Slurm, with a stand-in that runs three tasks of an array", function()
+    assert.equal(1 + 3 * 4, run_recipe("array", [[sbatch() {
+      for script; do :; done
+      case "$*" in
+        *--array=1-32*) for task in 1 2 32; do SLURM_ARRAY_TASK_ID=$task sh -c "$script"; done; echo 77 ;;
+        --dependency=afterany:77\ *) sh -c "$script" ;;
+        *) false ;;
+      esac
+    }]]))
   end)
 end)
 

@@ -127,67 +127,89 @@ local function through_glslc(path, language, stage, given)
   return run(tools.glslc, path, add_user_words(words, path, given))
 end
 
--- libclc looks for the number of dimensions and the global offset where Mesa puts them. HSA has them 64 and
--- 40 bytes into the hidden arguments, and a function that the program defines is not taken from the library.
-local HSA_PRELUDE = [[
+-- libclc's libraries for other systems than HSA name one chip, and so are never inlined for another. Hence
+-- its HSA library serves all of GCN, with a prelude for the work-item functions that it gets wrong there: it
+-- takes sizes from the dispatch packet, and offsets from where Mesa puts them.
+local PRELUDE = [[
 #define WAVEKILN_BUILT_IN __attribute__((overloadable, always_inline, nodebug))
-WAVEKILN_BUILT_IN uint get_work_dim(void) {
-  return *(__constant ushort *)((__constant char *)__builtin_amdgcn_implicitarg_ptr() + 64);
-}
-WAVEKILN_BUILT_IN size_t get_global_offset(uint axis) {
-  __constant ulong *at = (__constant ulong *)((__constant char *)__builtin_amdgcn_implicitarg_ptr() + 40);
-  return axis > 2 ? 0 : at[axis];
-}
+%s
 WAVEKILN_BUILT_IN size_t get_global_id(uint axis) {
   return get_global_offset(axis) + get_local_size(axis) * get_group_id(axis) + get_local_id(axis);
 }
 #undef WAVEKILN_BUILT_IN
 ]]
 
-local triples = { amdhsa = "amdgcn-amd-amdhsa", mesa3d = "amdgcn-mesa-mesa3d", none = "amdgcn--" }
+local HSA_OFFSETS = [[
+WAVEKILN_BUILT_IN uint get_work_dim(void) {
+  __constant char *hidden = __builtin_amdgcn_implicitarg_ptr();
+  return *(__constant ushort *)(hidden + 64);
+}
+WAVEKILN_BUILT_IN size_t get_global_offset(uint axis) {
+  __constant char *hidden = __builtin_amdgcn_implicitarg_ptr();
+  return axis > 2 ? 0 : *(__constant ulong *)(hidden + 40 + 8 * axis);
+}]]
+
+-- With no os, a kernel's arguments start with three sizes each of the grid in groups, the grid and a group.
+local SIZE_IN_ARGUMENTS = [[
+WAVEKILN_BUILT_IN size_t NAME(uint axis) {
+  extern uint __NAME_0(void) __asm("llvm.r600.read.FIELD.x"), __NAME_1(void) __asm("llvm.r600.read.FIELD.y"),
+      __NAME_2(void) __asm("llvm.r600.read.FIELD.z");
+  return axis > 2 ? 1 : axis > 1 ? __NAME_2() : axis ? __NAME_1() : __NAME_0();
+}
+]]
+
+local function size_in_arguments(name, field)
+  return (SIZE_IN_ARGUMENTS:gsub("NAME", name):gsub("FIELD", field))
+end
+
+local GCN_LIBRARY = "amdgcn-amd-amdhsa"
+
+local gcn_targets = {
+  amdhsa = { triple = "amdgcn-amd-amdhsa", library = GCN_LIBRARY, prelude = PRELUDE:format(HSA_OFFSETS) },
+  mesa3d = { triple = "amdgcn-mesa-mesa3d", library = GCN_LIBRARY },
+  none = { triple = "amdgcn--", library = GCN_LIBRARY, prelude = PRELUDE:format(
+    size_in_arguments("get_num_groups", "ngroups") .. size_in_arguments("get_local_size", "local.size")
+    .. "WAVEKILN_BUILT_IN size_t get_global_size(uint a) { return get_local_size(a) * get_num_groups(a); }"
+  ) },
+}
 
 local ELF_CLASS_AT, ELF_32_BITS, ELF_OS_AT, ELF_AMDHSA = 5, 1, 8, 64
 
--- The triple, the names under which libclc may have its library for that, and the chip's own name. What a
--- chip defaults to is the core's to say, and shows in the header of an empty object.
+-- Also gives the chip's own name. What a chip defaults to is the core's to say, and shows in the header of an
+-- empty object.
 local function opencl_target(given)
-  local triple, chip = triples[given.os or "amdhsa"], nil
-  if given.chip then
-    local empty = assert(check.result(core.compile(assert(core.parse("")), { "chip", given.chip })))
-    local header = empty:bytes()
-    chip = empty:chip()
-    if header:byte(ELF_CLASS_AT) == ELF_32_BITS then return "r600--", { chip .. "-r600--" }, chip end
-    if not given.os and header:byte(ELF_OS_AT) ~= ELF_AMDHSA then triple = triples.none end
+  if not given.chip then return gcn_targets[given.os or "amdhsa"] end
+  local empty = assert(check.result(core.compile(assert(core.parse("")), { "chip", given.chip })))
+  local header, chip = empty:bytes(), empty:chip()
+  if header:byte(ELF_CLASS_AT) == ELF_32_BITS then
+    return { triple = "r600--", library = chip .. "-r600--" }, chip
   end
-  return triple, { triple, triple and "tahiti-" .. triple }, chip
+  return gcn_targets[given.os or header:byte(ELF_OS_AT) == ELF_AMDHSA and "amdhsa" or "none"], chip
 end
 
-local function find_libclc(names)
+local function find_libclc(name)
   local chosen = os.getenv("WAVEKILN_LIBCLC")
   local folders = chosen and chosen ~= "" and { chosen }
     or { "/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc", "/usr/local/share/clc" }
   for _, folder in ipairs(folders) do
-    for _, name in ipairs(names) do
-      local path = ("%s/%s.bc"):format(folder, name)
-      if core.kind_of_path(path) == "file" then return path end
-    end
+    local path = ("%s/%s.bc"):format(folder, name)
+    if core.kind_of_path(path) == "file" then return path end
   end
   return nil, ("OpenCL C needs libclc's %s.bc, which is not in %s; install libclc, or set WAVEKILN_LIBCLC to "
-    .. "its folder"):format(names[1], folders[1])
+    .. "its folder"):format(name, folders[1])
 end
 
 local function through_clang(path, given)
-  local triple, libraries, chip = opencl_target(given)
-  if not triple then return nil, ("%s: OpenCL C cannot be built for the os '%s'"):format(path, given.os) end
-  local library, problem = find_libclc(libraries)
+  local target, chip = opencl_target(given)
+  if not target then return nil, ("%s: OpenCL C cannot be built for the os '%s'"):format(path, given.os) end
+  local library, problem = find_libclc(target.library)
   if not library then return nil, path .. ": " .. problem end
-  -- Some of libclc's libraries name one chip, which would keep their functions from being inlined.
-  local words = { "", "-x", "cl", "--target=" .. triple, "-O2", "-c", "-emit-llvm", "-nogpulib",
+  local words = { "", "-x", "cl", "--target=" .. target.triple, "-O2", "-c", "-emit-llvm", "-nogpulib",
     "-gline-tables-only", "-fdebug-compilation-dir=.", "-mllvm", "-amdgpu-internalize-symbols",
-    "-mllvm", "-ignore-tti-inline-compatible", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", library }
+    "-Wno-linker-warnings", "-Xclang", "-mlink-builtin-bitcode", "-Xclang", library }
   if chip then append(words, "-mcpu=" .. chip) end
-  if triple == triples.amdhsa then append(words, "-include", "/dev/stdin") end
-  return run(tools.clang, path, add_user_words(words, path, given), HSA_PRELUDE)
+  if target.prelude then append(words, "-include", "/dev/stdin") end
+  return run(tools.clang, path, add_user_words(words, path, given), target.prelude)
 end
 
 local compiled_starts = { ["\3\2\35\7"] = true, ["\7\35\2\3"] = true, ["BC\xc0\xde"] = true }

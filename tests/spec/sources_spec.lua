@@ -1,0 +1,66 @@
+local new_place = require "tests.support.commands"
+local wk = require "wavekiln"
+
+local AWKWARD = [[-a "b" 'é' $(x)]]
+
+describe("reading", function()
+  local place
+  before_each(function() place = new_place() end)
+  after_each(function() place:remove() end)
+
+  local function refused(part, path, given)
+    local module, problem = wk.read(path, given)
+    assert.is_nil(module)
+    assert.truthy(problem:find(part, 1, true), problem)
+  end
+
+  describe("OpenCL C", function()
+    local KERNEL = [[
+      #include "scale.h"
+      kernel void k(global int *out) {
+        int i = get_global_id(0) - get_global_offset(0);
+        out[i] = scale(get_global_id(0)) + 1000 * get_work_dim() + ADDED + ON;
+        out[i] += (int)rint(hypot(3.0f * i, 4.0f * i)) + get_global_size(0) / get_num_groups(0);
+      }]]
+
+    for _, target in ipairs { { "gfx1100" }, { "gfx900", "mesa3d" }, { "tahiti" }, { "cypress" } } do
+      it("gives right values on " .. table.concat(target, " "), function()
+        local header = place:write(AWKWARD .. "/include/scale.h", "int scale(int x) { return 100 * x; }")
+        local given = { includes = { header:match("(.*)/") }, defines = { "ADDED=(3 + 4)", ON = true },
+          chip = target[1], os = target[2] }
+        local module = assert(wk.read(place:write(AWKWARD .. "/k.cl", KERNEL), given))
+        local program, out = assert(wk.compile(module)), wk.buffer(16)
+        assert(program:run("k", { grid = { 4, 1 }, group = { 2, 1 }, offset = { 5, 0 }, args = { out } }))
+        assert.is_nil(program:asm():find("swappc"))
+        assert.same({ 2510, 2615, 2720, 2825, 17 }, { string.unpack("i4i4i4i4", out:bytes()) })
+      end)
+    end
+
+    it("relays clang's errors and warnings", function()
+      refused("bad.cl:2:3: error: use of undeclared identifier 'oops'",
+        place:write("bad.cl", "kernel void k() {\n  oops; }"))
+      place:write("@warns.cl", "#warning careful\nkernel void k() {}")
+      local _, errors = place:succeeds("compile", "@warns.cl", "--chip=gfx900")
+      assert.truthy(errors:find("warns.cl:1:2: warning: careful", 1, true), errors)
+    end)
+  end)
+
+  it("says which tool is missing", function()
+    place:write("a.cl", "")
+    place:write("a.frag", "")
+    place:fails(1, "a.frag: GLSL and HLSL need glslc, which was not found",
+      { "PATH=/absent" }, "compile", "a.frag")
+    place:fails(1, "a.cl: OpenCL C needs clang-22", { "PATH=/absent" }, "compile", "a.cl")
+    place:fails(1, "needs libclc's amdgcn-amd-amdhsa.bc", { "WAVEKILN_LIBCLC=/absent" }, "compile", "a.cl")
+    place:fails(1, "cannot run ./a.cl: Permission denied", { "WAVEKILN_GLSLC=./a.cl" }, "compile", "a.frag")
+    place:fails(1, "a.frag: false ended with status 1", { "WAVEKILN_GLSLC=false" }, "compile", "a.frag")
+  end)
+
+  it("raises an error for misuse", function()
+    local path = place:write("a.frag", "")
+    for part, given in pairs { ["did you mean 'defines'"] = { define = {} }, ["'frag'"] = { stage = "frog" },
+      ["macro's name"] = { defines = { "-o x" } }, ["must be a string"] = { includes = { 3 } } } do
+      assert.truthy(select(2, pcall(wk.read, path, given)):find(part, 1, true), part)
+    end
+  end)
+end)
