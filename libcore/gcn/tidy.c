@@ -232,6 +232,7 @@ static void analyse(const tidying *t) {
   }
   while (stale.count) {
     const ir_block *block = vec_pop(stale);
+    job_poll(ir_job(t->f));
     t->blocks[block->index].is_stale = false;
     if (!visit_block(t, block, ANALYSE)) continue;
     vec_each(pred, block->linear.preds) {

@@ -77,8 +77,7 @@ static void sweep_block(sweep *s, const ir_block *block) {
 }
 
 void ir_sweep(ir_function *f) {
-  while (remove_trivial_phis(f)) {
-  }
+  while (remove_trivial_phis(f)) job_poll_now(ir_job(f));
   vec_each(info, f->values) info->uses = 0;
   sweep s = {.f = f};
   ir_each_block_reverse(block, f) sweep_block(&s, block);

@@ -155,6 +155,7 @@ void ir_analyse_uniformity(ir_function *f) {
   analysis a = {.f = f, .carried = arena_new(ir_scratch(f), ir_block_vec, f->blocks.count)};
   do {
     a.again = false;
+    job_poll_now(ir_job(f));
     ir_each_block(block, f) visit_block(&a, block);
   } while (a.again);
 }

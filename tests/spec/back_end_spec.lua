@@ -311,3 +311,12 @@ join:
     end)
   end)
 end)
+
+describe("a budget in a function's attributes", function()
+  it("is exceeded when one instruction needs more", function()
+    local source = kernel([[
+  %wide = load volatile <4 x i32>, ptr addrspace(1) %out
+  %result = add i32 %id, %seven]]):gsub("%) {", ') "amdgpu-num-vgpr"="2" "amdgpu-num-sgpr"="2" {', 1)
+    assert.is_true(check(source, function(id) return id + 7 end):stats("test").vgprs <= 8)
+  end)
+end)

@@ -262,6 +262,7 @@ void gcn_flow_run(gcn_flow *flow, gcn_stream *s, void (*rewrite)(gcn_flow *flow,
   while (flow->next < count) {
     uint32_t block = flow->next++;
     if (!flow->stale[block]) continue;
+    job_poll(s->c->job);
     flow->stale[block] = false;
     flow->out = &rewritten[block];
     flow->out->count = 0;

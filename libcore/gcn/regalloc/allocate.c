@@ -45,26 +45,32 @@ static transfers find_transfers(const ir_function *f) {
   return t;
 }
 
-static void refuse_fixed_past_budget(const ir_function *f, const regset *fixed, ir_bank bank) {
+static void cover_fixed_registers(ir_function *f, const regset *fixed, ir_bank bank) {
   bankset registers = bankset_of(fixed, bank);
   unsigned needed = 0;
   bankset_each(reg, &registers) {
     if (bank == IR_BANK_VECTOR || reg < REG_VCC) needed = reg + 1;
   }
-  if (needed > gcn_of(f)->budget[bank]) gcn_refuse_budget(f, bank, needed - gcn_of(f)->budget[bank]);
+  if (needed > gcn_of(f)->budget[bank]) gcn_stretch_budget(f, bank, needed - gcn_of(f)->budget[bank]);
 }
 
 /* Takes a register out of allocation: the lowest that no transfer names, and if possible none clobbers. */
-static uint16_t set_aside(ir_function *f, const transfers *t, ir_bank bank) {
+static uint16_t try_to_set_aside(ir_function *f, const transfers *t, ir_bank bank) {
   gcn_function *m = gcn_of(f);
   bankset open = bankset_minus(bankset_of(&m->allocatable, bank),
                                bankset_or(bankset_of(&t->fixed, bank), bankset_of(&t->named, bank)));
   bankset safe = bankset_minus(open, bankset_of(&t->clobbered, bank));
   unsigned reg = bankset_next(bankset_count(safe) ? &safe : &open, 0);
-  if (reg >= m->budget[bank]) gcn_refuse_budget(f, bank, 1);
+  if (reg >= m->budget[bank]) return REG_NONE;
   regset_remove(&m->allocatable, bank_base(bank) + reg, 1);
   regset_add(&m->written, bank_base(bank) + reg, 1);
   return (uint16_t)(bank_base(bank) + reg);
+}
+
+static uint16_t set_aside(ir_function *f, const transfers *t, ir_bank bank) {
+  uint16_t reg;
+  while ((reg = try_to_set_aside(f, t, bank)) == REG_NONE) gcn_stretch_budget(f, bank, 1);
+  return reg;
 }
 
 /* An upper bound, for an entry has to ask for scratch before anything is spilled. */
@@ -113,8 +119,8 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   bool may_spill = f->is_entry && may_spill_vectors(f, p.live);
   if (f->is_entry && gcn_set_up_entry(c, f, may_spill)) gcn_mark_kills(f, p.live);
   transfers t = find_transfers(f);
-  refuse_fixed_past_budget(f, &t.fixed, IR_BANK_SCALAR);
-  refuse_fixed_past_budget(f, &t.fixed, IR_BANK_VECTOR);
+  cover_fixed_registers(f, &t.fixed, IR_BANK_SCALAR);
+  cover_fixed_registers(f, &t.fixed, IR_BANK_VECTOR);
   if (f->is_entry && (may_spill || m->has_calls)) m->offset_register = set_aside(f, &t, IR_BANK_SCALAR);
   regset_unite(&m->written, &t.clobbered);
   regset_unite(&m->written, &t.named);

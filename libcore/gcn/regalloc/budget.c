@@ -84,6 +84,25 @@ unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, uns
   return MAX(most, count);
 }
 
+/* What the chip allows a work-group of the function, or 0 if an option has set the budget. */
+static unsigned room_to_stretch(const ir_function *f, ir_bank bank) {
+  const compilation *c = gcn_of(f)->compilation;
+  unsigned waves = waves_for_group(c, f);
+  if (bank == IR_BANK_SCALAR) return c->max_sgprs ? 0 : chip_max_sgprs(c->chip, waves, extra_sgprs(c->chip));
+  return c->max_vgprs ? 0 : MIN(BANK_SIZE, chip_max_vgprs(c->chip, c->wave_size, waves));
+}
+
+void gcn_stretch_budget(ir_function *f, ir_bank bank, unsigned missing) {
+  gcn_function *m = gcn_of(f);
+  for (unsigned most = room_to_stretch(f, bank); missing && m->budget[bank] < most; m->budget[bank]++) {
+    unsigned reg = bank_base(bank) + m->budget[bank];
+    if (regset_has(&f->layout->reserved, reg) || reg == m->frame_register) continue;
+    regset_add(&m->allocatable, reg, 1);
+    missing--;
+  }
+  if (missing) gcn_refuse_budget(f, bank, missing);
+}
+
 void gcn_refuse_budget(const ir_function *f, ir_bank bank, unsigned missing) {
   bool is_vector = bank != IR_BANK_SCALAR;
   bool is_shared =

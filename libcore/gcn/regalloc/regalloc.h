@@ -16,6 +16,8 @@ unsigned gcn_room_for_agprs(const ir_function *f);
 void gcn_share_budget_with_agprs(ir_function *f);
 /* The most registers of the bank that cost no more waves than `count` of them do. */
 unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, unsigned count);
+/* Attributes only wish for a budget, so this may raise it by `missing` registers. Else it refuses. */
+void gcn_stretch_budget(ir_function *f, ir_bank bank, unsigned missing);
 /* Fails the compile, saying how large the budget would have to be with `missing` registers more. */
 _Noreturn void gcn_refuse_budget(const ir_function *f, ir_bank bank, unsigned missing);
 

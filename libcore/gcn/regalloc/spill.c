@@ -153,7 +153,7 @@ static unsigned own_demand(const spiller *s, const ir_inst *inst) {
   return count;
 }
 
-static void refuse_if_hopeless(const spiller *s) {
+static void require_enough(spiller *s) {
   unsigned least = 2; /* a phi in a slot takes one register on the edge, beside one that stays */
   ir_each_block(block, s->f) {
     for (ir_inst *inst = ir_first_after_phis(block); inst; inst = inst->next) {
@@ -161,11 +161,13 @@ static void refuse_if_hopeless(const spiller *s) {
       least = MAX(least, own);
     }
   }
-  if (least > s->limit) gcn_refuse_budget(s->f, s->bank, least - s->limit);
+  if (least > s->limit) gcn_stretch_budget(s->f, s->bank, least - s->limit);
+  s->limit = MAX(s->limit, least);
 }
 
 static void visit_instruction(spiller *s, ir_inst *inst) {
   value_set *in_registers = &s->in_registers;
+  job_poll(ir_job(s->f));
   ir_each_src(src, inst) {
     if (!is_ours(s, src)) continue;
     s->tally[src->value] = 1;
@@ -331,7 +333,7 @@ bool gcn_spill(ir_function *f, const liveness *live, ir_bank bank) {
   s.residences = arena_new(scratch, uint8_t, s.value_count);
   s.tally = arena_new(scratch, uint32_t, s.value_count);
   s.in_registers = value_set_new(f);
-  refuse_if_hopeless(&s);
+  require_enough(&s);
   number_positions(&s);
   ir_each_block(block, f) visit_block(&s, block);
   if (!s.changed) return false;

@@ -120,6 +120,7 @@ static void mark_accumulators(const selector *s, const constraint_vec *list) {
   vec_each(k, *list) {
     if (!chip_has(s->chip, FEATURE_AGPRS) || !(wants_agprs(k) || (k->tie && wants_agprs(k->tie)))) continue;
     k->operand.bank = IR_BANK_ACCUMULATOR;
+    k->is_early = true; /* a matrix result must not overlap its addend in part */
     gcn_of(s->f)->has_accumulators = true;
   }
 }
