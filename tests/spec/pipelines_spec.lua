@@ -154,3 +154,70 @@ describe("transforming a module", function()
     raises("a module cannot hold code with the property abi", module.transform, module, { chip = "gfx900" })
   end)
 end)
+
+describe("each kind of choice", function()
+  local module = assert(wk.parse [[
+    define internal float @square(float %x) {
+      %y = fmul float %x, %x
+      ret float %y
+    }
+    define amdgpu_kernel void @k(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in) {
+    entry:
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      %p = getelementptr float, ptr addrspace(1) %in, i32 %id
+      %q = getelementptr float, ptr addrspace(1) %p, i32 1
+      %far = getelementptr float, ptr addrspace(1) %p, i32 16
+      %a = load float, ptr addrspace(1) %p
+      %b = load float, ptr addrspace(1) %q
+      %x = fmul float %a, 3.0
+      %y = fmul float %b, 5.0
+      %c = load float, ptr addrspace(1) %far
+      %is_less = fcmp olt float %a, %b
+      br i1 %is_less, label %less, label %before
+    less:
+      %z = fadd float %x, %c
+      br label %before
+    before:
+      %start = phi float [ %z, %less ], [ %c, %entry ]
+      br label %loop
+    loop:
+      %i = phi i32 [ 0, %before ], [ %next, %loop ]
+      %sum = phi float [ %start, %before ], [ %more, %loop ]
+      %more = fadd float %sum, %y
+      %next = add i32 %i, 1
+      %again = icmp ult i32 %next, 4
+      br i1 %again, label %loop, label %done
+    done:
+      %result = call float @square(float %more)
+      %to = getelementptr float, ptr addrspace(1) %out, i32 %id
+      store float %result, ptr addrspace(1) %to
+      ret void
+    }]])
+
+  local function code_and_results(options)
+    options.chip = "gfx1100"
+    local program, out = assert(wk.compile(module, options)), wk.buffer(16)
+    local input = wk.buffer(string.pack("fffff", 1, 4, 2, 8, 5):rep(4))
+    assert(program:run("k", { grid = { 4 }, args = { out, input } }))
+    return program:bytes(), out:bytes()
+  end
+
+  local default = wk.pipeline("default")
+  for name, options in pairs {
+    inlining = { ["inline.threshold"] = 100 },
+    unrolling = { pipeline = default:insert_before("lower-abi", "unroll", "simplify") },
+    ["if-conversion"] = { ["if-convert.cost"] = 0 },
+    ["load merging"] = { ["merge-memory.dwords"] = 1 },
+    ["scheduler strategy"] = { ["schedule.strategy"] = "pressure" },
+    ["clause length"] = { ["hints.clause"] = 1 },
+    ["wave size"] = { wave = 64 },
+    ["dual issue"] = { pipeline = default:remove("dual-issue") },
+  } do
+    it("changes the code and not its results: " .. name, function()
+      local usual_code, usual_results = code_and_results {}
+      local code, results = code_and_results(options)
+      assert.is_true(code ~= usual_code)
+      assert.equal(usual_results, results)
+    end)
+  end
+end)
