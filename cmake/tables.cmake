@@ -1,6 +1,7 @@
 # Turns the Lua data in targets/ into C. A module scripts/tablegen/NAME_tables.lua says which files it
 # writes, so adding one needs no change here.
 find_program(WK_LUA_PROGRAM NAMES lua5.4 lua54 lua REQUIRED)
+find_path(WK_SPIRV_HEADERS spirv/unified1/spirv.core.grammar.json REQUIRED)
 
 set(tablegen ${PROJECT_SOURCE_DIR}/scripts/tablegen.lua)
 set(generated_dir ${PROJECT_BINARY_DIR}/generated)
@@ -23,7 +24,8 @@ foreach(module IN LISTS table_modules)
   # A file whose text is the same is left alone, so the stamp is what records that the module ran.
   set(stamp ${generated_dir}/${name}.stamp)
   add_custom_command(OUTPUT ${stamp} BYPRODUCTS ${outputs}
-    COMMAND ${WK_LUA_PROGRAM} ${tablegen} ${generated_dir} ${name}
+    COMMAND ${CMAKE_COMMAND} -E env WK_SPIRV_HEADERS=${WK_SPIRV_HEADERS}
+      ${WK_LUA_PROGRAM} ${tablegen} ${generated_dir} ${name}
     COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
     DEPENDS ${tablegen} ${table_inputs}
     COMMENT "Generating ${name}" VERBATIM)

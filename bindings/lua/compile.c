@@ -129,6 +129,24 @@ static int program_asm(lua_State *L) {
                       &text);
 }
 
+/* program_reflect(program, entry) */
+static int program_reflect(lua_State *L) {
+  const wk_program *program = wk_lua_handle(L, 1, WK_LUA_PROGRAM);
+  const wk_field *reflection;
+  wk_status status = wk_program_reflect(wk_lua_context(L), program, luaL_optstring(L, 2, NULL), &reflection);
+  if (status) return wk_lua_failure(L, status);
+  wk_lua_push_field(L, reflection, 0);
+  return 1;
+}
+
+/* program_code(program, function) */
+static int program_code(lua_State *L) {
+  const wk_program *program = wk_lua_handle(L, 1, WK_LUA_PROGRAM);
+  wk_bytes code;
+  return return_bytes(L, wk_program_code(wk_lua_context(L), program, luaL_optstring(L, 2, NULL), &code),
+                      &code);
+}
+
 static int program_warnings(lua_State *L) {
   wk_lua_push_names(L, wk_program_warnings(wk_lua_handle(L, 1, WK_LUA_PROGRAM)));
   return 1;
@@ -166,6 +184,8 @@ void wk_lua_open_compile(lua_State *L) {
       {"assemble", assemble},
       {"link", link_objects},
       {"program_bytes", program_bytes},
+      {"program_reflect", program_reflect},
+      {"program_code", program_code},
       {"program_asm", program_asm},
       {"program_kernels", program_kernels},
       {"program_warnings", program_warnings},

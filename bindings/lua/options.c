@@ -4,7 +4,7 @@
 #define OPTIONS "wavekiln.Options"
 
 /* Where the parts of the options are among the arguments. SETTINGS is a list of names and values in turn. */
-enum { SETTINGS = 2, OBSERVER, CONVENTION, ENVIRONMENT, PASSES, CANCEL };
+enum { SETTINGS = 2, OBSERVER, CONVENTION, ENVIRONMENT, PASSES, CANCEL, BINDINGS };
 
 static int call_observer(lua_State *L) {
   const wk_pass_event *event = lua_touserdata(L, 2);
@@ -57,8 +57,10 @@ static wk_status set_options(lua_State *L, wk_context *context, wk_options *opti
   if (!status && !lua_isnil(L, PASSES)) status = wk_lua_add_passes(L, PASSES, options);
   if (!lua_isnil(L, CANCEL)) set_cancel_check(L, options);
   if (!lua_isnil(L, OBSERVER)) wk_options_observe(options, observe, L);
-  if (status || (lua_isnil(L, CONVENTION) && lua_isnil(L, ENVIRONMENT))) return status;
+  if (status || (lua_isnil(L, CONVENTION) && lua_isnil(L, ENVIRONMENT) && lua_isnil(L, BINDINGS)))
+    return status;
   int anchor = wk_lua_new_anchor(L);
+  wk_options_set_field(context, options, "bindings", wk_lua_to_field(L, BINDINGS, anchor));
   wk_options_set_field(context, options, "convention", wk_lua_to_field(L, CONVENTION, anchor));
   return wk_options_set_field(context, options, "environment", wk_lua_to_field(L, ENVIRONMENT, anchor));
 }
@@ -66,7 +68,7 @@ static wk_status set_options(lua_State *L, wk_context *context, wk_options *opti
 wk_status wk_lua_push_options(lua_State *L, wk_options ***options) {
   wk_context *context = wk_lua_context(L);
   luaL_checktype(L, SETTINGS, LUA_TTABLE);
-  lua_settop(L, CANCEL);
+  lua_settop(L, BINDINGS);
   *options = wk_lua_push_empty_handle(L, OPTIONS);
   lua_toclose(L, -1);
   wk_status status = wk_options_new(context, *options);

@@ -6,6 +6,7 @@
 
 #include "api/block_cache.h"
 #include "ir/pass.h"
+#include "spirv/spirv.h"
 #include "wavekiln.h"
 #include "llvm/client.h"
 
@@ -95,11 +96,12 @@ struct wk_options {
   api_output output; /* API_OUTPUT_USUAL if not given */
   unsigned wave_size, max_vgprs, max_sgprs, time_limit_ms;
   bool verify;
-  const char *pipeline, *llvm_passes, *print_after;
+  const char *pipeline, *llvm_passes, *print_after, *entry;
+  vec(spirv_setting) constants;
   vec(api_pass_setting) pass_settings;
   vec(api_function_pipeline) function_pipelines;
   vec(wk_host_pass) host_passes;
-  const wk_field *convention, *environment; /* the host's */
+  const wk_field *convention, *environment, *bindings; /* the host's */
   wk_pass_observer *observer;
   void *observer_user;
   wk_cancel_check *cancel_check;
@@ -112,8 +114,8 @@ const chip *api_chip_named(job *j, const char *name);
 struct wk_module {
   api_handle handle;
   const char *name;
-  bool is_llvm;
-  wk_bytes source; /* kept only of LLVM input */
+  bool is_llvm, is_spirv;
+  wk_bytes source; /* kept only of those two; SPIR-V has no flat form, and is read by each compile */
   wk_bytes flat;
 };
 
@@ -127,10 +129,12 @@ struct wk_program {
   const char *name; /* for messages; may be null */
   wk_bytes bytes;
   wk_names warnings;
+  const wk_field *reflection; /* of SPIR-V: a table by entry point; else null */
 };
 
 wk_program *api_program_new(api_call *call, const char *name, const void *bytes, size_t size);
-wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes bytes, wk_names warnings);
+wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes bytes, wk_names warnings,
+                                      const wk_field *reflection);
 /* The program's object in the call's arena. Failures name the program from here on. */
 struct object *api_program_read(api_call *call, const wk_program *program);
 /* One with code. Fails, naming the nearest. */

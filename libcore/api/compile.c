@@ -1,6 +1,7 @@
 /* wk_compile and wk_module_transform: they settle the options against the module, and run the engine. */
 #include "abi/passes.h"
 #include "api/pipelines.h"
+#include "api/shaders.h"
 #include "ir/flat.h"
 #include "object/object.h"
 #include "support/choice.h"
@@ -17,6 +18,8 @@ typedef struct compile_request {
   const pass *print_after; /* null with `prints_all`, or if nothing is printed */
   bool prints_all;
   buffer file;
+  const spirv_program *shaders; /* null unless the module is SPIR-V */
+  const wk_field *reflection;
 } compile_request;
 
 /* From the first function with a body that has the attribute; null if none does. */
@@ -39,6 +42,7 @@ static const chip *settle_chip(compile_request *r) {
 static target_os settle_os(const compile_request *r) {
   const char *triple = r->c.module->triple;
   if (r->options->has_os) return r->options->os;
+  if (r->module->is_spirv) return TARGET_OS_MESA3D;
   if (r->options->environment) return abi_environment_os(r->c.job, r->options->environment);
   if (r->c.chip->architecture == CHIP_R600) return TARGET_OS_NONE;
   if (strncmp(triple, "amdgcn", 6) && strncmp(triple, "r600", 4))
@@ -199,14 +203,25 @@ static buffer compile_natively(compile_request *r) {
   pipeline_plan plan = settle_pipelines(r, r->options->observer ? 0 : IR_HAS_OBJECT, 0);
   run_passes(r, &plan);
   pipeline_check(r->c.job, &plan, IR_HAS_OBJECT);
-  return object_write(r->back_end.result(&r->c), is_loadable(r));
+  object *result = r->back_end.result(&r->c);
+  buffer file = object_write(result, is_loadable(r));
+  if (r->shaders) {
+    wk_field reflection = spirv_reflect(r->shaders, result);
+    r->reflection = arena_copy(&r->c.job->arena, &reflection, sizeof reflection);
+  }
+  return file;
 }
 
 static void begin(api_call *call, compile_request *r) {
   r->call = call;
   api_watch_options(call, r->options);
-  r->c = (compilation){.job = &call->job, .module = api_module_copy(call, r->module)};
+  r->c = (compilation){.job = &call->job};
+  blame_input(r);
+  /* SPIR-V names no target, and is translated for the one that is settled. */
+  r->c.module =
+      r->module->is_spirv ? ir_module_new(r->c.job, r->module->name) : api_module_copy(call, r->module);
   settle_target(r);
+  if (r->module->is_spirv) r->shaders = api_translate(call, &r->c, r->module, r->options);
 }
 
 static void attempt(job *j, void *data) {
@@ -262,7 +277,7 @@ static void compile(api_call *call, void *data) {
     refuse_with_least_budget(r);
   }
   *r->program = api_program_with_warnings(call, r->module->name, (wk_bytes){r->file.bytes, r->file.size},
-                                          (wk_names){r->c.warnings.at, r->c.warnings.count});
+                                          (wk_names){r->c.warnings.at, r->c.warnings.count}, r->reflection);
   vec_each(warning, r->c.warnings) api_warn(call->context, r->module->name, *warning);
 }
 

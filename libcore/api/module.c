@@ -1,4 +1,4 @@
-#include "api/api.h"
+#include "api/shaders.h"
 #include "ir/flat.h"
 #include "ir/text.h"
 
@@ -16,7 +16,7 @@ static wk_module *module_new(api_call *call, const char *name, wk_bytes source, 
   module->flat = place(&cursor, flat->bytes, flat->size);
   module->source = place(&cursor, source.data, source.size);
   module->name = place(&cursor, name, name_size).data;
-  module->is_llvm = false;
+  module->is_llvm = module->is_spirv = false;
   return module;
 }
 
@@ -60,7 +60,12 @@ static void parse(api_call *call, void *data) {
   j->file = r->name;
   api_check_input(call, r->input);
   if (starts_with(r->input, "\177ELF")) job_fail(j, "this is an object file, not IR");
-  if (starts_with(r->input, "\x03\x02\x23\x07")) job_fail(j, "SPIR-V input is not supported");
+  if (spirv_has_magic(r->input.data, r->input.size)) {
+    spirv_check(j, r->input.data, r->input.size);
+    *r->module = module_new(call, r->name, r->input, &(buffer){0});
+    (*r->module)->is_spirv = true;
+    return;
+  }
   r->input = api_text_input(call, r->input);
   if (ir_is_text(r->input.data, r->input.size)) {
     *r->module = api_module_new(call, r->name, ir_parse(j, r->name, r->input.data, r->input.size, NULL));
@@ -81,6 +86,7 @@ void wk_module_free(wk_module *module) { api_handle_free((api_handle *)module); 
 
 ir_module *api_module_copy(api_call *call, const wk_module *module) {
   call->job.file = module->name;
+  if (module->is_spirv) return api_translate_plainly(call, module);
   return ir_flat_read(&call->job, module->flat.data, module->flat.size);
 }
 

@@ -10,9 +10,11 @@
   X(wave)                                                                                                    \
   X(max_vgprs)                                                                                               \
   X(max_sgprs)                                                                                               \
-  X(pipeline) X(llvm_passes) X(verify) X(print_after) X(convention) X(environment) X(time_limit_ms)
+  X(pipeline)                                                                                                \
+  X(llvm_passes) X(verify) X(print_after) X(convention) X(environment) X(time_limit_ms) X(entry) X(bindings)
 
 #define FUNCTION_PIPELINE "pipeline@"
+#define CONSTANT "constant@"
 
 #define ENUMERATOR(name) OPTION_##name,
 #define SPELLING(name) #name,
@@ -88,6 +90,11 @@ static void set_text(job *j, void *data) {
     vec_push(&j->arena, o->function_pipelines, own);
     return;
   }
+  if (!strncmp(name, CONSTANT, strlen(CONSTANT))) {
+    spirv_setting constant = {keep(s, name + strlen(CONSTANT)), keep(s, value)};
+    vec_push(&j->arena, o->constants, constant);
+    return;
+  }
   if (strchr(name, '.')) {
     set_pass_option(s);
     return;
@@ -108,6 +115,8 @@ static void set_text(job *j, void *data) {
   case OPTION_verify: o->verify = choose_boolean(j, name, value); break;
   case OPTION_print_after: o->print_after = keep(s, value); break;
   case OPTION_time_limit_ms: o->time_limit_ms = (unsigned)choose_integer(j, name, value, 1, INT32_MAX); break;
+  case OPTION_entry: o->entry = keep(s, value); break;
+  case OPTION_bindings:
   case OPTION_convention:
   case OPTION_environment: job_fail(j, "%s is set with wk_options_set_field", name);
   }
@@ -117,6 +126,7 @@ static void set_field(job *j, void *data) {
   const setting *s = data;
   switch (choose(j, "option", s->name, option_names, COUNT_OF(option_names))) {
   case OPTION_convention: s->options->convention = s->field; break;
+  case OPTION_bindings: s->options->bindings = s->field; break;
   case OPTION_environment: s->options->environment = s->field; break;
   default: job_fail(j, "%s is set with wk_options_set", s->name);
   }

@@ -1,4 +1,4 @@
-#include "api/api.h"
+#include "api/shaders.h"
 #include "assembler/assembler.h"
 #include "support/choice.h"
 
@@ -8,12 +8,15 @@ static const char *take_copy(char **tail, const char *text) {
   return memcpy(*tail - size, text, size);
 }
 
-/* One block: the handle, the list of warnings, the object, then the strings. */
-wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes bytes, wk_names warnings) {
-  size_t size = bytes.size + (name ? strlen(name) + 1 : 0);
+/* One block: the handle, the reflection, the list of warnings, the object, then the strings. */
+wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes bytes, wk_names warnings,
+                                      const wk_field *reflection) {
+  size_t packed = api_packed_size(reflection);
+  size_t size = packed + bytes.size + (name ? strlen(name) + 1 : 0);
   for (size_t i = 0; i < warnings.count; i++) size += sizeof(char *) + strlen(warnings.at[i]) + 1;
   wk_program *program = api_handle_new(call, sizeof *program + size);
-  const char **list = (const char **)(program + 1);
+  program->reflection = api_pack_field(program + 1, reflection);
+  const char **list = (const char **)((char *)(program + 1) + packed);
   char *tail = (char *)(list + warnings.count);
   program->bytes = (wk_bytes){memcpy(tail, bytes.data, bytes.size), bytes.size};
   tail += bytes.size;
@@ -24,7 +27,7 @@ wk_program *api_program_with_warnings(api_call *call, const char *name, wk_bytes
 }
 
 wk_program *api_program_new(api_call *call, const char *name, const void *bytes, size_t size) {
-  return api_program_with_warnings(call, name, (wk_bytes){bytes, size}, (wk_names){0});
+  return api_program_with_warnings(call, name, (wk_bytes){bytes, size}, (wk_names){0}, NULL);
 }
 
 object *api_program_read(api_call *call, const wk_program *program) {

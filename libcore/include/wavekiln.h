@@ -119,7 +119,7 @@ WK_API void wk_options_free(wk_options *options);
 WK_API wk_status wk_options_set(wk_context *context, wk_options *options, const char *name,
                                 const char *value);
 
-/* Sets `convention` or `environment`. The field must last as long as the options are used. */
+/* Sets `convention`, `environment` or `bindings`. The field must last as long as the options are used. */
 WK_API wk_status wk_options_set_field(wk_context *context, wk_options *options, const char *name,
                                       const wk_field *value);
 
@@ -177,6 +177,13 @@ WK_API void wk_program_free(wk_program *program);
 WK_API wk_bytes wk_program_bytes(const wk_program *program);
 /* What the compile warned of, as "file: cause". They last as long as the program. */
 WK_API wk_names wk_program_warnings(const wk_program *program);
+/* How to launch an entry point that was compiled from SPIR-V; docs/bindings.md has the fields. `entry` may
+ * be null if there is only one. The result lasts as long as the program. */
+WK_API wk_status wk_program_reflect(wk_context *context, const wk_program *program, const char *entry,
+                                    const wk_field **reflection);
+/* The instructions of a function, or of the only entry if `function` is null. Borrowed. */
+WK_API wk_status wk_program_code(wk_context *context, const wk_program *program, const char *function,
+                                 wk_bytes *code);
 /* A listing that llvm-mc assembles. Borrowed. */
 WK_API wk_status wk_program_asm(wk_context *context, const wk_program *program, wk_bytes *text);
 /* The names of the kernels. Borrowed. */

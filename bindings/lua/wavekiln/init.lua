@@ -283,6 +283,22 @@ function Program:bytes()
   return core.program_bytes(check_program(self))
 end
 
+---How to launch an entry point that was compiled from SPIR-V. docs/bindings.md has the fields.
+---@param entry? string needed if there are several
+---@return table? reflection
+---@return string? error
+function Program:reflect(entry)
+  return check.result(core.program_reflect(check_program(self), check_name(entry)))
+end
+
+---The instructions of a function, with no object around them.
+---@param name? string needed if there are several entries
+---@return string? code
+---@return string? error
+function Program:code(name)
+  return check.result(core.program_code(check_program(self), check_name(name)))
+end
+
 ---A complete listing, in llvm-mc's syntax.
 ---@return string? listing
 ---@return string? error

@@ -22,6 +22,9 @@ local options = {}
 ---@field llvm_passes? string an LLVM pass pipeline to run first, such as "default<O2>"
 ---@field convention? wavekiln.Convention|fun(f: wavekiln.FunctionDescription): wavekiln.Convention?
 ---@field environment? wavekiln.Environment
+---@field entry? string the one entry point of a SPIR-V module to compile
+---@field constants? table<integer|string, number|boolean|string> specialisation constants, by id or name
+---@field bindings? table where a SPIR-V shader finds its resources; see docs/bindings.md
 ---@field passes? wavekiln.Pass[] passes written in Lua that a pipeline given as text may name
 ---@field verify? boolean check the IR after each pass
 ---@field print_after? string a pass, or "all"
@@ -37,6 +40,7 @@ end
 
 local passed_as_values = {
   after_pass = true, cancel = true, convention = true, environment = true, passes = true,
+  bindings = true, constants = true,
 }
 
 -- A pipeline that is not text becomes the options that stand for it. Those that are given win.
@@ -49,6 +53,18 @@ local function with_plain_pipeline(given)
   return plain
 end
 
+-- In the order of their names, so that an id and a name of one constant always give the same result.
+local function add_constants(settings, constants)
+  local names, values = {}, {}
+  for key, value in pairs(check.type(constants, "table", "constants")) do
+    local name = "constant@" .. spelling(key)
+    local is_fraction = type(value) == "number" and not math.tointeger(value)
+    names[#names + 1], values[name] = name, is_fraction and ("%.17g"):format(value) or spelling(value)
+  end
+  table.sort(names)
+  for _, name in ipairs(names) do table.move({ name, values[name] }, 1, 2, #settings + 1, settings) end
+end
+
 --- The names and values, in turn, of the options that the core takes as text.
 function options.settings(given)
   local settings = {}
@@ -58,6 +74,7 @@ function options.settings(given)
       settings[#settings + 1] = spelling(given[name])
     end
   end
+  if given.constants ~= nil then add_constants(settings, given.constants) end
   return settings
 end
 
@@ -111,7 +128,7 @@ function options.call(core_function, subject, given)
   local raised = {}
   local result, message, is_misuse = core_function(subject, options.settings(given), observer(given, raised),
     given.convention, given.environment, given.passes and host_passes(given.passes, raised),
-    cancel_check(given.cancel, raised))
+    cancel_check(given.cancel, raised), given.bindings)
   if raised[1] then error(raised[1], 0) end
   return check.result(result, message, is_misuse)
 end
