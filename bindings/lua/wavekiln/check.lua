@@ -68,4 +68,11 @@ function check.fields(fields, known, what)
   end
 end
 
+--- The value that the table `choices` has for a name.
+function check.choice(name, choices, what)
+  if choices[check.type(name, "string", "the " .. what)] then return choices[name] end
+  local nearest = core.nearest(name, table.unpack(check.sorted_keys(choices, what)))
+  check.misuse("unknown %s '%s'; did you mean '%s'?", what, name, nearest)
+end
+
 return check
