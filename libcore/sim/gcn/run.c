@@ -75,6 +75,7 @@ static void run_waves(machine *m) {
       if (!left)
         machine_fault(m, "the group is still running after the limit of %" PRIu64 " steps",
                       m->dispatch->step_limit);
+      job_poll_now(m->dispatch->job);
       left -= run_wave(m, w, MIN(left, TURN_STEPS));
       progress = true;
     }
