@@ -4,6 +4,7 @@ local system = require "scripts.lib.system"
 local corpus = {}
 
 local cache = (os.getenv("XDG_CACHE_HOME") or os.getenv("HOME") .. "/.cache") .. "/wavekiln"
+corpus.cache = cache
 
 --- The folder with those files of a package that match the patterns. The package is not installed.
 function corpus.package(name, patterns)
