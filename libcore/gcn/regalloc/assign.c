@@ -44,12 +44,19 @@ static void use_registers_below(assignment *a, unsigned limit) {
   }
 }
 
-bool use_more_registers(assignment *a) {
+static bool use_more_registers(assignment *a) {
   bankset unused = bankset_minus(a->allowed, a->usable);
   unsigned next = bankset_next(&unused, 0);
   if (next == BANK_SIZE) return false;
   use_registers_below(a, gcn_registers_at_same_occupancy(a->f, a->bank, next + 1));
   return true;
+}
+
+void require_more_registers(assignment *a) {
+  while (!use_more_registers(a)) {
+    gcn_stretch_budget(a->f, a->bank, 1);
+    a->allowed = bankset_of(&gcn_of(a->f)->allocatable, a->bank);
+  }
 }
 
 /* Gives each source the register that it is in. False if that breaks a constraint. */
@@ -137,8 +144,7 @@ static void move_parameters(walk *w, const ir_inst *params) {
         a->live->crosses_call && a->live->crosses_call[def->value] && !bankset_has(&a->safe, reg);
     if (!is_reserved && !is_exposed) continue;
     unsigned to = choose_registers(a, def, 1, is_reserved ? a->free : bankset_and(a->free, a->safe), NOWHERE);
-    while (to == NOWHERE && is_reserved && use_more_registers(a)) to = bankset_next(&a->free, 0);
-    if (to == NOWHERE && is_reserved) gcn_refuse_budget(a->f, a->bank, 1);
+    for (; to == NOWHERE && is_reserved; to = bankset_next(&a->free, 0)) require_more_registers(a);
     if (to == NOWHERE) continue;
     vec_push(ir_scratch(a->f), w->moves, (move){def->value, (uint16_t)reg, (uint16_t)to});
     vacate(a, reg);
@@ -226,7 +232,7 @@ static void place_phis(walk *w, const ir_block *from, const ir_block *to, unsign
     if (reg == NOWHERE) reg = bankset_next(&room, 0);
     while (reg == NOWHERE) {
       bankset before = a->usable;
-      job_check(ir_job(a->f), use_more_registers(a));
+      require_more_registers(a);
       room = bankset_or(room, bankset_minus(bankset_minus(a->usable, before), entering));
       reg = bankset_next(&room, 0);
     }

@@ -96,7 +96,7 @@ void satisfy_constraints(assignment *a, ir_inst *inst);
 /* assign.c */
 
 void emit_moves(assignment *a, ir_inst *before, const move_vec *moves);
-/* Gives up waves for more registers. False if the budget has no more. */
-bool use_more_registers(assignment *a);
+/* Gives up waves for more registers, and fails if the budget has no more. */
+void require_more_registers(assignment *a);
 
 #endif

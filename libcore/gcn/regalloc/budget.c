@@ -84,6 +84,21 @@ unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, uns
   return MAX(most, count);
 }
 
+static _Noreturn void refuse(const ir_function *f, ir_bank bank, unsigned missing) {
+  bool is_vector = bank != IR_BANK_SCALAR;
+  bool is_shared =
+      is_vector && gcn_of(f)->has_accumulators && chip_has(gcn_of(f)->chip, FEATURE_UNIFIED_AGPRS);
+  unsigned budget = gcn_of(f)->budget[bank] + (is_vector ? 0 : extra_sgprs(gcn_of(f)->chip));
+  if (is_shared) {
+    missing = 2 * (unsigned)align_up(missing, 4);
+    budget *= 2;
+  }
+  compilation *c = gcn_of(f)->compilation;
+  *(is_vector ? &c->needed_vgprs : &c->needed_sgprs) = budget + missing;
+  ir_fail(f, NULL, "%u %s are too few: one instruction or call needs %s = %u at the least", budget,
+          is_vector ? "VGPRs" : "SGPRs", is_vector ? "max_vgprs" : "max_sgprs", budget + missing);
+}
+
 /* What the chip allows a work-group of the function, or 0 if an option has set the budget. */
 static unsigned room_to_stretch(const ir_function *f, ir_bank bank) {
   const compilation *c = gcn_of(f)->compilation;
@@ -100,20 +115,5 @@ void gcn_stretch_budget(ir_function *f, ir_bank bank, unsigned missing) {
     regset_add(&m->allocatable, reg, 1);
     missing--;
   }
-  if (missing) gcn_refuse_budget(f, bank, missing);
-}
-
-void gcn_refuse_budget(const ir_function *f, ir_bank bank, unsigned missing) {
-  bool is_vector = bank != IR_BANK_SCALAR;
-  bool is_shared =
-      is_vector && gcn_of(f)->has_accumulators && chip_has(gcn_of(f)->chip, FEATURE_UNIFIED_AGPRS);
-  unsigned budget = gcn_of(f)->budget[bank] + (is_vector ? 0 : extra_sgprs(gcn_of(f)->chip));
-  if (is_shared) {
-    missing = 2 * (unsigned)align_up(missing, 4);
-    budget *= 2;
-  }
-  compilation *c = gcn_of(f)->compilation;
-  *(is_vector ? &c->needed_vgprs : &c->needed_sgprs) = budget + missing;
-  ir_fail(f, NULL, "%u %s are too few: one instruction or call needs %s = %u at the least", budget,
-          is_vector ? "VGPRs" : "SGPRs", is_vector ? "max_vgprs" : "max_sgprs", budget + missing);
+  if (missing) refuse(f, bank, missing);
 }

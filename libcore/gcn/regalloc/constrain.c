@@ -279,7 +279,7 @@ void satisfy_constraints(assignment *a, ir_inst *inst) {
   bankset occupied = {0};
   for (unsigned reg = 0; reg < BANK_SIZE; reg++)
     occupied.words[reg / 64] |= (uint64_t)(a->holder[reg] != 0) << (reg % 64);
-  do {
+  for (;; require_more_registers(a)) {
     for (p.effort = KEEP_HOMES; p.effort <= PACK; p.effort++) {
       p.sources = p.results = p.taken = (bankset){0};
       p.lost = bankset_of(&clobbers, a->bank);
@@ -288,7 +288,5 @@ void satisfy_constraints(assignment *a, ir_inst *inst) {
       carry_out(&p, &occupied);
       return;
     }
-  } while (use_more_registers(a));
-  /* Only holes in the allocatable set, which a convention may make, get here. */
-  gcn_refuse_budget(a->f, a->bank, 1);
+  }
 }

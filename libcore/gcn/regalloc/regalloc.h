@@ -16,10 +16,9 @@ unsigned gcn_room_for_agprs(const ir_function *f);
 void gcn_share_budget_with_agprs(ir_function *f);
 /* The most registers of the bank that cost no more waves than `count` of them do. */
 unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, unsigned count);
-/* Attributes only wish for a budget, so this may raise it by `missing` registers. Else it refuses. */
+/* Attributes only wish for a budget, so this may raise it by `missing` registers. Else it fails
+ * the compile, saying how large the budget would have to be. */
 void gcn_stretch_budget(ir_function *f, ir_bank bank, unsigned missing);
-/* Fails the compile, saying how large the budget would have to be with `missing` registers more. */
-_Noreturn void gcn_refuse_budget(const ir_function *f, ir_bank bank, unsigned missing);
 
 bool gcn_may_spill(const ir_function *f, const liveness *live, ir_bank bank);
 /* Makes the bank's values fit its allocatable registers, and those that cross a call fit what it
