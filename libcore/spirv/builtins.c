@@ -91,7 +91,10 @@ static ir_value fragment_builtin(reader *r, uint32_t builtin, uint32_t index) {
     ir_value v = spirv_system_value(r, SYSTEM_POSITION_X + index, 0);
     return index == 3 ? ir_op1(b, IR_HW_RCP, v) : v;
   }
-  case SpvBuiltInFrontFacing: return spirv_system_value(r, SYSTEM_FRONT_FACE, 0);
+  case SpvBuiltInFrontFacing: { /* 1 or 0, or else 1.0 or -1.0, as SPI_BARYC_CNTL says */
+    ir_value face = spirv_system_value(r, SYSTEM_FRONT_FACE, 0);
+    return ir_convert(b, IR_ZEXT, 32, ir_icmp(b, IR_SGT, face, spirv_dword(r, 0)));
+  }
   case SpvBuiltInSampleId: return sample_id(r);
   case SpvBuiltInSamplePosition:
     return ir_op1(b, IR_FRACT, spirv_system_value(r, SYSTEM_POSITION_X + index, 0));

@@ -258,6 +258,8 @@ void spirv_describe(reader *r) {
   spirv_stage *s = r->stage;
   field_builder *to = &s->shader->reflection, size = new_table(r);
   field_add_text(to, "hardware_stage", abi_stage_names[s->shader->hardware]);
+  field_add_text(to, "chip", r->c->chip->name);
+  if (r->environment->has_address_high) field_add_integer(to, "address_high", r->environment->address_high);
   field_add_integer(to, "wave", r->c->wave_size);
   describe_user_data(r, to);
   add_table(to, "system_sgprs", &s->system_sgprs);

@@ -51,8 +51,23 @@ static ir_block *narrow_to(reader *r, ir_value lane, unsigned byte) {
   return after;
 }
 
+/* The bits of VGT_SHADER_STAGES_EN that follow from the shader. */
+static uint32_t stage_bits(const reader *r) {
+  enum {
+    REAL_ES = 2 << 3,
+    NGG = 1 << 13,
+    GS_WAVE32 = 1 << 22,
+    VS_WAVE32 = 1 << 23,
+    PASSES_THROUGH = 1 << 25,
+    NO_MESSAGE = 1 << 26
+  };
+  uint32_t wave = r->c->wave_size == 64 ? 0 : is_ngg(r) ? GS_WAVE32 : VS_WAVE32;
+  return wave | (is_ngg(r) ? REAL_ES | NGG | PASSES_THROUGH | NO_MESSAGE : 0);
+}
+
 void spirv_begin_vertex(reader *r) {
   spirv_stage *s = r->stage;
+  spirv_set_register(r, "VGT_SHADER_STAGES_EN", stage_bits(r));
   if (r->environment->has_attributes)
     memcpy(s->attributes, r->environment->attributes, sizeof s->attributes);
   else
