@@ -47,17 +47,6 @@ void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool 
     touch_line(model, tag, is_scalar ? &model->scalar_cache : &model->near_cache);
 }
 
-void cost_touch_lanes(cost_model *model, uint64_t base, const uint32_t *offsets, uint64_t lanes,
-                      unsigned size) {
-  uint64_t line = 0, bytes = model->timing->line_bytes; /* the start of the last that was touched */
-  for (; lanes; lanes &= lanes - 1) {
-    uint64_t address = base + offsets[trailing_zeros(lanes)];
-    if (line && address - line <= bytes - size) continue;
-    cost_touch_memory(model, address, size, false);
-    line = (address + size - 1) & ~(bytes - 1);
-  }
-}
-
 /* Neighbours that want the same word of a bank get it at once. Returns the cycles of the busiest bank. */
 static inline unsigned touch_words(cost_footprint *f, unsigned banks, uint32_t address, unsigned size) {
   unsigned most = 0;

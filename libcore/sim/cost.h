@@ -87,8 +87,6 @@ cost_model *cost_model_new(arena *a, const chip *c);
 void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool is_scalar);
 void cost_touch_lds(cost_model *model, uint32_t address, unsigned size);
 /* The same for each lane of a mask. */
-void cost_touch_lanes(cost_model *model, uint64_t base, const uint32_t *offsets, uint64_t lanes,
-                      unsigned size);
 void cost_touch_lds_lanes(cost_model *model, const uint32_t *addresses, uint64_t lanes, unsigned size);
 
 /* Each ends an instruction: it charges what was touched since the last, and returns the latency. */

@@ -66,6 +66,7 @@ local TARGETS = {
     { "v_pk_add_f32 v[6:7], v[2:3], v[4:5] op_sel:[1,0] neg_hi:[0,1]", "v_pk_mul_f32 v[6:7], v[2:3], v[4:5]",
       "v_pk_fma_f32 v[6:7], v[2:3], v[4:5], v[2:3] op_sel_hi:[1,0,0]" } },
   { chip = "gfx1100", wave = 32, vcc = "vcc_lo", exec = "exec_lo",
+    forms("v6, v2, v3, v4", "minmax_i32 maxmin_i32 minmax_f32 maxmin_f32 xor3_b32 xad_u32"),
     { "v_dual_fmac_f32 v6, v2, v3 :: v_dual_cndmask_b32 v7, v3, v4",
       "v_dual_mov_b32 v6, v2 :: v_dual_add_nc_u32 v7, v3, v4", "v_fmaak_f32 v6, v2, v3, 0x40490fdb" } },
 }

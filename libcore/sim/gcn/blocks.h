@@ -24,6 +24,7 @@ enum { BLOCK_LANES = 8, MOST_BLOCKS = MAX_LANES / BLOCK_LANES };
 typedef uint32_t words __attribute__((vector_size(32), aligned(4), may_alias));
 typedef int32_t integers __attribute__((vector_size(32)));
 typedef float singles __attribute__((vector_size(32)));
+typedef double doubles __attribute__((vector_size(64)));
 typedef words lane_row[MOST_BLOCKS];
 
 #define BLOCK_FUNCTION static inline __attribute__((always_inline)) WITH_BLOCKS

@@ -54,6 +54,7 @@ static bool in_flight(const wave_hazards *h, unsigned reg, uint32_t *age) {
 }
 
 static void check_transcendental_use(const machine *m, const wave_hazards *h, const step *s) {
+  if (h->now.vector_ops - h->last_transcendental >= TRANSCENDENTAL_REACH) return;
   for (unsigned i = 0; i < s->reads.count; i++) {
     unsigned reg = s->reads.at[i];
     const hazard_event *write = &h->vector_write[reg];
@@ -68,10 +69,11 @@ static void check_transcendental_use(const machine *m, const wave_hazards *h, co
 /* Two sources that were written shortly before and after a change of exec are forwarded wrongly. */
 static void check_partial_forwarding(const machine *m, const wave_hazards *h, const step *s) {
   uint32_t exec_age = h->now.vector_ops - h->exec_write.vector_ops, before = UINT32_MAX, after = UINT32_MAX;
-  if (!h->exec_write.by || exec_age >= EXEC_REACH) return;
+  if (!h->exec_write.by || exec_age >= EXEC_REACH || s->reads.count < 2) return;
   for (const isa_operand *source = s->inst.srcs; source < s->inst.srcs + ISA_MAX_SRCS; source++) {
+    if (source->kind != ISA_REGISTER || source->reg < REG_VGPR0) continue;
     uint32_t age = UINT32_MAX, part;
-    for (unsigned i = 0; source->kind == ISA_REGISTER && i < source->dwords; i++)
+    for (unsigned i = 0; i < source->dwords; i++)
       if (in_flight(h, source->reg + i, &part)) age = MIN(age, part);
     uint32_t *nearest = age >= exec_age ? &before : &after;
     *nearest = MIN(*nearest, age);
@@ -83,7 +85,7 @@ static void check_partial_forwarding(const machine *m, const wave_hazards *h, co
 
 static scalar_set mask_sources(const step *s) {
   scalar_set masks = NO_SCALARS;
-  for (unsigned p = 0; p < s->plan_count; p++) {
+  for (unsigned p = 0; any(s->reads.scalars) && p < s->plan_count; p++) {
     const alu_operand *last = &s->plans[p].sources[s->plans[p].source_count - 1];
     if (last->place != PLACE_MASK || last->reg >= SCALAR_FILE) continue;
     *(last->reg < 64 ? &masks.low : &masks.high) |= 3ULL << last->reg % 64;
@@ -94,6 +96,10 @@ static scalar_set mask_sources(const step *s) {
 /* The second half of a wave64 instruction reads its mask late, and may bring back the old value. */
 static void check_mask_write(const machine *m, wave_hazards *h, const step *s) {
   if (s->unit != UNIT_VECTOR && s->unit != UNIT_SCALAR) return;
+  if (!any(either(h->read_as_mask, either(h->scalar_written, h->vector_written)))) {
+    if (s->unit == UNIT_VECTOR) h->read_as_mask = without(mask_sources(s), s->writes.scalars);
+    return;
+  }
   scalar_set reads = ordinary(s->reads.scalars);
   const char *what = "read after it was overwritten while in use as a lane mask";
   forbid(m, both(reads, h->scalar_written), what, "a wait on sa_sdst");

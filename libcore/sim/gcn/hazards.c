@@ -168,8 +168,10 @@ void hazards_record(const machine *m, wave *w, const step *s) {
     h->alert = MAX(h->alert, STORE_DATA_REACH);
   }
   if (s->roles & ROLE_SETREG) h->setreg[s->inst.imm % HARDWARE_REGISTERS] = h->now;
-  if ((s->traits & ISA_TRANSCENDENTAL) && (m->model->hazards & HAZARD_TRANSCENDENTAL_USE))
+  if ((s->traits & ISA_TRANSCENDENTAL) && (m->model->hazards & HAZARD_TRANSCENDENTAL_USE)) {
+    h->last_transcendental = h->now.vector_ops;
     h->alert = MAX(h->alert, TRANSCENDENTAL_REACH);
+  }
 }
 
 /* Whether the checks could find or note anything about the step, outside an alert. */

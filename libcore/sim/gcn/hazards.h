@@ -48,8 +48,9 @@ typedef struct wave_hazards {
   hazard_event now;
   hazard_event m0_write, exec_write; /* by the scalar unit */
   hazard_event wide_store, setreg[HARDWARE_REGISTERS];
-  uint32_t alert;   /* for this many vector steps, even ordinary ones may meet a hazard */
-  uint32_t drained; /* now.vector_ops when every vector result had last been written */
+  uint32_t alert;               /* for this many vector steps, even ordinary ones may meet a hazard */
+  uint32_t drained;             /* now.vector_ops when every vector result had last been written */
+  uint32_t last_transcendental; /* likewise */
   const step *last_vector_op;
 
   scalar_set read_as_mask, cached, scalar_written, vector_written;

@@ -4,8 +4,6 @@
 
 enum { SUBTEXEL_BITS = 8, SUBTEXELS = 1 << SUBTEXEL_BITS };
 
-typedef double doubles __attribute__((vector_size(8 * BLOCK_LANES)));
-
 typedef struct request {
   wave *wave;
   const isa_inst *inst;

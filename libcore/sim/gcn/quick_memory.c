@@ -8,7 +8,7 @@ enum { MOST_DWORDS = 4 };
 
 /* One address for each lane. An inactive lane has that of an active one. */
 typedef struct span {
-  _Alignas(32) uint32_t offsets[MAX_LANES];
+  _Alignas(32) uint32_t offsets[MAX_LANES + 1];
   sim_region *region;
   uint32_t stride; /* from one dword of a lane to its next */
 } span;
@@ -101,6 +101,7 @@ static WITH_BLOCKS bool settle(const transfer *t, span *to) {
 static bool locate(const transfer *t, const step *s, int32_t offset, span *to) {
   isa_format format = isa_info_of(s->inst.op)->format;
   to->stride = 4;
+  to->offsets[t->machine->wave_size] = 0;
   bool found = format == ISA_DS                             ? locate_lds(t, &s->inst, (uint32_t)offset, to)
                : format == ISA_GLOBAL || format == ISA_FLAT ? locate_global(t, &s->inst, to)
                                                             : locate_generally(t, s, to);
@@ -109,13 +110,26 @@ static bool locate(const transfer *t, const step *s, int32_t offset, span *to) {
 
 /* ---- Data ---- */
 
+/* The lanes that touch no cache line but the last of the active lane before them. */
+static WITH_BLOCKS uint64_t repeated_lines(const transfer *t, const span *at) {
+  uint32_t start = (uint32_t)at->region->base, end = start + 4 * t->dwords - 1;
+  uint32_t line = t->machine->cost->timing->line_bytes;
+  uint64_t followed = 0;
+  for (unsigned lane = 0; lane < t->machine->wave_size; lane += BLOCK_LANES) {
+    words last = *(const words *)&at->offsets[lane] + end, next = *(const words *)&at->offsets[lane + 1];
+    followed |= block_to_mask((((next + start) ^ last) | ((next + end) ^ last)) < line) << lane;
+  }
+  return (followed & t->exec) << 1;
+}
+
 static void note_cost(const transfer *t, const span *at) {
   cost_model *cost = t->machine->cost;
   uint64_t base = at->region->base;
   if (at->region == &t->machine->lds)
     cost_touch_lds_lanes(cost, at->offsets, t->exec, 4 * t->dwords);
   else if (at->stride == 4 || t->dwords == 1)
-    cost_touch_lanes(cost, base, at->offsets, t->exec, 4 * t->dwords);
+    each_lane(lane, t->exec & ~repeated_lines(t, at))
+        cost_touch_memory(cost, base + at->offsets[lane], 4 * t->dwords, false);
   else
     each_lane(lane, t->exec) {
       for (uint64_t i = 0; i < t->dwords; i++)

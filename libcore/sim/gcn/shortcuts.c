@@ -77,10 +77,14 @@ INTEGER(maximum_u32, most(a, b))
 INTEGER(minimum_i32, least_signed(a, b))
 INTEGER(maximum_i32, most_signed(a, b))
 INTEGER(median_i32, most_signed(least_signed(a, b), least_signed(most_signed(a, b), c)))
+INTEGER(min_max_i32, most_signed(least_signed(a, b), c))
+INTEGER(max_min_i32, least_signed(most_signed(a, b), c))
 INTEGER(and2, a &b)
 INTEGER(or2, a | b)
 INTEGER(xor2, a ^ b)
 INTEGER(invert, ~a)
+INTEGER(xor3, a ^ b ^ c)
+INTEGER(xor_add, (a ^ b) + c)
 INTEGER(or3, a | b | c)
 INTEGER(and_or, (a & b) | c)
 INTEGER(insert_field, block_choose(ia, b, c))
@@ -121,6 +125,9 @@ SHORTCUT(multiply_add_i64, words low = a * b + c; words upper = multiply_high_si
 BLOCK_FUNCTION words magnitude(words a) { return a & ~SIGN; }
 BLOCK_FUNCTION integers exponent_field(words a) { return (integers)(magnitude(a) >> 23); }
 BLOCK_FUNCTION integers is_normal(words a) { return (words)exponent_field(a) - 1 < 254; }
+BLOCK_FUNCTION integers any_is_nan(words a, words b, words c) {
+  return block_is_nan(a) | block_is_nan(b) | block_is_nan(c);
+}
 BLOCK_FUNCTION integers is_zero(words a) { return magnitude(a) == 0; }
 BLOCK_FUNCTION words with_sign(singles a, words sign) { return magnitude((words)a) | (sign & SIGN); }
 
@@ -129,6 +136,12 @@ BLOCK_FUNCTION words smaller(words a, words b) {
   return (a & ~(words)((singles)a > (singles)b)) | (b & ~(words)((singles)a < (singles)b));
 }
 BLOCK_FUNCTION words larger(words a, words b) { return smaller(a ^ SIGN, b ^ SIGN) ^ SIGN; }
+
+BLOCK_FUNCTION words middle(words a, words b, words c) {
+  singles top = (singles)larger(larger(a, b), c);
+  integers a_is_top = top == (singles)a;
+  return larger(block_choose(a_is_top, b, a), block_choose(a_is_top | (top == (singles)b), c, b));
+}
 
 BLOCK_FUNCTION integers class_bit(words a) {
   integers size = (integers)magnitude(a), rank = -((size > 0) + (size >= 0x00800000) + (size >= 0x7f800000));
@@ -142,9 +155,43 @@ BLOCK_FUNCTION integers needs_no_scaling(words below, words above) {
          (bottom - top < 120);
 }
 
+/* Rounds an estimate that is good to 45 bits. Gives a NaN where the exact value might round otherwise. */
+BLOCK_FUNCTION singles rounded_safely(const doubles *estimate) {
+  singles below = __builtin_convertvector(*estimate * (1 - 0x1p-44), singles);
+  singles above = __builtin_convertvector(*estimate * (1 + 0x1p-44), singles);
+  return (singles)((integers)below | (below != above));
+}
+
+/* Two steps of Newton's method. */
 BLOCK_FUNCTION singles reciprocal_root_of(singles a) {
-  for (unsigned i = 0; i < BLOCK_LANES; i++) a[i] = (float)(1 / sqrt(fabs((double)a[i])));
-  return a;
+  doubles half = __builtin_convertvector(a, doubles) / 2;
+  doubles root = __builtin_convertvector(1 / block_sqrt(a), doubles);
+  root *= 1.5 - half * root * root;
+  root *= 1.5 - half * root * root;
+  return rounded_safely(&root);
+}
+
+/* Taylor's series around the nearest integer. Small results are flushed in every mode. */
+BLOCK_FUNCTION words power_of_two_of(singles a) {
+  singles whole = (singles)((integers)block_nearest(a) & (a > -128) & (a < 128));
+  doubles rest = __builtin_convertvector(a - whole, doubles) * M_LN2, sum = rest * (1.0 / 39916800);
+  double coefficient = 1.0 / 3628800;
+#pragma GCC unroll 10
+  for (int power = 10; power; coefficient *= power--) sum = (sum + coefficient) * rest;
+  sum += 1;
+  singles unit = (singles)((__builtin_convertvector(whole, integers) + 127) << 23);
+  return (words)(rounded_safely(&sum) * unit) & ~(words)(a < -127);
+}
+
+/* The series of the inverse hyperbolic tangent, on a mantissa between the roots of 1/2 and 2. */
+BLOCK_FUNCTION singles logarithm_of(words a) {
+  integers exponent = (integers)(a - 0x3f3504f3) >> 23;
+  doubles mantissa = __builtin_convertvector((singles)(a - ((words)exponent << 23)), doubles);
+  doubles ratio = (mantissa - 1) / (mantissa + 1), square = ratio * ratio, sum = {0};
+#pragma GCC unroll 9
+  for (int power = 17; power > 0; power -= 2) sum = sum * square + 1.0 / power;
+  sum = __builtin_convertvector(exponent, doubles) + 2 * M_LOG2E * ratio * sum;
+  return rounded_safely(&sum);
 }
 
 FLOAT(add_f32, fa + fb)
@@ -154,12 +201,9 @@ FLOAT(fuse_f32, block_fma(fa, fb, fc))
 FLOAT_UNLESS(multiply_add_f32, block_is_denormal((words)(fa * fb)), fa *fb + fc)
 FLOAT_UNLESS(minimum_f32, block_is_nan(a) | block_is_nan(b), smaller(a, b))
 FLOAT_UNLESS(maximum_f32, block_is_nan(a) | block_is_nan(b), larger(a, b))
-FLOAT_UNLESS(minimum3_f32, block_is_nan(a) | block_is_nan(b) | block_is_nan(c), smaller(smaller(a, b), c))
-FLOAT_UNLESS(maximum3_f32, block_is_nan(a) | block_is_nan(b) | block_is_nan(c), larger(larger(a, b), c))
-FLOAT_UNLESS(median_f32,
-             block_is_nan(a) | block_is_nan(b) | block_is_nan(c) | ((a ^ b) == SIGN) | ((a ^ c) == SIGN) |
-                 ((b ^ c) == SIGN),
-             larger(smaller(a, b), smaller(larger(a, b), c)))
+FLOAT_UNLESS(minimum3_f32, any_is_nan(a, b, c), smaller(smaller(a, b), c))
+FLOAT_UNLESS(maximum3_f32, any_is_nan(a, b, c), larger(larger(a, b), c))
+FLOAT_UNLESS(median_f32, any_is_nan(a, b, c), middle(a, b, c))
 FLOAT(round_down, block_floor(fa))
 FLOAT(round_up, -block_floor(-fa))
 FLOAT(round_to_zero, with_sign(block_floor((singles)magnitude(a)), a))
@@ -167,7 +211,11 @@ FLOAT(round_to_even, block_nearest(fa))
 FLOAT_UNLESS(fraction, fa - block_floor(fa) >= 1, fa - block_floor(fa))
 FLOAT(reciprocal, 1 / fa)
 FLOAT(root, block_sqrt(fa))
-FLOAT_UNLESS(reciprocal_root, ia < 0, reciprocal_root_of(fa))
+FLOAT(reciprocal_root, reciprocal_root_of(fa))
+FLOAT_UNLESS(power_of_two, ~((fa < -127) | ((fa >= -125) & (fa <= 127))), power_of_two_of(fa))
+FLOAT_UNLESS(logarithm, ~is_normal(a) | (ia < 0), logarithm_of(a))
+FLOAT_UNLESS(min_max_f32, any_is_nan(a, b, c), larger(smaller(a, b), c))
+FLOAT_UNLESS(max_min_f32, any_is_nan(a, b, c), smaller(larger(a, b), c))
 FLOAT_UNLESS(scale, b + 126 > 253, fa *(singles)((b + 127) << 23))
 FLOAT_UNLESS(mantissa, ~is_normal(a), (a & 0x807fffff) | 126U << 23)
 FLOAT_UNLESS(divide_scale, ~needs_no_scaling(b, c), a)
@@ -185,17 +233,6 @@ SHORTCUT(to_u32, unusual = (exponent_field(a) >= 127 + 31) | (ia < 0);
          LOW = (words) __builtin_convertvector((singles)(ia & ~unusual), integers))
 SHORTCUT(compare_f32, flag = outcomes(variant, (fa < fb), fa == fb, (fa > fb)))
 SHORTCUT(classify, flag = (ib >> class_bit(a) & 1) != 0; unusual = block_is_nan(a))
-
-/* Per-lane calls of the C library, without the general way's widening around them. */
-#define LIBRARY(name, function)                                                                              \
-  BLOCK_FUNCTION singles name##_of(singles a) {                                                              \
-    for (unsigned i = 0; i < BLOCK_LANES; i++) a[i] = (float)function((double)a[i]);                         \
-    return a;                                                                                                \
-  }                                                                                                          \
-  FLOAT(name, name##_of(fa))
-
-LIBRARY(power_of_two, exp2)
-LIBRARY(logarithm, log2)
 
 static const struct shortcut_row {
   shortcut_function *compute;
@@ -218,10 +255,14 @@ static const struct shortcut_row {
     {minimum_i32, {ISA_V_MIN_I32}},
     {maximum_i32, {ISA_V_MAX_I32}},
     {median_i32, {ISA_V_MED3_I32}},
+    {min_max_i32, {ISA_V_MINMAX_I32}},
+    {max_min_i32, {ISA_V_MAXMIN_I32}},
     {and2, {ISA_V_AND_B32}},
     {or2, {ISA_V_OR_B32}},
     {xor2, {ISA_V_XOR_B32}},
     {invert, {ISA_V_NOT_B32}},
+    {xor3, {ISA_V_XOR3_B32}},
+    {xor_add, {ISA_V_XAD_U32}},
     {or3, {ISA_V_OR3_B32}},
     {and_or, {ISA_V_AND_OR_B32}},
     {insert_field, {ISA_V_BFI_B32}},
@@ -252,6 +293,8 @@ static const struct shortcut_row {
     {minimum3_f32, {ISA_V_MIN3_F32}},
     {maximum3_f32, {ISA_V_MAX3_F32}},
     {median_f32, {ISA_V_MED3_F32}},
+    {min_max_f32, {ISA_V_MINMAX_F32}},
+    {max_min_f32, {ISA_V_MAXMIN_F32}},
     {round_down, {ISA_V_FLOOR_F32}},
     {round_up, {ISA_V_CEIL_F32}},
     {round_to_zero, {ISA_V_TRUNC_F32}},

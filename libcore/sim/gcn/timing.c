@@ -22,6 +22,7 @@ static cost_class class_of(const step *s) {
 }
 
 void timing_classify(const machine *m, step *s) {
+  s->timing.is_plain = s->inst.op == ISA_S_DELAY_ALU || s->inst.op == ISA_S_CLAUSE;
   if (s->unit != UNIT_VECTOR && s->unit != UNIT_SCALAR) return;
   const cost_timing *figures = m->cost->timing;
   cost_class class = class_of(s);
