@@ -158,6 +158,13 @@ describe("a candidate", function()
     assert.same({ 24, 2 }, { result.trials, result.runs })
   end)
 
+  it("can have any usual work-group that divides the grid", function()
+    local folder <close> = system.temporary_folder()
+    assert(wk.tune(saxpy(), { options = CHIP, store = folder.path .. "/store", space = { group = true },
+      launch = with(launch(), { grid = { 32, 6 }, group = { 32, 1 } }) }))
+    assert.same({ "", "group=16x2", "group=32x2" }, points(folder.path .. "/store"))
+  end)
+
   it("can reorder, add and remove passes, and change the work-group", function()
     local folder <close> = system.temporary_folder()
     local path = folder.path .. "/store"

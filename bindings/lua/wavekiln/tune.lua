@@ -77,7 +77,8 @@ local function settle(given)
   return settings
 end
 
-local function key_of(candidate) return core.hash(table.concat(candidate, " ")) end
+local function key_of(candidate) return utf8.char(table.unpack(candidate)) end
+local function candidate_of(key) return { utf8.codepoint(key, 1, -1, true) } end
 
 local Search = {}
 Search.__index = Search
@@ -101,7 +102,7 @@ function Search:next_candidate()
     local candidate = (repeats < MOST_REPEATS or self.name == "exhaustive") and self.propose() or nil
     candidate = candidate or self.name ~= "exhaustive" and self.sweep() or nil
     if not candidate then return nil end
-    local key = key_of(candidate)
+    local key = core.hash(key_of(candidate))
     repeats = repeats + 1
     if not self.seen:has(key) and self.space:allows(candidate) then
       if self.name ~= "exhaustive" then self.seen:add(key) end
@@ -153,14 +154,15 @@ function Search:evaluate(candidates)
   end
 end
 
--- Returns whether the trial is new, and lies in the space.
+-- Returns the trial's candidate if it is new, and lies in the space. Trials with the same code share one
+-- outcome, which keeps a long store small.
 function Search:take_stored(record)
   local candidate = self.space:candidate(record.point)
-  if not candidate or self.stored[key_of(candidate)] or not self.space:allows(candidate) then return false end
-  record.candidate, record.point = candidate, nil
-  self.stored[key_of(candidate)], self.stored_order[#self.stored_order + 1] = record, key_of(candidate)
-  self.workers:remember(candidate, record)
-  return true
+  if not candidate or self.stored[key_of(candidate)] or not self.space:allows(candidate) then return nil end
+  record.point = nil
+  local outcome = self.workers:recall(candidate, record)
+  self.stored[key_of(candidate)], self.stored_order[#self.stored_order + 1] = outcome, key_of(candidate)
+  return candidate
 end
 
 function Search:run(identity)
@@ -172,10 +174,11 @@ function Search:run(identity)
   self.store = store
   for _, path in ipairs(settings.merge) do
     stores.read(path, identity, function(record)
-      if self:take_stored(record) then self:keep(record.candidate, record) end
+      local candidate = self:take_stored(record)
+      if candidate then self:keep(candidate, record) end
     end)
   end
-  self.seen:add(key_of(self.space:baseline()))
+  self.seen:add(core.hash(key_of(self.space:baseline())))
   self:evaluate { self.space:baseline() }
   while self.ranking.baseline and self.ranking.count < settings.trials and not crew:poll() do
     local candidates = {}
@@ -189,7 +192,7 @@ function Search:run(identity)
   if self.misuse then return end
   if not self.ranking.baseline then error("the search was stopped before its baseline was measured", 0) end
   for _, key in ipairs(self.stored_order) do
-    if self.stored[key] then self:rank(self.stored[key].candidate, self.stored[key]) end
+    if self.stored[key] then self:rank(candidate_of(key), self.stored[key]) end
   end
 end
 

@@ -10,7 +10,7 @@ local wk = require "wavekiln"
 local Space = {}
 Space.__index = Space
 
-local MOST_REORDERED = 6
+local MOST_REORDERED, FEWEST_IN_GROUP, MOST_IN_GROUP = 6, 32, 256
 
 -- Those of them that the chip's back end has make the default space.
 local usual_choices = {
@@ -32,6 +32,7 @@ local usual_choices = {
   ["schedule.strategy"] = true,
   ["schedule.waves"] = { 2, 4, 6, 8 },
   ["schedule.window"] = { 8, 256 },
+  ["allocate.rematerialise"] = true,
   ["tidy-masks.skip_length"] = { 0, 32, 128 },
 }
 
@@ -109,6 +110,28 @@ local function other_orders(pipeline, given)
   return orders
 end
 
+-- The shapes of 32 to 256 work-items whose sides are powers of two that divide the grid.
+local function other_groups(launch)
+  if type(launch) ~= "table" then check.misuse("`group = true` needs a launch that is a table") end
+  local shapes, groups = { { size = 1 } }, {}
+  for axis, extent in ipairs(check.type(launch.grid, "table", "the grid")) do
+    local longer = {}
+    for _, shape in ipairs(shapes) do
+      local side = 1
+      while extent % side == 0 and shape.size * side <= MOST_IN_GROUP do
+        longer[#longer + 1] = table.move(shape, 1, axis - 1, 1, { size = shape.size * side, [axis] = side })
+        side = 2 * side
+      end
+    end
+    shapes = longer
+  end
+  for _, shape in ipairs(shapes) do
+    local is_wanted = shape.size >= FEWEST_IN_GROUP and label_of(shape) ~= label_of(launch.group or {})
+    groups[#groups + 1] = is_wanted and { table.unpack(shape) } or nil
+  end
+  return groups
+end
+
 local function pipeline_of(options) return wk.pipeline(options.pipeline or "default", options.chip) end
 
 local function values_for(self, name, given)
@@ -158,7 +181,9 @@ local function new(given)
     if name ~= 1 or values ~= "default" then choices[name] = values end
   end
   for _, name in ipairs(check.sorted_keys(choices, "`space`")) do
-    add_dimension(self, name, values_for(self, name, choices[name]), false)
+    local is_any_group = name == "group" and choices[name] == true
+    local values = is_any_group and other_groups(given.launch) or values_for(self, name, choices[name])
+    if values[1] or not is_any_group then add_dimension(self, name, values, false) end
   end
   for _, name in ipairs(check.sorted_keys(given.parameters or {}, "`parameters`")) do
     add_dimension(self, name, check.type(given.parameters[name], "table", name), true)

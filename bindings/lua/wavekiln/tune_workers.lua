@@ -23,17 +23,28 @@ function Crew:was_interrupted() return self.workers.stop == "interrupted" end
 
 function Crew:code_key(candidate, code) return code .. self.bench.space:setting(candidate) end
 
---- Spares later candidates with the same code from being run.
-function Crew:remember(candidate, outcome)
-  if self.bench.runs and outcome.code then self.outcomes[self:code_key(candidate, outcome.code)] = outcome end
+local function is_alike(a, b)
+  if a.status ~= b.status or a.message ~= b.message then return false end
+  for name, value in pairs(type(a.metrics) == "table" and a.metrics or {}) do
+    if type(b.metrics) ~= "table" or b.metrics[name] ~= value then return false end
+  end
+  return true
+end
+
+--- Takes a stored outcome, which spares later candidates with that code from being run. Returns an earlier
+--- one in its place if that says the same.
+function Crew:recall(candidate, outcome)
+  if type(outcome.code) ~= "string" then return outcome end
+  local key = self:code_key(candidate, outcome.code)
+  if not self.outcomes[key] or not is_alike(outcome, self.outcomes[key]) then self.outcomes[key] = outcome end
+  return self.outcomes[key]
 end
 
 -- While a candidate's code runs, `batch.runs` has its run, and `batch.running` has that by the code's key.
 local function settle(self, batch, candidate, outcome)
   local run = batch.runs[candidate]
   if run then
-    outcome.code, batch.running[run.key] = run.code, nil
-    self:remember(candidate, outcome)
+    outcome.code, batch.running[run.key], self.outcomes[run.key] = run.code, nil, outcome
   end
   batch.report(candidate, outcome)
   for _, sharer in ipairs(run and run.sharers or {}) do batch.report(sharer, outcome) end
