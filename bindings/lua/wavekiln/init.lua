@@ -380,4 +380,12 @@ function Program:run(kernel, given)
     core.run(check_program(self), check.type(kernel, "string", "the kernel"), launch.prepare(given)))
 end
 
+---Runs a SPIR-V shader on the simulator, as an engine would launch it. Buffers are changed in place.
+---@param job wavekiln.ShadeJob
+---@return wavekiln.Shaded? result
+---@return string? error
+function Program:shade(job)
+  return require "wavekiln.shade"(check_program(self), job)
+end
+
 return wk

@@ -11,11 +11,11 @@ local gfx6 = {
   width = 64, first_level = 108, last_level = 112, first_layer = 160, last_layer = 173, lod_bits = 12,
   pitch = 141, vertex_id = 0, instance_id = 1, instance_components = 1, viewport_apart = true,
 }
-local gfx9 = derive(gfx6, { last_layer = false, most_level = 188, viewport_apart = false })
+local gfx9 = derive(gfx6, { last_layer = false, most_level = 188, viewport_apart = false, no_1d = true })
 local gfx10 = derive(gfx9, {
   width = 62, first_layer = 144, most_level = 164, pitch = false, image_format = 52, first_8888 = 56,
   small_floats = 36, first_srgb = 128, resource_level = true, range_checks = true, instance_id = 3,
-  instance_components = 3,
+  instance_components = 3, no_1d = false,
 })
 local gfx11 = derive(gfx10, {
   most_level = 48, first_8888 = 42, small_floats = 30, first_srgb = 64, resource_level = false,
@@ -74,8 +74,8 @@ function descriptors.buffer(layout, address, size, view)
   return words:bytes()
 end
 
-local function image_type(binding)
-  local plain = binding.multisampled and 14 or binding.dim == "1d" and 8 or 9
+local function image_type(layout, binding)
+  local plain = binding.multisampled and 14 or binding.dim == "1d" and not layout.no_1d and 8 or 9
   if binding.dim == "3d" then return 10 end
   if binding.dim == "cube" then return binding.kind == "storage_image" and 13 or 11 end
   return binding.arrayed and (binding.multisampled and 15 or plain + 4) or plain
@@ -123,12 +123,12 @@ function descriptors.image(layout, address, shape, binding)
   words:put(layout.first_level, shape.first_level)
   words:put(layout.last_level, last_level)
   words:put(layout.most_level, last_level)
-  words:put(124, image_type(binding))
+  words:put(124, image_type(layout, binding))
   words:put(layout.pitch, shape.width - 1)
   words:put(layout.first_layer, shape.first_layer)
   words:put(layout.last_layer, shape.layers - 1)
   -- Where the last layer has a field of its own, this one counts whole cubes.
-  local group = layout.last_layer and image_type(binding) == 11 and 6 or 1
+  local group = layout.last_layer and image_type(layout, binding) == 11 and 6 or 1
   words:put(128, shape.depth * shape.layers // group - 1)
   return words:bytes()
 end

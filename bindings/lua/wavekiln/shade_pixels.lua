@@ -152,6 +152,7 @@ function pixels.prepare(run)
   fill_attributes(run)
   local inputs, count = run.inputs, #run.lanes
   run.launch.grid = { count }
+  run.values.sample_positions = run.bindings:place_table(string.pack("<ff", 0.5, 0.5), "the sample positions")
   inputs.coverage = each_lane(run, function(lane) return lane.covered and "\1" or "\0" end)
   inputs.survivors = core.buffer(count)
   inputs["s" .. run.user_sgprs], inputs.primitive_mask = PRIMITIVE_MASK, PRIMITIVE_MASK
