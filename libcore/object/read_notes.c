@@ -198,12 +198,36 @@ static void read_ours(object *o, node root) {
   }
 }
 
+/* The bytes of a number that follows each tag from 0xc4 to 0xdf. */
+static const uint8_t number_sizes[] = {1, 2, 4, 1, 2, 4, 4,  8, 1, 2, 4, 8, 1, 2,
+                                       4, 8, 2, 3, 5, 9, 17, 1, 2, 4, 2, 4, 2, 4};
+
+/* Whether each array and map has the items that it claims, which msgpack-c allocates for unchecked. */
+static bool counts_fit(const uint8_t *at, size_t size) {
+  const uint8_t *end = at + size;
+  for (uint64_t items = 1; items; items--) {
+    if (items > (size_t)(end - at)) return false;
+    unsigned tag = *at++, width = tag >= 0xc4 && tag <= 0xdf ? number_sizes[tag - 0xc4] : 0;
+    if (width > (size_t)(end - at)) return false;
+    uint64_t number = width ? 0 : tag & (tag < 0xa0 ? 15 : 31);
+    while (width--) number = number << 8 | *at++;
+    if (tag >> 4 == 8 || tag == 0xde || tag == 0xdf) items += 2 * number;
+    if (tag >> 4 == 9 || tag == 0xdc || tag == 0xdd) items += number;
+    bool is_text = tag >> 5 == 5 || (tag >= 0xc4 && tag <= 0xc9) || (tag >= 0xd9 && tag <= 0xdb);
+    uint64_t length = is_text ? number + (tag >= 0xc7 && tag <= 0xc9) : 0; /* an extension has a type too */
+    if (length > (size_t)(end - at)) return false;
+    at += length;
+  }
+  return true;
+}
+
 static void release_unpacked(void *unpacked) { msgpack_unpacked_destroy(unpacked); }
 
 static void read_note(object *o, const uint8_t *bytes, size_t size, void (*read)(object *o, node root)) {
   msgpack_unpacked unpacked;
   job_cleanup cleanup;
   size_t offset = 0;
+  if (!counts_fit(bytes, size)) job_fail(o->job, "damaged object: a metadata note is cut short");
   msgpack_unpacked_init(&unpacked);
   job_push_cleanup(o->job, &cleanup, release_unpacked, &unpacked);
   if (msgpack_unpack_next(&unpacked, (const char *)bytes, size, &offset) != MSGPACK_UNPACK_SUCCESS ||
