@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "libelf-dev, libmsgpack-dev")
 if(WK_WITH_LUA)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", lua-argparse, lua-dkjson")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS glslc)
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lua5.4, liblua5.4-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-22, libclc-22, lua5.4, liblua5.4-dev")
 endif()
 
 include(CPack)

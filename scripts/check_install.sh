@@ -16,6 +16,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r tests/install "$work/job"
 cp examples/saxpy.ll "$work"
+glslc examples/scale.comp -o "$work/scale.spv"
 cd "$work"
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
@@ -36,6 +37,7 @@ build_project() {
 run_lua_jobs() {
   "$1/bin/wavekiln" job/job.lua saxpy.ll
   "$1/bin/wavekiln" compile saxpy.ll --chip gfx1100 -o saxpy.o
+  "$1/bin/wavekiln" stats scale.spv --chip gfx1100 -o stats.txt
   LUA_CPATH="$1/lib/lua/5.4/?.so;;" lua5.4 job/job.lua saxpy.ll
 }
 
@@ -107,7 +109,6 @@ check_no_llvm() {
   quietly cmake --install hosts --prefix "$work/host"
   rm -r source hosts
   test ! -e host/libexec
-  glslc job/scale.comp -o scale.spv
   run_c_jobs host/bin scale.spv
   [[ $(host/bin/with_static saxpy.ll 2>&1) == *"has no LLVM"* ]]
 }
@@ -116,7 +117,7 @@ check_no_llvm() {
 for way in "$@"; do
   declare -F "check_$way" >/dev/null || { echo "unknown way to install: $way" >&2; exit 2; }
   started=$SECONDS
-  find . -mindepth 1 -maxdepth 1 ! -name job ! -name saxpy.ll -exec rm -rf {} +
+  find . -mindepth 1 -maxdepth 1 ! -name job ! -name saxpy.ll ! -name scale.spv -exec rm -rf {} +
   copy_source
   echo "Checking $way"
   "check_$way"

@@ -4,6 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-install_missing "${build_packages[@]}"
+install_missing "${build_packages[@]}" glslc
 build build all
 build/wavekiln examples/mandelbrot.lua "$@"

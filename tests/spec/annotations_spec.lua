@@ -71,6 +71,12 @@ describe("the annotations", function()
     expect("ListedInstruction", table.unpack(program:instructions("saxpy")))
     expect("Counters", assert(program:run("saxpy", { grid = { 1 }, args = { buffer, buffer, 1, 1 } })))
 
+    local shader = assert(wk.compile(assert(wk.read("examples/scale.comp")), { chip = "gfx1100" })):reflect()
+    expect("Reflection", shader)
+    expect("Binding", table.unpack(shader.bindings))
+    expect("UserSgpr", table.unpack(shader.user_sgprs))
+    expect("Register", table.unpack(shader.vgprs))
+
     for class, group in pairs { Conventions = wk.conventions, Environments = wk.environments } do
       expect(class, group)
       for _, builtin in pairs(group) do expect(class:sub(1, -2), builtin) end

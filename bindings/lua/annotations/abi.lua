@@ -6,11 +6,13 @@
 ---@field fast wavekiln.Convention LLVM's fastcc
 ---@field amdgpu_gfx wavekiln.Convention
 ---@field chain wavekiln.Convention LLVM's amdgpu_cs_chain
+---@field chain_preserve wavekiln.Convention LLVM's amdgpu_cs_chain_preserve
 ---@field empty wavekiln.Convention no pools, inputs or preserved registers
 ---@field llvm22_c wavekiln.Convention
 ---@field llvm22_fast wavekiln.Convention
 ---@field llvm22_gfx wavekiln.Convention
 ---@field llvm22_chain wavekiln.Convention
+---@field llvm22_chain_preserve wavekiln.Convention
 ---@field amdgpu_vs wavekiln.Convention
 ---@field amdgpu_ps wavekiln.Convention
 ---@field amdgpu_gs wavekiln.Convention

@@ -285,7 +285,7 @@ end
 
 ---How to launch an entry point that was compiled from SPIR-V. docs/bindings.md has the fields.
 ---@param entry? string needed if there are several
----@return table? reflection
+---@return wavekiln.Reflection? reflection
 ---@return string? error
 function Program:reflect(entry)
   return check.result(core.program_reflect(check_program(self), check_name(entry)))

@@ -24,7 +24,7 @@ local options = {}
 ---@field environment? wavekiln.Environment
 ---@field entry? string the one entry point of a SPIR-V module to compile
 ---@field constants? table<integer|string, number|boolean|string> specialisation constants, by id or name
----@field bindings? table where a SPIR-V shader finds its resources; see docs/bindings.md
+---@field bindings? wavekiln.BindingOptions where a SPIR-V shader finds its resources
 ---@field passes? wavekiln.Pass[] passes written in Lua that a pipeline given as text may name
 ---@field verify? boolean check the IR after each pass
 ---@field print_after? string a pass, or "all"

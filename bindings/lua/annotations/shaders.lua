@@ -1,0 +1,106 @@
+---@meta
+-- For editors: what C reads and reports of a SPIR-V shader. docs/bindings.md explains each field.
+
+---@class wavekiln.BindingOptions
+---@field user_sgprs? wavekiln.UserSgpr[] placed in this order
+---@field address_high? integer the high half of 32-bit table addresses
+---@field descriptors? wavekiln.DescriptorPlace[]|fun(binding: table): wavekiln.DescriptorPlace
+---@field unsized_count? integer
+---@field robust? boolean check buffer accesses against the descriptor's size
+---@field vertex_inputs? wavekiln.VertexInput[]
+---@field varyings? wavekiln.Varying[]
+---@field pack_varyings? boolean
+---@field exports? { location: integer, format: string }[]
+
+---@class wavekiln.UserSgpr
+---@field name string
+---@field set? integer
+---@field binding? integer
+---@field offset? integer
+---@field dwords? integer
+---@field register? integer in a reflection
+
+---@class wavekiln.DescriptorPlace
+---@field set? integer
+---@field binding? integer
+---@field offset integer
+---@field stride? integer
+---@field sampler_offset? integer
+
+---@class wavekiln.VertexInput
+---@field location integer
+---@field buffer? integer
+---@field offset? integer
+---@field format? string
+---@field per_instance? boolean
+
+---@class wavekiln.Varying
+---@field location integer
+---@field component? integer
+---@field slot integer
+---@field channel? integer
+---@field flat? boolean
+
+---@class wavekiln.Register
+---@field name string
+---@field register integer
+---@field dwords integer
+---@field location? integer of an input
+---@field component? integer
+
+---@class wavekiln.Member
+---@field name string
+---@field offset integer
+---@field size integer
+
+---@class wavekiln.Binding: wavekiln.DescriptorPlace
+---@field name string
+---@field kind string
+---@field count integer
+---@field unsized boolean
+---@field written boolean
+---@field size? integer of a buffer, as are the next two
+---@field element_size? integer
+---@field members? wavekiln.Member[]
+---@field dim? "1d"|"2d"|"3d"|"cube"|"buffer" of an image, as are the next five
+---@field arrayed? boolean
+---@field multisampled? boolean
+---@field depth? boolean
+---@field type? string
+---@field format? string
+
+---@class wavekiln.Variable: wavekiln.VertexInput
+---@field name string
+---@field component integer
+---@field components integer
+---@field type "float"|"int"|"uint"|"bool"
+---@field bits integer
+---@field interpolation? "smooth"|"linear"|"flat"
+---@field target? integer of a colour
+
+---@class wavekiln.Reflection
+---@field name string
+---@field chip string
+---@field stage "vertex"|"fragment"|"compute"
+---@field hardware_stage "vs"|"gs"|"ps"|"cs"
+---@field wave 32|64
+---@field registers table<string, integer>
+---@field scratch_bytes integer
+---@field lds_bytes integer
+---@field group_size? integer[]
+---@field user_sgprs wavekiln.UserSgpr[]
+---@field system_sgprs wavekiln.Register[]
+---@field vgprs wavekiln.Register[]
+---@field bindings wavekiln.Binding[]
+---@field sets { set: integer, size: integer }[]
+---@field push_constants? { name: string, size: integer, members: wavekiln.Member[] }
+---@field inputs wavekiln.Variable[]
+---@field outputs wavekiln.Variable[]
+---@field vertex_stride? integer
+---@field varyings wavekiln.Varying[]
+---@field slots? integer
+---@field builtins string[]
+---@field constants { id: integer, name: string, type: string, bits: integer, value: string }[]
+---@field kills? boolean
+---@field early_tests? boolean
+---@field per_sample? boolean

@@ -1,5 +1,0 @@
-#version 450
-layout(local_size_x = 64) in;
-layout(binding = 0) buffer Values { float values[]; };
-
-void main() { values[gl_GlobalInvocationID.x] *= 2.0; }
