@@ -1,7 +1,6 @@
 -- Compiles piglit's OpenCL tests and runs them on the simulator. See docs/testing.md.
 package.path = arg[0]:gsub("[^/]*$", "../?.lua;", 1) .. package.path
 local corpus = require "scripts.lib.corpus"
-local format = require "scripts.lib.piglit_format"
 local host = require "wavekiln.host"
 local values = require "scripts.lib.piglit_values"
 local wk = require "wavekiln"
@@ -32,19 +31,6 @@ local function is_selected(name)
     if name:find(pattern) then return true end
   end
   return #patterns == 0
-end
-
-local function read_units()
-  local root = corpus.package("piglit", { "*/tests/cl/program/execute/*", "*/generated_tests/cl/*" })
-  local units = {}
-  for _, path in ipairs(corpus.files(root, ".cl", ".program_test")) do
-    local unit = { name = path:match("([^/]*)%.[^.]*$"):gsub("%.generated$", "") }
-    if is_selected(unit.name) then
-      unit.cases, unit.source, unit.flags = format.read(path)
-      units[#units + 1] = unit.cases[1] and unit
-    end
-  end
-  return units
 end
 
 local function make_argument(argument, bytes)
@@ -139,7 +125,7 @@ local function check_unit(unit, options)
 end
 
 io.stdout:setvbuf("line")
-local units = read_units()
+local units = corpus.piglit(is_selected)
 for _, chip in ipairs(given.chip[1] and given.chip or { "gfx900", "gfx1100", "gfx1200" }) do
   local options = given.options and dofile(given.options) or {}
   options.chip = chip

@@ -110,15 +110,23 @@ static void grow_loop(ir_function *f, ir_loop *loop, ir_block_vec *work) {
   }
 }
 
+static bool is_reducible(const ir_function *f) {
+  ir_each_block(block, f) {
+    for (unsigned i = 0; i < block->logical.succ_count; i++) {
+      const ir_block *succ = block->logical.succs[i];
+      if (succ->index <= block->index && !ir_dominates(succ, block)) return false;
+    }
+  }
+  return true;
+}
+
 /* Inner loops are found first, and an outer one then adopts them whole. */
-static bool find_loops(ir_function *f) {
-  bool reducible = true;
+static void find_loops(ir_function *f) {
   ir_block_vec work = {0};
   ir_each_block_reverse(header, f) {
     vec_each(pred, header->logical.preds) {
       if ((*pred)->index < header->index) continue;
       if (ir_dominates(header, *pred)) vec_push(ir_scratch(f), work, *pred);
-      reducible &= ir_dominates(header, *pred);
     }
     if (!work.count) continue;
     header->loop = arena_new(&f->arena, ir_loop, 1);
@@ -129,7 +137,6 @@ static bool find_loops(ir_function *f) {
     if (ir_is_loop_header(block))
       block->loop->depth = block->loop->parent ? block->loop->parent->depth + 1 : 1;
   }
-  return reducible;
 }
 
 /* The outermost loop around the block's dominator that does not hold the block, or null. */
@@ -168,10 +175,15 @@ static void put_in_nesting_order(ir_function *f) {
 
 bool ir_analyse_cfg(ir_function *f) {
   put_in_reverse_postorder(f);
-  while (refine_dominators(f)) {
-  }
+  refine_dominators(f);
   number_dominator_tree(f);
-  bool reducible = find_loops(f);
+  /* One round is exact if every edge that leads backwards closes a natural loop. */
+  bool reducible = is_reducible(f);
+  if (!reducible) {
+    while (refine_dominators(f)) job_poll_now(ir_job(f));
+    number_dominator_tree(f);
+  }
+  find_loops(f);
   if (reducible) put_in_nesting_order(f);
   ir_each_block_reverse(block, f) {
     for (ir_loop *loop = block->loop; loop && !loop->last; loop = loop->parent) loop->last = block;

@@ -1,4 +1,5 @@
 -- OpenCL sources from Debian's packages, and their LLVM bitcode. Both are kept in the user's cache folder.
+local format = require "scripts.lib.piglit_format"
 local system = require "scripts.lib.system"
 
 local corpus = {}
@@ -55,6 +56,11 @@ local function library_flags(chip, wave)
   return flags
 end
 
+-- The R600 family has only libclc's.
+local function libclc_flags(chip)
+  return { "-Xclang", "-mlink-builtin-bitcode", "-Xclang", ("/usr/lib/clc/%s-r600--.bc"):format(chip) }
+end
+
 local function default_wave(chip)
   for _, known in ipairs(require "wavekiln".chips()) do
     if known.name == chip then return known.wave32 and 32 or 64 end
@@ -82,11 +88,12 @@ end
 function corpus.build(units, chip)
   system.output { "clang-22", "--version" }
   local folder, commands = system.make_folder(cache .. "/bitcode/" .. chip), {}
+  local is_r600 = not chip:find("^gfx")
   local common = {
-    "clang-22", "-x", "cl", "--target=amdgcn-amd-amdhsa", "-mcpu=" .. chip, "-O2", "-c", "-emit-llvm",
-      "-nogpulib",
+    "clang-22", "-x", "cl", is_r600 and "--target=r600--" or "--target=amdgcn-amd-amdhsa", "-mcpu=" .. chip,
+    "-O2", "-c", "-emit-llvm", "-nogpulib",
     "-w", "-Wno-incompatible-pointer-types", "-mllvm", "-amdgpu-internalize-symbols",
-    library_flags(chip, default_wave(chip)),
+    is_r600 and libclc_flags(chip) or library_flags(chip, default_wave(chip)),
   }
   for _, unit in ipairs(units) do
     local clang = system.quote { common, unit.flags, "-I" .. unit.source:match("(.*)/"), unit.source }
@@ -112,6 +119,20 @@ function corpus.darktable(chip, pattern)
     end
   end
   corpus.build(units, chip)
+  return units
+end
+
+--- The units, not yet built, of piglit's files that run kernels and whose name `is_selected`.
+function corpus.piglit(is_selected)
+  local root = corpus.package("piglit", { "*/tests/cl/program/execute/*", "*/generated_tests/cl/*" })
+  local units = {}
+  for _, path in ipairs(corpus.files(root, ".cl", ".program_test")) do
+    local unit = { name = path:match("([^/]*)%.[^.]*$"):gsub("%.generated$", "") }
+    if is_selected(unit.name) then
+      unit.cases, unit.source, unit.flags = format.read(path)
+      units[#units + 1] = unit.cases[1] and unit
+    end
+  end
   return units
 end
 

@@ -7,6 +7,7 @@ typedef struct lifetime {
   const ir_block *first_store;
   uint32_t end;
   uint32_t slot; /* plus one, once it has one */
+  uint32_t next; /* another that ends at the same position */
 } lifetime;
 
 static bool accesses_slot(const ir_inst *inst, ir_bank bank) {
@@ -32,17 +33,21 @@ void gcn_pack_spill_slots(ir_function *f, ir_bank bank) {
     }
   }
   vec_each(access, accesses) extend(&lives[(*access)->imm], *access);
-  u32_vec busy_until = {0};
+  u32_vec free_slots = {0};
+  uint32_t *ending = arena_new(ir_scratch(f), uint32_t, position + 1); /* by position: the first of a list */
+  uint32_t count = 0, passed = 0;
   vec_each(access, accesses) {
+    for (; passed < (*access)->mark; passed++) {
+      for (uint32_t v = ending[passed]; v; v = lives[v].next)
+        vec_push(ir_scratch(f), free_slots, lives[v].slot);
+    }
     lifetime *life = &lives[(*access)->imm];
     if (!life->slot) {
-      uint32_t slot = 0;
-      while (slot < busy_until.count && busy_until.at[slot] >= (*access)->mark) slot++;
-      if (slot == busy_until.count) vec_push(ir_scratch(f), busy_until, 0);
-      busy_until.at[slot] = gcn_of(f)->writes_inactive_lanes ? UINT32_MAX : life->end;
-      life->slot = slot + 1;
+      life->slot = free_slots.count && !gcn_of(f)->writes_inactive_lanes ? vec_pop(free_slots) : ++count;
+      life->next = ending[life->end];
+      ending[life->end] = (*access)->imm;
     }
     (*access)->imm = life->slot - 1;
   }
-  gcn_of(f)->spill_slots[bank] = busy_until.count;
+  gcn_of(f)->spill_slots[bank] = count;
 }

@@ -11,6 +11,8 @@ enum { LEAVING_A_LOOP = 1 << 20 };
 
 typedef struct block_state {
   uint32_t start, end; /* positions */
+  uint32_t loop_pressure,
+      loop_room; /* of a header: the highest in its loop, and the least that its calls leave */
   u32_vec at_entry, at_exit;
 } block_state;
 
@@ -202,17 +204,28 @@ static void inherit(spiller *s, const ir_block *block) {
   }
 }
 
+/* Backwards, so that an inner loop is complete when its header hands it to the loop around. */
+static void survey_loops(const spiller *s) {
+  ir_each_block(block, s->f) s->blocks[block->index].loop_room = s->limit;
+  ir_each_block_reverse(block, s->f) {
+    if (!block->loop) continue;
+    block_state *own = &s->blocks[block->loop->header->index];
+    own->loop_pressure = MAX(own->loop_pressure, s->live->blocks[block->index].pressure[s->bank]);
+    ir_each_inst(inst, block) {
+      unsigned across = inst->op == IR_CALL ? room_across(s, inst) : s->limit;
+      own->loop_room = MIN(own->loop_room, across);
+    }
+    if (!ir_is_loop_header(block) || !block->loop->parent) continue;
+    block_state *outer = &s->blocks[block->loop->parent->header->index];
+    outer->loop_pressure = MAX(outer->loop_pressure, own->loop_pressure);
+    outer->loop_room = MIN(outer->loop_room, own->loop_room);
+  }
+}
+
 /* What is evicted inside a loop is reloaded on every way round, so make room before entering. */
 static void make_room_for_loop(spiller *s, const ir_block *header) {
-  unsigned most = 0;
-  unsigned room = s->limit;
-  for (uint32_t i = header->index; i <= header->loop->last->index; i++) {
-    most = MAX(most, s->live->blocks[i].pressure[s->bank]);
-    ir_each_inst(inst, s->f->blocks.at[i]) {
-      unsigned across = inst->op == IR_CALL ? room_across(s, inst) : room;
-      room = MIN(room, across);
-    }
-  }
+  unsigned most = s->blocks[header->index].loop_pressure;
+  unsigned room = s->blocks[header->index].loop_room;
   enum { TUPLE_SLACK = 2 };
   unsigned absent = s->live->blocks[header->index].in[s->bank].count - s->in_registers.count;
   for (; most + TUPLE_SLACK > room + absent; absent++) {
@@ -335,6 +348,7 @@ bool gcn_spill(ir_function *f, const liveness *live, ir_bank bank) {
   s.in_registers = value_set_new(f);
   require_enough(&s);
   number_positions(&s);
+  survey_loops(&s);
   ir_each_block(block, f) visit_block(&s, block);
   if (!s.changed) return false;
   ir_each_block(block, f) {
