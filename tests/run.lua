@@ -29,6 +29,8 @@ local function all_suites()
     { name = "random_pipelines", read = read_summary,
       command = { fuzz, "--count=60", "--seed=1001", "--pipelines" } },
     { name = "random_r600", read = read_summary, command = { fuzz, "--count=60", "--chip=cypress" } },
+    { name = "embedding", read = read_summary,
+      command = { program, "scripts/check_embedding.lua", "--quick" } },
   }
   for _, mode in ipairs { "custom", "ours_call_llc", "llc_calls_ours" } do
     local count = mode == "custom" and "150" or "30"

@@ -10,7 +10,7 @@
 #include "llvm/process.h"
 #include "llvm/protocol.h"
 
-enum { POLL_INTERVAL_MS = 2 };
+enum { POLL_INTERVAL_MS = 2, READING_MS_PER_MIB = 30000 };
 
 /* One request and its reply. */
 typedef struct exchange {
@@ -114,10 +114,18 @@ static void talk(exchange *x, llvm_task task, const llvm_request *request) {
   }
 }
 
+/* Reading alone is quick, and linear. Damaged bitcode that LLVM loops on should not hold
+ * the host up for as long as an optimiser may. A host that has raised the limit gets what it asked for. */
+static uint32_t time_limit_for(const llvm_client *client, llvm_task task, const llvm_request *request) {
+  uint32_t limit = client->time_limit_ms ? client->time_limit_ms : LLVM_DEFAULT_TIME_LIMIT_MS;
+  if (task != LLVM_TASK_IMPORT || request->passes || limit > LLVM_DEFAULT_TIME_LIMIT_MS) return limit;
+  return (uint32_t)MIN(limit, READING_MS_PER_MIB * (1 + (uint64_t)(request->size >> 20)));
+}
+
 static buffer ask(llvm_client *client, job *j, llvm_task task, const llvm_request *request) {
   exchange x = {.client = client, .job = j};
   x.memory_mib = client->memory_mib ? client->memory_mib : LLVM_DEFAULT_MEMORY_MIB;
-  x.time_limit_ms = client->time_limit_ms ? client->time_limit_ms : LLVM_DEFAULT_TIME_LIMIT_MS;
+  x.time_limit_ms = time_limit_for(client, task, request);
   const char *outer_file = j->file;
   j->file = request->name;
   job_cleanup cleanup;

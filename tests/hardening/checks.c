@@ -15,7 +15,7 @@
 #include "exercise.h"
 #include "support/clock.h"
 
-enum { THREADS = 8, THREAD_STACK_BYTES = 256 << 10, GCN_VARIANTS = 6, HANG_SECONDS = 60, MOST_FILES = 16 };
+enum { THREADS = 8, THREAD_STACK_BYTES = 256 << 10, HANG_SECONDS = 60, MOST_FILES = 16 };
 
 static void require(bool holds, const char *what, const char *detail) {
   if (holds) return;
@@ -44,7 +44,7 @@ typedef struct inputs {
 
 static bool use(wk_context *context, wk_bytes input, bool is_object, size_t choice) {
   return is_object ? exercise_object(context, input)
-                   : exercise_source(context, input, varied_options(choice % GCN_VARIANTS));
+                   : exercise_source(context, input, varied_options(choice % GENERAL_VARIANTS));
 }
 
 /* With the default limits. The stride is a prime, so no bit comes twice and all parts of the file get some.
@@ -78,8 +78,8 @@ static void check_flips(const inputs *in) {
 typedef struct workload {
   const inputs *in;
   wk_module *modules[MOST_FILES];
-  wk_options *options[GCN_VARIANTS];
-  wk_program *expected[MOST_FILES][GCN_VARIANTS];
+  wk_options *options[GENERAL_VARIANTS];
+  wk_program *expected[MOST_FILES][GENERAL_VARIANTS];
   atomic_size_t next_start;
 } workload;
 
@@ -89,7 +89,7 @@ static void *compile_many(void *data) {
   wk_context *context = wk_context_new(NULL, NULL);
   size_t start = atomic_fetch_add(&w->next_start, 1);
   for (size_t i = start; i < start + w->in->number; i++) {
-    size_t file = i % w->in->count, variant = i / w->in->count % GCN_VARIANTS;
+    size_t file = i % w->in->count, variant = i / w->in->count % GENERAL_VARIANTS;
     wk_module *own = NULL;
     wk_program *program = NULL;
     wk_status status =
@@ -111,10 +111,10 @@ static void check_threads(const inputs *in) {
   workload w = {.in = in};
   wk_context *context = wk_context_new(NULL, NULL);
   require(in->count <= MOST_FILES, "too many files", in->word);
-  for (size_t v = 0; v < GCN_VARIANTS; v++) w.options[v] = options_of(context, varied_options(v));
+  for (size_t v = 0; v < GENERAL_VARIANTS; v++) w.options[v] = options_of(context, varied_options(v));
   for (size_t f = 0; f < in->count; f++) {
     wk_status status = wk_module_parse(context, in->files[f], in->paths[f], &w.modules[f]);
-    for (size_t v = 0; !status && v < GCN_VARIANTS; v++)
+    for (size_t v = 0; !status && v < GENERAL_VARIANTS; v++)
       status = wk_compile(context, w.modules[f], w.options[v], &w.expected[f][v]);
     require(!status, "the first compile", wk_context_error(context));
   }
@@ -127,10 +127,10 @@ static void check_threads(const inputs *in) {
     require(!pthread_create(&threads[t], &small_stack, compile_many, &w), "threads", "cannot start one");
   for (size_t t = 0; t < THREADS; t++) pthread_join(threads[t], NULL);
   for (size_t f = 0; f < in->count; f++) {
-    for (size_t v = 0; v < GCN_VARIANTS; v++) wk_program_free(w.expected[f][v]);
+    for (size_t v = 0; v < GENERAL_VARIANTS; v++) wk_program_free(w.expected[f][v]);
     wk_module_free(w.modules[f]);
   }
-  for (size_t v = 0; v < GCN_VARIANTS; v++) wk_options_free(w.options[v]);
+  for (size_t v = 0; v < GENERAL_VARIANTS; v++) wk_options_free(w.options[v]);
   printf("%d threads, %zu compiles each: all have the bytes of one thread\n", THREADS, in->number);
 }
 
@@ -180,7 +180,7 @@ static void check_memory(const inputs *in) {
   for (size_t i = 1; i <= in->number; i++) {
     wk_bytes file = in->files[i % in->count];
     wk_program *program = NULL;
-    if (read_and_compile(context, file, varied_options(i / in->count % GCN_VARIANTS), &program))
+    if (read_and_compile(context, file, varied_options(i / in->count % GENERAL_VARIANTS), &program))
       require(false, "a compile", wk_context_error(context));
     wk_program_free(program);
     if (i % 7 == 0)

@@ -27,8 +27,9 @@ const char *varied_options(size_t choice) {
       "chip=gfx900",
       "chip=gfx1200\nwave=64\npipeline=thorough",
       "chip=gfx1030\npipeline=minimal",
-      "chip=gfx90a\nmax_vgprs=24",
+      "chip=gfx803\nmax_vgprs=32",
       "chip=tahiti",
+      "chip=gfx90a",
       "chip=cypress",
   };
   return choices[choice % COUNT_OF(choices)];
@@ -87,8 +88,15 @@ void exercise_program(wk_context *context, const wk_program *program) {
   wk_program *linked = NULL;
   wk_bytes bytes = wk_program_bytes(program);
   wk_program_asm(context, program, &(wk_bytes){0});
-  if (!wk_program_kernels(context, program, &kernels) && kernels.count)
-    wk_program_stats(context, program, kernels.at[0], &(wk_figures){0});
+  if (!wk_program_kernels(context, program, &kernels) && kernels.count) {
+    char *name = strdup(kernels.at[0]);
+    wk_program_stats(context, program, name, &(wk_figures){0});
+    wk_program_occupancy(context, program, name, &(wk_figures){0});
+    wk_program_instructions(context, program, name, &(wk_listing){0});
+    free(name);
+  }
+  wk_program_reflect(context, program, NULL, &(const wk_field *){NULL});
+  wk_program_code(context, program, NULL, &(wk_bytes){0});
   wk_link(context, &bytes, 1, &linked);
   exercise_kernels(context, linked ? linked : program);
   wk_program_free(linked);

@@ -6,7 +6,9 @@
 
 /* Compile options from lines of NAME=VALUE, or null if one is refused. */
 wk_options *options_of(wk_context *context, const char *lines);
-/* One of a list of chips and pipelines that covers both back ends. */
+/* One of a list of chips and pipelines that covers both back ends. The first few suit any kernel or shader.
+ */
+enum { GENERAL_VARIANTS = 6 };
 const char *varied_options(size_t choice);
 
 /* Each is true if the input became a program. */

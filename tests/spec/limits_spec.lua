@@ -113,10 +113,59 @@ describe("the fixed limits refuse", function()
     says("nest", assemble(100000))
   end)
 
+  it("macros that call themselves, or expand to too much", function()
+    says("nested too deeply", wk.assemble(".macro m\nm\n.endm\nm", "a.s", "gfx900"))
+    says("too much text", wk.assemble(".rept 60000000\ns_nop 0\n.endr", "a.s", "gfx900"))
+  end)
+
+  it("a section that is too large", function()
+    says("a.s:1: ", wk.assemble(".zero 1073741825", "a.s", "gfx900"))
+  end)
+
   it("a definition that nests too deeply", function()
     local policy = {}
     policy.chain = { policy }
     assert.error_matches(function() wk.conventions.c:derive { split = policy } end, "more than 64 tables")
+  end)
+
+  describe("SPIR-V", function()
+    local function shader(declarations, body)
+      local folder <close> = system.temporary_folder()
+      return wk.read(system.write(folder.path .. "/a.comp", "#version 450\n"
+        .. "layout(binding = 0) buffer B { float x; };\n" .. declarations
+        .. "void main() { " .. body .. " }"))
+    end
+
+    local function compiled(module, problem)
+      if not module then return nil, problem end
+      return wk.compile(module, { chip = "gfx1100" })
+    end
+
+    local function call_tree(depth, width)
+      local functions = { "void f0() { x += 1.0; }\n" }
+      for i = 1, depth do
+        functions[i + 1] = ("void f%d() { %s }\n"):format(i, ("f%d(); "):format(i - 1):rep(width))
+      end
+      return compiled(shader(table.concat(functions), ("f%d();"):format(depth)))
+    end
+
+    it("whose calls nest too deeply", function()
+      assert(call_tree(60, 1))
+      says("calls nest more than 64 deep", call_tree(70, 1))
+    end)
+
+    it("that is too large once its calls are inlined", function()
+      says("4194304", call_tree(40, 2))
+    end)
+
+    it("whose types nest too deeply", function()
+      local function nested(depth)
+        local declaration = "shared float a" .. ("[1]"):rep(depth) .. ";\n"
+        return compiled(shader(declaration, "x = a" .. ("[0]"):rep(depth) .. ";"))
+      end
+      assert(nested(60))
+      says("64", nested(70))
+    end)
   end)
 
   it("inlining without end", function()
@@ -129,6 +178,20 @@ describe("the fixed limits refuse", function()
     assert(compile(shapes.counted_loops(2), options))
     says("unrolling would copy more than the limit of 2000000 instructions",
       compile(shapes.counted_loops(500), options))
+  end)
+end)
+
+describe("a stack of 256 KiB", function()
+  it("is enough for long and deep programs", function()
+    local folder <close> = system.temporary_folder()
+    assert.equal("done\n", system.output("ulimit -s 256; " .. system.quote { arg[-1],
+      system.write(folder.path .. "/deep.lua", [[
+        local shapes, wk = require "tests.hardening.shapes", require "wavekiln"
+        for name, size in pairs { chain = 5000, pressure = 1000, stores = 1000, diamonds = 1000,
+          nested_branches = 500, nested_loops = 200, switch = 1000, call_chain = 500 } do
+          assert(wk.compile(assert(wk.parse(shapes[name](size), name)), { chip = "gfx1100" }))
+        end
+        print "done"]]) }))
   end)
 end)
 

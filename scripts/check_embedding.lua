@@ -1,0 +1,68 @@
+-- Uses the library as a long-lived host does, with tests/hardening/checks.c. docs/c-api.md has the figures.
+local argparse = require "argparse"
+local system = require "scripts.lib.system"
+
+local CHECKS = { "flips", "threads", "memory", "allocations" }
+
+local parser = argparse("scripts/check_embedding.lua", "Checks that Wavekiln is safe to embed.")
+parser:argument("checks", "Which; by default all."):args("*"):choices(CHECKS)
+parser:flag("--quick", "A few repetitions, and no tree with ThreadSanitizer.")
+parser:option("--threads-folder", "Where to build with ThreadSanitizer.", "build-threads")
+local given = parser:parse()
+
+local program = arg[-1]
+local build = program:match("(.*)/")
+local folder <close> = system.temporary_folder()
+local passed, failed = 0, 0
+
+local function made(name, command)
+  local path = folder.path .. "/" .. name
+  system.output { command, "-o", path }
+  return path
+end
+
+local bitcode = made("kernel.bc", { "clang-22", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-O2", "-g",
+  "-fdebug-compilation-dir=.", "-c", "-emit-llvm", "tests/hardening/kernel.cl" })
+local spirv = made("shader.spv", { "glslc", "tests/hardening/shader.frag" })
+local object = made("kernel.o", { program, "compile", bitcode, "--chip=gfx1100", "--set=output=relocatable" })
+local sources = { "examples/saxpy.ll", bitcode, spirv }
+
+local function check(title, tree, ...)
+  local status, output, errors = system.run { tree .. "/tests/checks", ... }
+  output = output:gsub(folder.path:gsub("%p", "%%%0") .. "/", "")
+  io.write(("%-4s %s: %s%s"):format(status == 0 and "ok" or "FAIL", title, output, errors))
+  if status == 0 then passed = passed + 1 else failed = failed + 1 print("exit status " .. status) end
+end
+
+local checks = {}
+
+function checks.flips()
+  for _, path in ipairs { bitcode, spirv, object } do
+    check(("%s (%d bytes)"):format(path:match("[^/]*$"), #system.read(path)), build, "flips",
+      given.quick and 60 or 2000, path)
+  end
+end
+
+function checks.threads()
+  check("threads", build, "threads", given.quick and 20 or 1000, sources)
+  if given.quick then return end
+  local tree = given.threads_folder
+  system.output { "cmake", "-S", ".", "-B", tree, "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O1 -g1",
+    "-DWK_SANITIZE=thread" }
+  system.output { "cmake", "--build", tree, "--parallel", 2, "--target", "checks" }
+  check("threads under ThreadSanitizer", tree, "threads", 1000, sources)
+end
+
+function checks.memory() check("memory", build, "memory", given.quick and 600 or 50000, sources) end
+
+function checks.allocations()
+  check("gfx1100", build, "allocations", "chip=gfx1100\npipeline=thorough\nverify=true", sources)
+  check("few registers", build, "allocations", "chip=gfx900\nmax_vgprs=32", bitcode, spirv)
+  check("cypress", build, "allocations", "chip=cypress", "examples/mandelbrot.ll")
+  check("the llvm engine", build, "allocations", "chip=gfx900\nengine=llvm", "examples/saxpy.ll")
+end
+
+if not given.quick then system.output { "cmake", "--build", build, "--target", "checks" } end
+for _, name in ipairs(#given.checks > 0 and given.checks or CHECKS) do checks[name]() end
+print(("%d passed, %d failed"):format(passed, failed))
+os.exit(failed == 0, true)
