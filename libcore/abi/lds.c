@@ -32,6 +32,7 @@ typedef struct lds {
   variable *variables;    /* by symbol */
   kernel_memory *kernels; /* by symbol */
   variable_vec shared;
+  uint32_t held_count; /* of the first of those, whose addresses are in global variables */
 } lds;
 
 static kernel_memory *memory_of(const lds *s, const abi_node *kernel) {
@@ -65,17 +66,15 @@ static void give_to_kernel(const lds *s, variable *v, abi_node *kernel) {
   vec_push(s->g->scratch, memory_of(s, kernel)->variables, v);
 }
 
-/* Any kernel may load an address that a global variable starts with. */
-static void note_held_variables(lds *s, const abi_node_vec *kernels) {
+/* An address that a global variable starts with is the same in every kernel that may load it. */
+static void note_held_variables(lds *s) {
   vec_each(holder, s->g->holders) {
     vec_each(reference, (*holder)->references) {
       if (abi_is_in_group_memory(&s->g->module->symbols.at[reference->symbol]))
         note_variable(s, reference->symbol, true);
     }
   }
-  vec_each(kernel, *kernels) {
-    vec_each(v, s->shared) give_to_kernel(s, *v, *kernel);
-  }
+  s->held_count = s->shared.count;
 }
 
 static void fill_holder(const lds *s, ir_symbol *holder) {
@@ -102,6 +101,8 @@ static void reach(lds *s, abi_node *kernel) {
   for (uint32_t i = 0; i < memory->reached.count; i++) {
     const abi_node *node = memory->reached.at[i];
     vec_each(address, node->local_addresses) give_to_kernel(s, &s->variables[(*address)->imm], kernel);
+    for (uint32_t k = 0; node->loads_addresses && k < s->held_count; k++)
+      give_to_kernel(s, s->shared.at[k], kernel);
     vec_each(callee, node->callees) {
       if ((*callee)->visit == kernel->kernel_id + 1) continue;
       (*callee)->visit = kernel->kernel_id + 1;
@@ -196,7 +197,7 @@ void abi_lay_out_lds(abi_graph *g) {
   abi_each_node(node, g) {
     if (node->is_entry && abi_has_body(node)) vec_push(g->scratch, kernels, node);
   }
-  note_held_variables(&s, &kernels);
+  note_held_variables(&s);
   abi_each_node(node, g) {
     g->m->job->function = node->local_addresses.count ? node->f->name : NULL;
     vec_each(address, node->local_addresses) note_variable(&s, (*address)->imm, !node->is_entry);

@@ -30,6 +30,7 @@ struct abi_node {
   abi_inst_vec local_addresses;
   uint32_t exit_count; /* blocks without a successor */
   abi_node_vec callers, callees;
+  bool loads_addresses;                   /* it names a variable that starts with an address in it */
   bool is_entry, is_stage, address_taken; /* a stage is an entry that is no kernel */
   /* Inputs, with ids axis by axis. `needs` are certain to be read here or in a direct callee; `wants` adds
    * those that code beyond our sight might read. */

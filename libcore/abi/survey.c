@@ -52,6 +52,7 @@ static void note_instruction(abi_graph *g, abi_node *node, ir_inst *inst) {
   case IR_RETURN: vec_push(g->scratch, node->returns, inst); break;
   case IR_SYMBOL:
     note_address(g, &g->nodes[inst->imm]);
+    node->loads_addresses |= g->module->symbols.at[inst->imm].references.count > 0;
     if (abi_is_in_group_memory(&g->module->symbols.at[inst->imm]))
       vec_push(g->scratch, node->local_addresses, inst);
     break;

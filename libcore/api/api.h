@@ -90,6 +90,7 @@ struct wk_options {
   api_handle handle;
   job storage; /* its arena holds the strings */
   const chip *chip;
+  char chip_settings[sizeof ":sramecc+:xnack+"]; /* what follows the chip's name in a target id */
   bool has_os;
   target_os os;
   api_engine engine;

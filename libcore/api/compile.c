@@ -141,6 +141,7 @@ static buffer compile_with_llvm(compile_request *r) {
   if ((o->pipeline && strcmp(o->pipeline, "default")) || o->pass_settings.count ||
       o->function_pipelines.count || o->print_after)
     job_fail(j, "the llvm engine has none of Wavekiln's passes; its pipeline is set with 'llvm_passes'");
+  if (*o->chip_settings) job_fail(j, "the llvm engine takes xnack and sramecc only from \"target-features\"");
   llvm_request request = request_for_llvm(r, "the llvm engine");
   buffer file = llvm_compile(&r->call->context->llvm, j, &request);
   if (needs_r600_import(r)) import_again(r, request);
@@ -204,6 +205,10 @@ static buffer compile_natively(compile_request *r) {
   run_passes(r, &plan);
   pipeline_check(r->c.job, &plan, IR_HAS_OBJECT);
   object *result = r->back_end.result(&r->c);
+  if (*r->options->chip_settings) {
+    object_apply_settings(result, r->options->chip_settings);
+    object_sum_resources(result);
+  }
   buffer file = object_write(result, is_loadable(r));
   if (r->shaders) {
     wk_field reflection = spirv_reflect(r->shaders, result);

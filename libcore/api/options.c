@@ -1,6 +1,7 @@
 /* Compile options by name. What depends on the chip, such as a pass's name, is checked by wk_compile. */
 #include "api/api.h"
 #include "support/choice.h"
+#include "target/chip.h"
 
 #define OPTIONS(X)                                                                                           \
   X(chip)                                                                                                    \
@@ -35,6 +36,24 @@ static const char *const output_names[] = {
 
 /* No chip lets a wave name more. */
 enum { MOST_VGPRS = 512, MOST_SGPRS = 108 };
+
+/* A target id is a chip's name and then settings, as in "gfx90a:sramecc+:xnack-". */
+static void set_chip(job *j, wk_options *o, const char *id) {
+  static const char *const settings[] = {":sramecc", ":xnack"};
+  static const chip_feature features[] = {FEATURE_SRAMECC, FEATURE_XNACK};
+  const char *first = id + strcspn(id, ":"), *rest = first;
+  const chip *named = api_chip_named(j, arena_string(&j->arena, id, (size_t)(first - id)));
+  for (unsigned i = 0; i < COUNT_OF(settings); i++) {
+    size_t length = strlen(settings[i]);
+    if (strncmp(rest, settings[i], length) != 0 || (rest[length] != '+' && rest[length] != '-')) continue;
+    if (!chip_has(named, features[i])) job_fail(j, "%s has no %s", named->name, settings[i] + 1);
+    rest += length + 1;
+  }
+  if (*rest)
+    job_fail(j, "a chip's name can be followed by ':sramecc' and then ':xnack', each with '+' or '-'");
+  o->chip = named;
+  memcpy(o->chip_settings, first, (size_t)(rest - first) + 1);
+}
 
 static void make_options(api_call *call, void *data) {
   wk_options *options = api_handle_new(call, sizeof *options);
@@ -100,7 +119,7 @@ static void set_text(job *j, void *data) {
     return;
   }
   switch ((option)choose(j, "option", name, option_names, COUNT_OF(option_names))) {
-  case OPTION_chip: o->chip = api_chip_named(j, value); break;
+  case OPTION_chip: set_chip(j, o, value); break;
   case OPTION_os:
     o->os = choose(j, name, value, os_names, COUNT_OF(os_names));
     o->has_os = true;

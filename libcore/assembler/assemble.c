@@ -173,13 +173,6 @@ static void read_target_name(assembler *a, target_choice *choice) {
                                           : TARGET_OS_NONE;
 }
 
-static void apply_feature(object *o, const char *features, const char *name, uint32_t mask, uint32_t off) {
-  const char *found = strstr(features, name);
-  if (!found) return;
-  if (!(o->flags & mask)) job_fail(o->job, "%s has no %s", o->chip->name, name + 1);
-  o->flags = (o->flags & ~mask) | (found[strlen(name)] == '+' ? mask : off);
-}
-
 /* The directive that names the target may come last, so this looks ahead through a copy. */
 static object *new_object(assembler ahead, const chip *target) {
   target_choice choice = {target, TARGET_OS_NONE, 6, ""};
@@ -198,8 +191,7 @@ static object *new_object(assembler ahead, const chip *target) {
     job_fail(ahead.job, "%s has no operating system's conventions", choice.chip->name);
   object *o =
       object_new(ahead.job, choice.chip, choice.os, choice.os == TARGET_OS_AMDHSA ? choice.version : 0);
-  apply_feature(o, choice.features, ":xnack", ELF_FLAG_XNACK, ELF_FLAG_XNACK_OFF);
-  apply_feature(o, choice.features, ":sramecc", ELF_FLAG_SRAMECC, ELF_FLAG_SRAMECC_OFF);
+  object_apply_settings(o, choice.features);
   return o;
 }
 

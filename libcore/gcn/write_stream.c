@@ -251,8 +251,7 @@ static void write_return(const writer *w, const ir_inst *inst) {
   } else if (exit != ABI_EXIT_FALL_THROUGH) {
     gcn_append(w->s, ISA_S_ENDPGM);
   } else {
-    /* The code that follows knows nothing of what is in flight. */
-    gcn_append_wait(w->s, GCN_WAIT_LOADS | GCN_WAIT_LDS | GCN_WAIT_SCALAR | GCN_WAIT_EXPORTS);
+    gcn_append_fall_through(w->s);
   }
 }
 

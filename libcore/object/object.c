@@ -150,3 +150,15 @@ name_map object_symbols_by_name(const object *o) {
   }
   return map;
 }
+
+static void apply_feature(object *o, const char *features, const char *name, uint32_t mask, uint32_t off) {
+  const char *found = strstr(features, name);
+  if (!found) return;
+  if (!(o->flags & mask)) job_fail(o->job, "%s has no %s", o->chip->name, name + 1);
+  o->flags = (o->flags & ~mask) | (found[strlen(name)] == '+' ? mask : off);
+}
+
+void object_apply_settings(object *o, const char *settings) {
+  apply_feature(o, settings, ":xnack", ELF_FLAG_XNACK, ELF_FLAG_XNACK_OFF);
+  apply_feature(o, settings, ":sramecc", ELF_FLAG_SRAMECC, ELF_FLAG_SRAMECC_OFF);
+}

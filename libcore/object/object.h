@@ -187,6 +187,8 @@ typedef struct object {
 
 /* An empty relocatable object whose code runs with any setting of xnack and sramecc. */
 object *object_new(job *j, const chip *target, target_os os, unsigned version);
+/* Narrows that to what a target id says behind its chip, as in ":sramecc+:xnack-". */
+void object_apply_settings(object *o, const char *settings);
 /* The index of the section with the usual name for `kind`, which is added if there is none. */
 int32_t object_usual_section(object *o, object_section_kind kind);
 /* Returns the offset of new room in a section. All room is reserved before any is allocated and filled. */

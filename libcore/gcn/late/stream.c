@@ -130,3 +130,5 @@ void gcn_append_return(gcn_stream *s, unsigned return_address) {
   inst->isa.srcs[0] = isa_register(return_address, 2);
   inst->crossing_waits = s->function->layout->waiter == ABI_CALLER_WAITS;
 }
+
+void gcn_append_fall_through(gcn_stream *s) { append(s, ISA_S_NOP, GCN_LEAVE); }

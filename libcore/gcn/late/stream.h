@@ -15,7 +15,7 @@ typedef enum gcn_role {
   GCN_ORDINARY,
   GCN_BRANCH, /* to the label `target` */
   GCN_CALL,
-  GCN_LEAVE, /* a return or a tail call */
+  GCN_LEAVE, /* a return, a tail call, or the step into an epilogue */
   GCN_WAIT,  /* for the gcn_wait kinds in `target`; the wait pass turns it into instructions */
 } gcn_role;
 
@@ -126,5 +126,7 @@ static inline bool gcn_counts_from_getpc(unsigned kind) {
 void gcn_append_call(gcn_stream *s, const ir_call *call, unsigned target, bool tail);
 /* Jumps to the address in the pair at `return_address`. */
 void gcn_append_return(gcn_stream *s, unsigned return_address);
+/* Ends in a no-op, by which nothing is in flight and no hazard is open for the code that follows. */
+void gcn_append_fall_through(gcn_stream *s);
 
 #endif

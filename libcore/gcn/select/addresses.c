@@ -10,7 +10,9 @@ access_kind vector_access_kind(const selector *s, ir_space space) {
     return BY_FLAT;
   case IR_SPACE_LOCAL: return BY_LDS;
   case IR_SPACE_REGION:
-    if (!chip_has(s->chip, FEATURE_GDS)) refuse(s, "an access to region memory (GDS)");
+    /* Where stream-out has registers of its own, what is left of the GDS serves only a wave's first lane. */
+    if (!chip_has(s->chip, FEATURE_GDS) || has_op(s, ISA_DS_ADD_GS_REG_RTN))
+      refuse(s, "an access to region memory (GDS)");
     return BY_LDS;
   case IR_SPACE_PRIVATE: return chip_has(s->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH) ? BY_SCRATCH : BY_BUFFER;
   case IR_SPACE_GLOBAL:

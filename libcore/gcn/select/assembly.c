@@ -153,7 +153,8 @@ static void emit_assembly(selector *s, const constraint_vec *list, gcn_assembly 
   bool is_late = false;
   for (int tied = 1; tied >= 0; tied--) {
     vec_each(k, *list) {
-      is_late |= k->is_early;
+      /* A matrix operation cannot have its result overlap only a part of its addend. */
+      is_late |= k->is_early || (k->role == '=' && k->dwords > 4 && wants_agprs(k) && !k->tie);
       if (k->role == '~' || (k->tie != NULL) != tied || (tied && !k->role)) continue;
       operand_vec *side = k->role ? &defs : &srcs;
       places[k - list->at] = side->count;

@@ -109,7 +109,7 @@ _Noreturn void import_refuse(importer *im, const char *format, ...) PRINTF_LIKE(
 LLVMValueRef *import_metadata(importer *im, LLVMValueRef owner, unsigned kind, unsigned *count);
 /* Null unless `value` is a metadata string. */
 const char *import_metadata_string(importer *im, LLVMValueRef value);
-/* Null unless `value` is a metadata node of one string. */
+/* Null unless `value` is a metadata node that starts with a string. */
 const char *import_metadata_name(importer *im, LLVMValueRef value);
 
 /* types.c */

@@ -64,10 +64,11 @@ const char *import_metadata_string(importer *im, LLVMValueRef value) {
 }
 
 const char *import_metadata_name(importer *im, LLVMValueRef value) {
-  LLVMValueRef text = NULL;
-  if (!LLVMIsAMDNode(value) || LLVMGetMDNodeNumOperands(value) != 1) return NULL;
-  LLVMGetMDNodeOperands(value, &text);
-  return import_metadata_string(im, text);
+  unsigned count = LLVMIsAMDNode(value) ? LLVMGetMDNodeNumOperands(value) : 0;
+  if (!count) return NULL;
+  LLVMValueRef *operands = arena_array(&im->job->scratch, LLVMValueRef, count);
+  LLVMGetMDNodeOperands(value, operands);
+  return import_metadata_string(im, *operands);
 }
 
 static void import_flags(importer *im, LLVMModuleRef source) {
@@ -250,14 +251,19 @@ static void declare(importer *im, LLVMValueRef source, steps *definitions) {
  * variable. The map of globals finds it by the metadata that names it. */
 static void declare_relocated_constants(importer *im, LLVMModuleRef source) {
   LLVMValueRef callee = LLVMGetNamedFunction(source, "llvm.amdgcn.reloc.constant");
+  uint32_t first = im->module->symbols.count;
   for (LLVMUseRef use = callee ? LLVMGetFirstUse(callee) : NULL; use; use = LLVMGetNextUse(use)) {
     LLVMValueRef node = LLVMIsACallInst(LLVMGetUser(use)) ? LLVMGetOperand(LLVMGetUser(use), 0) : NULL;
     const char *name = node ? import_metadata_name(im, node) : NULL;
     if (!name || !*name || pointer_map_get(&im->globals, node)) continue;
     LLVMValueRef variable = LLVMGetNamedGlobal(source, name);
     if (LLVMGetNamedFunction(source, name) || (variable && needs_symbol(variable))) continue;
-    imported_global global = {.symbol = im->module->symbols.count};
+    imported_global global = {.symbol = first};
+    while (global.symbol < im->module->symbols.count &&
+           strcmp(im->module->symbols.at[global.symbol].name, name) != 0)
+      global.symbol++;
     pointer_map_set(&im->globals, node, arena_copy(&im->job->arena, &global, sizeof global));
+    if (global.symbol < im->module->symbols.count) continue;
     vec_push(&im->job->arena, im->module->symbols,
              (ir_symbol){.name = name, .linkage = IR_LINK_EXTERNAL, .align = 1, .space = IR_SPACE_PRIVATE});
   }

@@ -50,6 +50,8 @@ static const imported *import_interpolation(importer *im, LLVMValueRef call, con
     if (letters[i] == 's') srcs[count++] = argument(im, call, i);
     if (letters[i] != 's') place |= (immediate(call, i) & 0x7f) << 8 * (strchr(fields, letters[i]) - fields);
   }
+  enum { PARAMETER_COUNT = 3 };
+  if (place >> 24 >= PARAMETER_COUNT) return intrinsic_ignored(im, call, row);
   imported *result = import_new_result(im, call);
   ir_inst *inst = ir_emit(&im->b, IR_INTERPOLATE, 1, count, srcs);
   inst->imm = row->imm;

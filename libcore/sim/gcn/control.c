@@ -212,6 +212,7 @@ static const step_row rows[] = {
     {"s_waitcnt_vscnt|s_wait_storecnt", wait_one, STREAM_STORE},
     {"s_waitcnt_expcnt|s_wait_expcnt", wait_one, STREAM_EXPORT},
     {"s_wait_samplecnt", wait_one, STREAM_SAMPLE},
+    {"s_wait_bvhcnt", wait_one, STREAM_BVH},
     {"s_wait_dscnt", wait_one, STREAM_LDS},
     {"s_wait_kmcnt", wait_one, STREAM_SCALAR},
     {"s_waitcnt_lgkmcnt", wait_lgkm, 0},
@@ -241,7 +242,7 @@ static const step_row rows[] = {
     /* Hints, waits for units that a kernel does not use, and branches for a debugger that is not there. */
     {"s_sleep|s_sleep_var|s_wakeup|s_setprio|s_incperflevel|s_decperflevel|s_icache_inv|s_version|s_"
      "ttracedata|"
-     "s_ttracedata_imm|s_wait_bvhcnt|s_wait_event|v_pipeflush|v_clrexcp|"
+     "s_ttracedata_imm|s_wait_event|v_pipeflush|v_clrexcp|"
      "s_cbranch_cdbgsys|s_cbranch_cdbguser|s_cbranch_cdbgsys_or_user|s_cbranch_cdbgsys_and_user",
      nothing, 0},
     {NULL, NULL, 0},

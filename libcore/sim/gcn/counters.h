@@ -12,6 +12,7 @@ typedef enum stream {
   STREAM_LOAD, /* with the stores and the samples, on chips that do not count those apart */
   STREAM_STORE,
   STREAM_SAMPLE,
+  STREAM_BVH,
   STREAM_LDS,
   STREAM_SCALAR,
   STREAM_EXPORT, /* and loads of attributes */

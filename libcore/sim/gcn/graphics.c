@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "sim/floats.h"
 #include "sim/gcn/descriptors.h"
 #include "sim/shader.h"
 
@@ -117,6 +118,9 @@ void shader_start_wave(machine *m, wave *w) {
 
 /* ---- Interpolation ---- */
 
+/* The variant of a step on halves is a shader_term and perhaps this flag. */
+enum { TERM_MASK = 3, ROUNDS_TO_ZERO = 4 };
+
 static uint32_t attribute_term(const machine *m, const wave *w, const step *s, shader_term term) {
   if (m->dispatch->kernel->stage != ABI_STAGE_PS) machine_fault(m, "only a pixel shader has attributes");
   wave_check_defined(m, w, REG_M0, 1, 0, "the place of the attributes");
@@ -174,6 +178,67 @@ static void interpolate_from_quad(machine *m, wave *w, const step *s) {
     float weight = source_in(w, &sources[1], lane, &undefined);
     float sum = source_in(w, &sources[2], s->variant == SHADER_P10 ? lane & ~3ULL : lane, &undefined);
     give_float(s, &result, lane, fmaf(slope, weight, sum), undefined);
+  }
+  *to = result;
+}
+
+static double half_of(uint32_t pair, bool is_high) {
+  return sim_widen(pair >> 16 * is_high & 0xffff, SIM_HALF);
+}
+
+static double half_source_in(const wave *w, const isa_operand *source, bool is_high, uint64_t lane,
+                             uint32_t *undefined) {
+  const vector_register *r = wave_vector(w, source->reg);
+  double value = half_of(r->value[lane], is_high);
+  *undefined |= lane_poison(r, lane) >> 16 * is_high & 0xffff ? UINT32_MAX : 0;
+  if (source->modifiers & ISA_ABS) value = fabs(value);
+  return source->modifiers & ISA_NEG ? -value : value;
+}
+
+/* The first step gives a float and the second a half, beside which gfx8 leaves zeros. */
+static void give_step(const machine *m, const step *s, vector_register *to, uint64_t lane, double value,
+                      uint32_t undefined) {
+  sim_rounding rounding = s->variant & ROUNDS_TO_ZERO ? SIM_TOWARD_ZERO : SIM_TO_NEAREST;
+  if (s->inst.flags & ISA_CLAMP) value = value > 1 ? 1 : value > 0 ? value : 0;
+  if ((s->variant & TERM_MASK) == SHADER_P10) {
+    lane_set(to, lane, (uint32_t)sim_narrow(value, SIM_SINGLE, rounding), undefined);
+    return;
+  }
+  unsigned shift = s->inst.defs[0].modifiers & ISA_HIGH_HALF ? 16 : 0;
+  bool keeps = chip_has(m->chip, FEATURE_PACKED_MATH) && s->inst.op != ISA_V_INTERP_P2_LEGACY_F16;
+  uint32_t kept = keeps ? ~(0xffffU << shift) : 0;
+  lane_set(to, lane, (to->value[lane] & kept) | (uint32_t)sim_narrow(value, SIM_HALF, rounding) << shift,
+           (lane_poison(to, lane) & kept) | (undefined & 0xffff) << shift);
+}
+
+static void interpolate_halves_from_lds(machine *m, wave *w, const step *s) {
+  const isa_operand *sources = s->inst.srcs;
+  bool is_high = s->inst.flags & ISA_HIGH_ATTRIBUTE;
+  double slope = half_of(attribute_term(m, w, s, s->variant), is_high);
+  each_lane(lane, wave_exec(w)) {
+    uint32_t undefined = 0;
+    double weight = source_in(w, &sources[0], lane, &undefined);
+    double sum = s->variant == SHADER_P20 ? source_in(w, &sources[1], lane, &undefined)
+                 : sources[1].kind        ? half_source_in(w, &sources[1], is_high, lane, &undefined)
+                                          : half_of(attribute_term(m, w, s, SHADER_P0), is_high);
+    give_step(m, s, wave_vector(w, s->inst.defs[0].reg), lane, slope * weight + sum, undefined);
+  }
+}
+
+static void interpolate_halves_from_quad(machine *m, wave *w, const step *s) {
+  const isa_operand *sources = s->inst.srcs;
+  unsigned term = s->variant & TERM_MASK;
+  vector_register *to = wave_vector(w, s->inst.defs[0].reg), result = *to;
+  each_lane(lane, wave_exec(w)) {
+    uint32_t undefined = 0;
+    uint64_t quad = lane & ~3ULL;
+    double slope =
+        half_source_in(w, &sources[0], sources[0].modifiers & ISA_HIGH_HALF, quad + term, &undefined);
+    double weight = source_in(w, &sources[1], lane, &undefined);
+    double sum = term == SHADER_P20
+                     ? source_in(w, &sources[2], lane, &undefined)
+                     : half_source_in(w, &sources[2], sources[2].modifiers & ISA_HIGH_HALF, quad, &undefined);
+    give_step(m, s, &result, lane, slope * weight + sum, undefined);
   }
   *to = result;
 }
@@ -273,6 +338,14 @@ static const step_row rows[] = {
     {"lds_param_load", load_terms, 0},
     {"v_interp_p10_f32", interpolate_from_quad, SHADER_P10},
     {"v_interp_p2_f32", interpolate_from_quad, SHADER_P20},
+    {"v_interp_p1ll_f16", interpolate_halves_from_lds, SHADER_P10},
+    {"v_interp_p1lv_f16", interpolate_halves_from_lds, SHADER_P10},
+    {"v_interp_p2_legacy_f16", interpolate_halves_from_lds, SHADER_P20},
+    {"v_interp_p2_f16", interpolate_halves_from_lds, SHADER_P20},
+    {"v_interp_p10_f16_f32", interpolate_halves_from_quad, SHADER_P10},
+    {"v_interp_p2_f16_f32", interpolate_halves_from_quad, SHADER_P20},
+    {"v_interp_p10_rtz_f16_f32", interpolate_halves_from_quad, SHADER_P10 | ROUNDS_TO_ZERO},
+    {"v_interp_p2_rtz_f16_f32", interpolate_halves_from_quad, SHADER_P20 | ROUNDS_TO_ZERO},
     {NULL, NULL, 0},
 };
 

@@ -4,6 +4,7 @@
 #include "sim/gcn/access.h"
 #include "sim/gcn/descriptors.h"
 #include "sim/gcn/quick_images.h"
+#include "sim/gcn/rays.h"
 #include "sim/gcn/texels.h"
 #include "sim/shader.h"
 
@@ -321,8 +322,8 @@ static void execute(machine *m, wave *w, const step *s) {
 
 bool bind_image(machine *m, step *s) {
   isa_inst *inst = &s->inst;
-  if ((isa_info_of(inst->op)->image & ISA_IMAGE_BVH) || (inst->flags & ISA_LWE) ||
-      strstr(isa_name(inst->op), "pck") || inst->op == ISA_IMAGE_MSAA_LOAD_X ||
+  if (isa_info_of(inst->op)->image & ISA_IMAGE_BVH) return bind_ray_test(m, s);
+  if ((inst->flags & ISA_LWE) || strstr(isa_name(inst->op), "pck") || inst->op == ISA_IMAGE_MSAA_LOAD_X ||
       inst->op == ISA_IMAGE_GATHER4H)
     return false;
   /* Where the descriptor decides how many address registers there are, the step lists those of the first. */
