@@ -139,10 +139,19 @@ static int kind_of_path(lua_State *L) {
   return 2;
 }
 
+/* descriptor_of(file), for a file of Lua's io library. Programs that are run inherit it. */
+static int descriptor_of(lua_State *L) {
+  const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+  luaL_argcheck(L, stream->closef, 1, "the file is closed");
+  lua_pushinteger(L, fileno(stream->f));
+  return 1;
+}
+
 void wk_lua_open_system(lua_State *L) {
   static const luaL_Reg functions[] = {{"run_program", run_program},
                                        {"list_folder", list_folder},
                                        {"kind_of_path", kind_of_path},
+                                       {"descriptor_of", descriptor_of},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

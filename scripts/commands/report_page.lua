@@ -121,7 +121,7 @@ local function add_instruction(page, f, index)
   add_pressure_cells(page, f, inst.live_vgprs)
 end
 
--- A source line stands beside the first of a run of its instructions.
+-- A source line stands beside the first of a run of its instructions; a dash starts a run with no line.
 local function add_listing(page, f, lines_of)
   page:add('<h3>Listing</h3><div class="code">')
   if not f.files[1] then
@@ -136,15 +136,15 @@ local function add_listing(page, f, lines_of)
       shown = nil
     end
     add_instruction(page, f, i)
-    local line = inst.file and f.files[inst.file].lines[inst.line]
+    local line = inst.file and f.files[inst.file].lines[inst.line] or false
     if line and line ~= shown then
       page:add('<td class="place" title="%s">%s</td><td class="text">%s</td>', inst.file,
         f.files[2] and place_of(inst) or inst.line,
         ((lines_of(inst.file) or {})[inst.line] or ""):match("%S.*") or "")
     elseif f.peak then
-      page:add('<td></td><td class="text"></td>')
+      page:add('<td class="place">%s</td><td class="text"></td>', shown and not line and "–" or "")
     end
-    shown = line or shown
+    shown = line
     page:add("</tr>")
   end
   page:add("</table></div>")

@@ -78,6 +78,18 @@ describe("annotated code", function()
     place:fails(1, "did you mean 'mandelbrot'", "report", "plain.ll", "--chip=gfx900", "--kernel=mandel")
   end)
 
+  it("takes the text of SPIR-V's sources from the module", function()
+    for _, version in ipairs { "vulkan1.0", "vulkan1.3" } do
+      place:write("gone.frag", "#version 450\nlayout(location = 0) out float f;\n"
+        .. ("// filler\n"):rep(30000) .. "void main() {\n  f = floor(gl_FragCoord.x); }")
+      system.output { "glslc", "-g", "--target-env=" .. version, place:path("gone.frag"),
+        "-o", place:path("a.spv") }
+      os.remove(place:path("gone.frag"))
+      local page = place:succeeds("report", "a.spv", "--chip=gfx900", "-o", "-")
+      assert.truthy(page:find('>30004</td><td class="text">f = floor(gl_FragCoord.x); }', 1, true))
+    end
+  end)
+
   it("shows no file that is not source code", function()
     place:write("private.txt", "one\nnot for the report\n")
     place:write("a.cl", '#line 2 "private.txt"\nkernel void k(global int *p) { *p = 1; }')

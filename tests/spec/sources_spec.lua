@@ -1,7 +1,8 @@
 local new_place = require "tests.support.commands"
+local system = require "scripts.lib.system"
 local wk = require "wavekiln"
 
-local AWKWARD = [[-a "b" 'é' $(x)]]
+local AWKWARD = [[-a "b" 'é' $(x) \n]]
 
 describe("reading", function()
   local place
@@ -42,6 +43,68 @@ describe("reading", function()
       place:write("@warns.cl", "#warning careful\nkernel void k() {}")
       local _, errors = place:succeeds("compile", "@warns.cl", "--chip=gfx900")
       assert.truthy(errors:find("warns.cl:1:2: warning: careful", 1, true), errors)
+    end)
+  end)
+
+  describe("GLSL and HLSL", function()
+    local function group_size(path, given)
+      local program = assert(wk.compile(assert(wk.read(path, given)), { chip = "gfx1100" }))
+      return assert(program:reflect()).group_size
+    end
+
+    local GLSL = [[#version 450
+      #extension GL_GOOGLE_include_directive : require
+      #include "depth.h"
+      layout(local_size_x = WIDTH, local_size_y = 1 + TALL, local_size_z = DEPTH) in;
+      void main() {}]]
+    local HLSL = '#include "depth.h"\n[numthreads(WIDTH, 1 + TALL, DEPTH)] void start() {}'
+
+    it("take defines and include paths, wherever the files are", function()
+      local folder = place:write(AWKWARD .. "/include/depth.h", "#define DEPTH 3\n"):match("(.*)/")
+      local function given(more)
+        more.defines, more.includes = { WIDTH = 8, TALL = true }, { folder }
+        return more
+      end
+      for name, case in pairs {
+        ["a.comp"] = { GLSL, {} }, ["a.comp.glsl"] = { GLSL, {} }, ["a.txt"] = { GLSL, { stage = "comp" } },
+        ["a.cs.hlsl"] = { HLSL, { entry = "start" } },
+        ["b.comp"] = { HLSL, { entry = "start", language = "hlsl" } },
+      } do
+        assert.same({ 8, 2, 3 }, group_size(place:write(AWKWARD .. "/" .. name, case[1]), given(case[2])))
+      end
+      local output = place:succeeds("stats", "--chip=gfx900", "--format=rga", "-DWIDTH=4", "-D", "TALL",
+        "--include=" .. AWKWARD .. "/include", "--", AWKWARD .. "/a.comp")
+      assert.truthy(output:find(",4,2,3,", 1, true), output)
+    end)
+
+    it("keep the true names of such files, in errors and in line information", function()
+      local header = place:write(AWKWARD .. "/a.h", "float f(float x) {\n return floor(x); }\n")
+      local path = place:write(AWKWARD .. '/"a".frag', [[#version 450
+        #include "a.h"
+        layout(location = 0) out float o;
+        void main() { o = sin(f(gl_FragCoord.x)) WRONG; }]])
+      refused(path .. ":4: error", path)
+      local module = assert(wk.read(path, { defines = { WRONG = "" } }))
+      local places, options = {}, { chip = "gfx900", ["write-stream.annotate"] = true }
+      for _, inst in ipairs(assert(wk.compile(module, options)):instructions("main")) do
+        places[inst.text:match("^v_(%l+)") or ""] = inst.file and inst.file .. ":" .. inst.line
+      end
+      assert.same({ header .. ":2", path .. ":4" }, { places.floor, places.sin })
+    end)
+
+    it("are not what SPIR-V is, whatever its name", function()
+      place:write("a.comp", "#version 450\nlayout(local_size_x = 5) in; void main() {}")
+      system.output { "glslc", place:path("a.comp"), "-o", place:path("b.comp") }
+      assert.same({ 5, 1, 1 }, group_size(place:path("b.comp")))
+    end)
+
+    it("give glslc's errors, and the reader's", function()
+      refused("a.frag:3: error: 'oops' : undeclared identifier",
+        place:write("a.frag", "#version 450\nvoid main() {\n oops; }"))
+      refused("a.hlsl", place:write("a.hlsl", "void main() {}"))
+      place:write("a.geom",
+        "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}")
+      place:fails(1, "eometry", "compile", "a.geom", "--chip=gfx900")
     end)
   end)
 

@@ -1,4 +1,5 @@
 -- Source languages. glslc turns GLSL and HLSL into SPIR-V, and clang turns OpenCL C into LLVM bitcode.
+local aliases = require "wavekiln.sources_aliases"
 local check = require "wavekiln.check"
 local core = require "wavekiln.core"
 
@@ -62,11 +63,12 @@ end
 -- The compilers would take these for an option, or for a file of options.
 local function as_path(path) return path:find("^[-@]") and "./" .. path or path end
 
+-- A bare name is 1, as for C; glslc would make it empty.
 local function definition(text)
   if not word(text, "a define"):match("^[^=(]*"):find("^[%a_][%w_]*$") or text:find("[\r\n]") then
     check.misuse("the define '%s' must start with a macro's name, and be one line", text)
   end
-  return "-D" .. text
+  return "-D" .. text .. (text:find("=") and "" or "=1")
 end
 
 -- A boolean is 1 or 0, so that `#if` works on it.
@@ -84,13 +86,15 @@ local function add_defines(words, defines)
   end
 end
 
-local function add_user_words(words, path, given)
+-- `spell`, if given, changes how a path is written.
+local function add_user_words(words, path, given, spell)
+  spell = spell or as_path
   add_defines(words, given.defines or {})
   for _, folder in ipairs(given.includes or {}) do
-    append(words, "-I", as_path(word(folder, "an include path")))
+    append(words, "-I", spell(word(folder, "an include path")))
   end
   for _, flag in ipairs(given.flags or {}) do append(words, word(flag, "a flag")) end
-  return append(words, as_path(path), "-o", "-")
+  return append(words, spell(path), "-o", "-")
 end
 
 local tools = {
@@ -100,13 +104,15 @@ local tools = {
 
 local NO_SUCH_FILE = 2
 
--- Gives the output and any warnings, or nil and a message. `words[1]` is left for the program.
-local function run(tool, path, words, input)
+-- Gives the output and any warnings, or nil and a message. `words[1]` is left for the program, and `restore`
+-- may put names back into its messages.
+local function run(tool, path, words, input, restore)
   local chosen = os.getenv(tool.variable)
   local names = chosen and chosen ~= "" and { chosen } or tool.names
   for _, name in ipairs(names) do
     words[1] = name
     local status, output, errors = core.run_program(words, input)
+    if status and restore then errors = restore(errors) end
     if status == 0 then return output, (errors:gsub("%s+$", "")) end
     if status and errors:find(path, 1, true) then return nil, (errors:gsub("%s+$", "")) end
     if status then
@@ -124,7 +130,14 @@ local function through_glslc(path, language, stage, given)
   if language == "hlsl" then
     append(words, "-fauto-bind-uniforms", "-fentry-point=" .. word(given.entry or "main", "`entry`"))
   end
-  return run(tools.glslc, path, add_user_words(words, path, given))
+  local names <close> = aliases.new()
+  local function spell(name) return names:of(as_path(name)) end
+  if spell(path) ~= as_path(path) then
+    append(words, "-I", spell(path:match("(.+)/") or path:match("^/") or "."))
+  end
+  add_user_words(words, path, given, spell)
+  local spirv, remarks = run(tools.glslc, path, words, nil, function(text) return names:restore(text) end)
+  return spirv and names:restore_in_spirv(spirv), remarks
 end
 
 -- libclc's libraries for other systems than HSA name one chip, and so are never inlined for another. Hence

@@ -122,11 +122,17 @@ static void fill_half(isa_inst *dual, unsigned index, const node *n, half h) {
   srcs[2] = n->inst->isa.srcs[2];
 }
 
+/* So that a pair does not hide the peak of register pressure. */
+static uint32_t fuller_annotation(const gcn_stream *s, uint32_t a, uint32_t b) {
+  return a && b && s->annotations.at[b - 1].live_vgprs > s->annotations.at[a - 1].live_vgprs ? b : a;
+}
+
 static void emit_pair(pairer *p, const node *x, half x_half, const node *y, half y_half) {
   isa_inst dual = {.op = x_half.op, .dual_op = y_half.op, .form = ISA_DUAL};
   fill_half(&dual, 0, x, x_half);
   fill_half(&dual, 1, y, y_half);
   x->inst->isa = dual;
+  x->inst->annotation = fuller_annotation(p->s, x->inst->annotation, y->inst->annotation);
   gcn_summarise(p->s, x->inst);
   *p->out++ = x->inst;
 }

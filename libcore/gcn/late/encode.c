@@ -13,7 +13,7 @@ typedef struct encoder {
   gcn_stream *s;
   uint32_t *words, count;
   uint32_t *block_positions;
-  uint32_t after_getpc;
+  uint32_t after_getpc, annotated;
   vec(branch_site) branches;
 } encoder;
 
@@ -42,10 +42,11 @@ static void add_relocation(encoder *e, const gcn_inst *inst) {
            (object_relocation){4ULL * literal, addend, inst->target, inst->relocation});
 }
 
-/* Waits and hints have none, and go with the instruction before them. */
+/* Waits and hints have none, and go with the instruction that they are for. */
 static void place_annotation(encoder *e, const gcn_inst *inst) {
   object_annotation placed = e->s->annotations.at[inst->annotation - 1];
-  placed.offset = 4 * e->count;
+  placed.offset = 4 * e->annotated;
+  e->annotated = e->count;
   vec_push(&e->s->c->job->arena, e->s->placed_annotations, placed);
 }
 
@@ -54,10 +55,10 @@ static void encode_instruction(encoder *e, gcn_inst *inst) {
     e->words[e->count++] = inst->word;
     return;
   }
-  if (inst->annotation) place_annotation(e, inst);
   if (inst->role == GCN_BRANCH) vec_push(&e->s->arena, e->branches, (branch_site){e->count, inst});
   e->count += isa_encode(e->s->c->job, e->s->chip, &inst->isa, e->words + e->count);
   if (inst->padded) e->words[e->count++] = gcn_control(e->s, ISA_S_NOP, 0)->word;
+  if (inst->annotation) place_annotation(e, inst);
   if (inst->relocation) add_relocation(e, inst);
   if (inst->isa.op == ISA_S_GETPC_B64) e->after_getpc = e->count;
   note_registers(&e->s->resources, inst);
@@ -107,7 +108,7 @@ static bool encode_stream(gcn_stream *s) {
                .block_positions = arena_array(&s->arena, uint32_t, s->blocks.count)};
   const abi_entry *entry = s->function->layout->entry;
   for (outcome result = PADDING_ADDED; result != ENCODED;) {
-    e.count = e.branches.count = s->code.relocations.count = s->placed_annotations.count = 0;
+    e.count = e.annotated = e.branches.count = s->code.relocations.count = s->placed_annotations.count = 0;
     if (entry && entry->enabled & ABI_INPUT_BIT(ABI_INPUT_PRELOADED_ARGUMENTS))
       encode_preload_prologue(&e, entry);
     for (uint32_t block = 0; block < s->blocks.count; block++) {
