@@ -155,8 +155,8 @@ define amdgpu_ps float @main(ptr addrspace(1) inreg %p) {
     local program = assert(try_compile(SOURCE,
       { chip = "gfx900", os = "none", convention = function() return epilogue end }))
     local listing = program:asm()
-    assert.truthy(listing:find("global_load_dword v8,[^\n]*\n%s*s_waitcnt vmcnt%(0%)\n%s*s_nop 0\n%s*%.size")
-      or listing:find("s_waitcnt lgkmcnt%(0%)\n%s*v_mov_b32_e32 v8, s%d+\n%s*s_nop 0\n%s*%.size"), listing)
+    assert.truthy(listing:find("global_load_dword v8,[^\n]*\n%s*s_waitcnt vmcnt%(0%)\n%s*s_nop[%s%ds_nop]*%.size")
+      or listing:find("s_waitcnt lgkmcnt%(0%)\n%s*v_mov_b32_e32 v8, s%d+\n%s*s_nop[%s%ds_nop]*%.size"), listing)
   end)
 
   local function choosing(convention) return { convention = function() return convention end } end
