@@ -1,4 +1,4 @@
-# wavekiln-llvm, the only program that links with libLLVM.
+# The helpers, which are the only programs that link with LLVM.
 if(NOT WK_WITH_LLVM)
   add_custom_target(wavekiln-llvm)
   return()
@@ -28,11 +28,28 @@ else()
 endif()
 
 file(GLOB helper_sources CONFIGURE_DEPENDS libcore/llvm/helper/*.c)
-add_executable(wavekiln-llvm ${helper_sources})
-target_include_directories(wavekiln-llvm SYSTEM PRIVATE ${llvm_include})
-target_link_libraries(wavekiln-llvm PRIVATE wavekiln_core ${llvm_libraries})
-set_target_properties(wavekiln-llvm PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+list(FILTER helper_sources EXCLUDE REGEX "engine\\.c$")
+add_library(wavekiln_helper OBJECT ${helper_sources})
+target_include_directories(wavekiln_helper SYSTEM PUBLIC ${llvm_include})
+target_link_libraries(wavekiln_helper PUBLIC wavekiln_core)
+
+function(wk_add_helper name engine)
+  add_executable(${name} libcore/llvm/helper/${engine})
+  target_link_libraries(${name} PRIVATE wavekiln_helper ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+wk_add_helper(wavekiln-llvm engine.c ${llvm_libraries})
+
+# Loading libLLVM takes longer than compiling a kernel. The parts that read IR are small enough to link in.
+execute_process(COMMAND ${WK_LLVM_CONFIG} --link-static --libfiles irreader target
+  OUTPUT_VARIABLE reader_libraries RESULT_VARIABLE lacks_static_llvm OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(NOT lacks_static_llvm AND NOT WK_LLVM_STATIC)
+  separate_arguments(reader_libraries UNIX_COMMAND "${reader_libraries}")
+  wk_add_helper(wavekiln-llvm-reader no_engine.c ${reader_libraries} -l:libstdc++.a -l:libz.so.1 -l:libzstd.so.1)
+  target_link_options(wavekiln-llvm-reader PRIVATE -static-libgcc LINKER:--gc-sections LINKER:-z,pack-relative-relocs LINKER:--as-needed)
+  add_dependencies(wavekiln-llvm wavekiln-llvm-reader)
+endif()
 
 set_source_files_properties(libcore/llvm/locate.c PROPERTIES
   COMPILE_DEFINITIONS "WK_LLVM_HELPER_FOLDER=\"${CMAKE_INSTALL_PREFIX}/libexec/wavekiln\"")

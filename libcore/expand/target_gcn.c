@@ -47,6 +47,8 @@ static void describe_arithmetic(expand_target *target, const chip *c) {
     widths[IR_FLOOR] = widths[IR_CEIL] = widths[IR_FTRUNC] = widths[IR_RINT] &= SHORT;
   if (chip_has(c, FEATURE_FRACT_BUG)) widths[IR_FRACT] &= SHORT;
   if (!isa_has(c, ISA_V_ADD_NC_I32)) widths[IR_SADD_SAT] = widths[IR_SSUB_SAT] = 0;
+  for (unsigned op = IR_UADD_SAT; op <= IR_SSUB_SAT && chip_has(c, FEATURE_PACKED_MATH); op++)
+    widths[op] |= WIDTH_16;
   if (chip_has(c, FEATURE_MAD32)) widths[IR_HW_MAD] = WIDTH_32;
   if (isa_has(c, ISA_V_MINIMUM_F32)) widths[IR_FMINIMUM] = widths[IR_FMAXIMUM] = NATIVE;
   target->fast_fma32 = chip_has(c, FEATURE_FAST_FMA32) || isa_has(c, ISA_V_FMAC_F32);

@@ -101,7 +101,9 @@ static _Noreturn void fail_with_death(const exchange *x, int signal) {
 
 static void talk(exchange *x, llvm_task task, const llvm_request *request) {
   llvm_client *client = x->client;
-  if (client->process && client->owner != getpid()) llvm_client_stop(client);
+  bool outgrows_reader = !client->needs_engine && (task == LLVM_TASK_COMPILE || request->passes);
+  client->needs_engine |= outgrows_reader;
+  if (client->process && (outgrows_reader || client->owner != getpid())) llvm_client_stop(client);
   for (;;) {
     bool fresh = !client->process;
     if (fresh) llvm_process_start(client, x->job);

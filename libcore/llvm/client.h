@@ -14,6 +14,7 @@ typedef struct llvm_client {
   int process;            /* 0 if none is running */
   int owner;              /* the process that started it: a fork starts a helper of its own */
   int socket;
+  bool needs_engine; /* a request has asked for more than the reader can do */
 } llvm_client;
 
 enum { LLVM_DEFAULT_MEMORY_MIB = 4096, LLVM_DEFAULT_TIME_LIMIT_MS = 300000 };

@@ -7,6 +7,8 @@ const char *llvm_locate_helper(job *j) {
               "build it with -DWK_WITH_LLVM=ON");
 }
 
+const char *llvm_locate_reader(job *j) { return llvm_locate_helper(j); }
+
 #else
 
 #include <dlfcn.h>
@@ -88,6 +90,14 @@ const char *llvm_locate_helper(job *j) {
   const char *path = find_own_folder(folder, sizeof folder) ? search_from(j, folder) : NULL;
   if (!path) path = search_from_loader_folders(j);
   return path ? path : WK_LLVM_HELPER_FOLDER "/" HELPER_NAME;
+}
+
+const char *llvm_locate_reader(job *j) {
+  const char *helper = llvm_locate_helper(j);
+  const char *reader = arena_format(&j->arena, "%s-reader", helper);
+  struct stat helper_file, reader_file;
+  bool is_there = !stat(helper, &helper_file) && !stat(reader, &reader_file) && !access(reader, X_OK);
+  return is_there && reader_file.st_uid == helper_file.st_uid ? reader : helper;
 }
 
 #endif

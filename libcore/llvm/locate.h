@@ -6,5 +6,7 @@
 
 /* A path in the job's arena, at which there may be nothing. Fails in a build without LLVM. */
 const char *llvm_locate_helper(job *j);
+/* The helper that only reads, and starts sooner, if it lies beside that one; else that one. */
+const char *llvm_locate_reader(job *j);
 
 #endif

@@ -38,7 +38,8 @@ static int spawn(pid_t *process, const char *program, int socket, char *const *e
 }
 
 void llvm_process_start(llvm_client *client, job *j) {
-  const char *program = client->program ? client->program : llvm_locate_helper(j);
+  const char *program = client->program;
+  if (!program) program = client->needs_engine ? llvm_locate_helper(j) : llvm_locate_reader(j);
   /* Of the host's environment, only what may be needed to find libLLVM. */
   const char *libraries = secure_getenv("LD_LIBRARY_PATH");
   char *environment[] = {libraries ? arena_format(&j->arena, "LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};

@@ -9,14 +9,17 @@
 #include "opt/alias.h"
 #include "opt/passes.h"
 #include "opt/slot_uses.h"
+#include "opt/unroll.h"
 
-enum { OPTION_BYTES, OPTION_INDEXED_CELLS, OPTION_INDEXED_TOTAL, OPTION_INDEXED_COST };
+enum { OPTION_BYTES, OPTION_INDEXED_CELLS, OPTION_INDEXED_TOTAL, OPTION_INDEXED_COST, OPTION_UNROLL };
 
 static const pass_option options[] = {
     {"bytes", "the largest slot to promote", PASS_INTEGER, 1024, 0, 16384, NULL},
     {"indexed_cells", "the most elements in a slot with variable indices", PASS_INTEGER, 32, 0, 256, NULL},
     {"indexed_total", "the most such elements in a function", PASS_INTEGER, 64, 0, 1024, NULL},
     {"indexed_cost", "the most selects to spend on one slot", PASS_INTEGER, 2048, 0, 65536, NULL},
+    {"unroll", "the most instructions that a loop may unroll to, to make its indices constant", PASS_INTEGER,
+     1024, 0, 100000, NULL},
 };
 
 /* Each round frees the slots whose addresses were kept in those of the round before. */
@@ -294,9 +297,7 @@ static void drop_unused_slots(ir_function *f) {
   }
 }
 
-static void promote_allocas(compilation *c, ir_function *f, const int32_t *values) {
-  (void)c;
-  uint32_t cells_left = (uint32_t)values[OPTION_INDEXED_TOTAL];
+static void promote_in_rounds(ir_function *f, const int32_t *values, uint32_t cells_left) {
   bool promoted = true;
   for (unsigned round = 0; round < MAX_ROUNDS && promoted && f->slots.count; round++) {
     promoter p = {.f = f, .options = values, .uses = opt_find_slot_uses(f)};
@@ -309,12 +310,31 @@ static void promote_allocas(compilation *c, ir_function *f, const int32_t *value
   }
 }
 
+static bool has_loop(const ir_function *f) {
+  ir_each_block(block, f) {
+    if (block->loop) return true;
+  }
+  return false;
+}
+
+/* A loop's counter may be in a slot itself, so the plain slots go first. */
+static void promote_allocas(compilation *c, ir_function *f, const int32_t *values) {
+  enum { TRIPS = 32, LEVELS = 3 };
+  (void)c;
+  if (f->slots.count && values[OPTION_UNROLL] && has_loop(f)) {
+    promote_in_rounds(f, values, 0);
+    opt_unrolling limits = {TRIPS, (uint32_t)values[OPTION_UNROLL], LEVELS, .only_for_stack = true};
+    if (f->slots.count && opt_unroll(f, limits)) opt_fold_function(f);
+  }
+  promote_in_rounds(f, values, (uint32_t)values[OPTION_INDEXED_TOTAL]);
+}
+
 const pass promote_allocas_pass = {
     .name = "promote-allocas",
     .description = "turns stack slots into values",
     .needs = IR_HAS_SSA,
     .refuses = IR_HAS_ABI | IR_HAS_LEGAL_OPS | IR_HAS_MACHINE_OPS,
-    .breaks = IR_HAS_UNIFORMITY,
+    .breaks = IR_HAS_CANONICAL_CFG | IR_HAS_UNIFORMITY,
     .options = options,
     .option_count = COUNT_OF(options),
     .run_on_function = promote_allocas,

@@ -11,6 +11,7 @@
 #include "opt/passes.h"
 #include "opt/scalars.h"
 #include "opt/tidy_cfg.h"
+#include "opt/unroll.h"
 
 enum {
   OPTION_ROUNDS,
@@ -371,8 +372,12 @@ static bool walk(ir_function *f, const int32_t *values) {
 
 static void simplify(compilation *c, ir_function *f, const int32_t *values) {
   (void)c;
+  bool is_early = f->blocks.count > 1 && !(f->properties & IR_HAS_LEGAL_OPS);
+  if (is_early) opt_unroll(f, (opt_unrolling){.trips = 1, .levels = 1}); /* those that never repeat */
   for (int32_t round = 0; round < values[OPTION_ROUNDS] && walk(f, values);) round++;
 }
+
+void opt_fold_function(ir_function *f) { walk(f, (int32_t[COUNT_OF(options)]){0}); }
 
 const pass simplify_pass = {
     .name = "simplify",

@@ -1,5 +1,7 @@
 /* Full unrolling of innermost loops that have one exit and a constant trip count. All trips but the last are
  * copied in front of the loop, and the loop itself becomes the last, so what follows it needs no change. */
+#include "opt/unroll.h"
+
 #include "ir/evaluate.h"
 #include "opt/clone.h"
 #include "opt/passes.h"
@@ -93,20 +95,31 @@ static void peel_trip(cloner *c, const loop_shape *shape) {
   ir_insert(staying, NULL, ir_inst_new(f, IR_JUMP, 0, 0));
 }
 
+static bool reaches_stack(const ir_function *f, const ir_loop *loop) {
+  for (uint32_t i = loop->header->index; i <= loop->last->index; i++) {
+    ir_each_inst(inst, f->blocks.at[i]) {
+      if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->memory.space == IR_SPACE_PRIVATE)
+        return true;
+    }
+  }
+  return false;
+}
+
 typedef struct plan {
   loop_shape shape;
   uint32_t trips;
 } plan;
 
-static bool unroll_level(ir_function *f, const int32_t *values) {
+static bool unroll_level(ir_function *f, opt_unrolling limits) {
   vec(plan) plans = {0};
   uint64_t copied = 0;
   ir_each_block(block, f) {
     plan p;
     if (!ir_is_loop_header(block) || !find_shape(f, block->loop, &p.shape)) continue;
+    if (limits.only_for_stack && !reaches_stack(f, block->loop)) continue;
     uint32_t size = opt_count_instructions(f, block, block->loop->last);
-    uint32_t affordable = (uint32_t)values[OPTION_SIZE] / size;
-    p.trips = count_trips(f, &p.shape, MIN(affordable, (uint32_t)values[OPTION_TRIPS]));
+    uint32_t affordable = MAX(limits.size / size, 1); /* a single trip copies nothing */
+    p.trips = count_trips(f, &p.shape, MIN(affordable, limits.trips));
     if (p.trips) vec_push(ir_scratch(f), plans, p);
     copied += (uint64_t)p.trips * size;
   }
@@ -125,10 +138,17 @@ static bool unroll_level(ir_function *f, const int32_t *values) {
   return true;
 }
 
+bool opt_unroll(ir_function *f, opt_unrolling limits) {
+  uint32_t level = 0;
+  if (!opt_is_reducible(f)) return false;
+  while (level < limits.levels && unroll_level(f, limits)) level++;
+  return level > 0;
+}
+
 static void unroll(compilation *c, ir_function *f, const int32_t *values) {
   (void)c;
-  if (!opt_is_reducible(f)) return;
-  for (int32_t level = 0; level < values[OPTION_LEVELS] && unroll_level(f, values);) level++;
+  opt_unroll(f, (opt_unrolling){(uint32_t)values[OPTION_TRIPS], (uint32_t)values[OPTION_SIZE],
+                                (uint32_t)values[OPTION_LEVELS], false});
 }
 
 const pass unroll_pass = {

@@ -35,7 +35,8 @@ local function run_script(words)
   return 1
 end
 
-local function make_parser()
+-- Loading every command takes longer than a small compile, so `only` may name the one that is wanted.
+local function make_parser(only)
   local common = require "wavekiln.commands.common"
   local parser = require "argparse"("wavekiln", "An AMD GPU compiler back end that Lua scripts drive.")
     :usage("Usage: wavekiln SCRIPT.lua [ARG...]\n       wavekiln <command> ...")
@@ -45,7 +46,7 @@ local function make_parser()
     print("wavekiln " .. require "wavekiln".version)
     os.exit(0, true)
   end)
-  for _, name in ipairs(command_names) do
+  for _, name in ipairs(is_command(only) and { only } or command_names) do
     local command = require("wavekiln.commands." .. name)
     command.describe(parser:command(name, command.summary))
   end
@@ -56,7 +57,7 @@ local function make_parser()
 end
 
 local function run_command(words)
-  local given = make_parser():parse(words)
+  local given = make_parser(words[1]):parse(words)
   require("wavekiln.commands." .. given.command).run(given)
 end
 

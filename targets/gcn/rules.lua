@@ -65,6 +65,10 @@ add {
     vector = { "v_add_nc_u32(a, b) clamp", "v_add_co_u32(v_min_u32(a, v_not_b32(b)), b)" } },
   { "usub_sat.32(a, b)", scalar = "s_sub_i32(s_max_u32(a, b), b)",
     vector = { "v_sub_nc_u32(a, b) clamp", "v_sub_co_u32(v_max_u32(a, b), b)" } },
+  { "uadd_sat.16(a, b)", vector = "v_pk_add_u16(a, b) clamp", optional = true },
+  { "usub_sat.16(a, b)", vector = "v_pk_sub_u16(a, b) clamp", optional = true },
+  { "sadd_sat.16(a, b)", vector = "v_pk_add_i16(a, b) clamp", optional = true },
+  { "ssub_sat.16(a, b)", vector = "v_pk_sub_i16(a, b) clamp", optional = true },
   { "sadd_sat.32(a, b)", vector = "v_add_nc_i32(a, b) clamp", optional = true },
   { "ssub_sat.32(a, b)", vector = "v_sub_nc_i32(a, b) clamp", optional = true },
 }

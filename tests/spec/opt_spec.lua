@@ -413,6 +413,33 @@ describe("unroll", function()
     assert.equal(1, count(optimise(nest, { "unroll(levels=1)" }), "branch"))
     assert.equal(2, count(optimise(nest, { "unroll(trips=4)" }), "branch"))
   end)
+
+  it("is left to simplify for a loop that never repeats", function()
+    assert.equal(1, count(optimise(nest:gsub("%[6, ", "[-1, "), { "simplify" }), "branch"))
+  end)
+
+  it("is done by promote-allocas where that frees a slot", function()
+    local text = kernel [[
+      %array = alloca [40 x i32], addrspace(5)
+      %counter = alloca i32, addrspace(5)
+      store i32 0, PRIVATE %counter
+      br label %loop
+    loop:
+      %i = load i32, PRIVATE %counter
+      %element = getelementptr i32, PRIVATE %array, i32 %i
+      %product = mul i32 %x, %i
+      store i32 %product, PRIVATE %element
+      %next = add i32 %i, 2
+      store i32 %next, PRIVATE %counter
+      %more = icmp ult i32 %next, 40
+      br i1 %more, label %loop, label %done
+    done:
+      %chosen = getelementptr i32, PRIVATE %array, i32 22
+      %result = load i32, PRIVATE %chosen
+      store i32 %result, GLOBAL %mine]]
+    assert.equal(0, count(optimise(text, { "promote-allocas" }), "slot"))
+    assert.equal(1, count(optimise(text, { "promote-allocas(unroll=0)" }), "slot"))
+  end)
 end)
 
 describe("if-convert", function()

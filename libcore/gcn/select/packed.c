@@ -14,7 +14,11 @@ static isa_op packed_opcode(ir_op op) {
   case IR_FMAX:
   case IR_FSAT:
   case IR_CANONICALIZE: return ISA_V_PK_MAX_F16;
-  case IR_ADD: return ISA_V_PK_ADD_U16;
+  case IR_ADD:
+  case IR_UADD_SAT: return ISA_V_PK_ADD_U16;
+  case IR_SADD_SAT: return ISA_V_PK_ADD_I16;
+  case IR_USUB_SAT: return ISA_V_PK_SUB_U16;
+  case IR_SSUB_SAT:
   case IR_SUB: return ISA_V_PK_SUB_I16;
   case IR_MUL: return ISA_V_PK_MUL_LO_U16;
   case IR_UMIN: return ISA_V_PK_MIN_U16;
@@ -98,10 +102,10 @@ static ir_operand packed_operation(selector *s, ir_value low, ir_value high, uns
   for (unsigned i = 0; i < count; i++)
     srcs[i] =
         packed_operand(s, ir_src(def, i), operand_at(s, high, i), ir_traits(def) & IR_FLOAT_MATH, depth - 1);
+  bool saturates = def->op == IR_FSAT || (def->op >= IR_UADD_SAT && def->op <= IR_SSUB_SAT);
   if (count == 1) srcs[count++] = srcs[0];
   if (def->op == IR_FSUB) srcs[1].flags ^= IR_NEG;
-  return result_of(
-      emit_alu(s, packed_opcode(def->op), def->op == IR_FSAT ? ISA_CLAMP : 0, false, count, srcs), 0);
+  return result_of(emit_alu(s, packed_opcode(def->op), saturates ? ISA_CLAMP : 0, false, count, srcs), 0);
 }
 
 static ir_operand select_pair(selector *s) {

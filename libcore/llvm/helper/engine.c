@@ -110,3 +110,7 @@ void session_emit(session *s, buffer *object) {
   LLVMDisposeMemoryBuffer(output);
   session_check(s);
 }
+
+void session_end_engine(session *s) {
+  if (s->machine) LLVMDisposeTargetMachine(s->machine);
+}

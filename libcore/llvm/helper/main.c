@@ -138,7 +138,7 @@ static void serve_one_request(void) {
   } else {
     reply(LLVM_REFUSED, j->line, j->message, strlen(j->message));
   }
-  if (s->machine) LLVMDisposeTargetMachine(s->machine);
+  session_end_engine(s);
   LLVMContextDispose(s->context);
   job_end(j);
 }

@@ -24,6 +24,7 @@ void session_read(session *s);
 void session_retarget(session *s);
 void session_run_passes(session *s);
 void session_emit(session *s, buffer *object);
+void session_end_engine(session *s);
 
 /* Moves one of LLVM's messages into the job. */
 char *session_take_message(session *s, char *message);
