@@ -1,5 +1,7 @@
 /* Identities of floats. Negation and absolute value are free on the sources of arithmetic, so they are
  * removed where they cancel and otherwise left there. The sign of a NaN result is not kept. */
+#include <math.h>
+
 #include "ir/evaluate.h"
 #include "ir/fold.h"
 #include "ir/known_bits.h"
@@ -12,8 +14,14 @@ static bool is_zero(const ir_function *f, ir_value v) {
   return is_number(f, v, 0.0) || is_number(f, v, -0.0);
 }
 
+/* With every fast-math flag, as in a shader, a denormal need not be flushed and a result may be an estimate.
+ */
+static bool is_lax(const ir_builder *b) { return (b->flags & IR_FAST_MATH) == IR_FAST_MATH; }
+
 /* What an operation that changes no number gives for `x`, if that is `x` itself. */
-static ir_value unchanged(const ir_function *f, ir_value x) { return ir_is_canonical(f, x) ? x : 0; }
+static ir_value unchanged(const ir_builder *b, ir_value x) {
+  return is_lax(b) || ir_is_canonical(b->f, x) ? x : 0;
+}
 
 static ir_value without_sign(const ir_function *f, ir_value v) {
   const ir_inst *def = ir_def_of(f, v);
@@ -38,11 +46,11 @@ static ir_value fold_sum(ir_builder *b, ir_op op, ir_value x, ir_value y) {
   if (negated) return ir_op2(b, op == IR_FADD ? IR_FSUB : IR_FADD, x, negated);
   if (op == IR_FADD && ir_match(f, x, IR_FNEG)) return ir_op2(b, IR_FSUB, y, ir_match(f, x, IR_FNEG));
   if (ir_is_const(f, y) && (any_zero ? is_zero(f, y) : is_number(f, y, op == IR_FADD ? -0.0 : 0.0)))
-    return unchanged(f, x);
+    return unchanged(b, x);
   if (op == IR_FADD) return 0;
   if (x == y && (b->flags & IR_NO_NAN)) return ir_const(f, ir_bits(f, x), 0);
   bool negates = ir_is_const(f, x) && (any_zero ? is_zero(f, x) : is_number(f, x, -0.0));
-  return negates && unchanged(f, y) ? ir_op1(b, IR_FNEG, y) : 0;
+  return negates && unchanged(b, y) ? ir_op1(b, IR_FNEG, y) : 0;
 }
 
 /* Cancels the signs of the first two sources of a product or a quotient. */
@@ -59,8 +67,8 @@ static ir_value fold_product(ir_builder *b, const ir_expression *e) {
   ir_function *f = b->f;
   ir_value x = e->srcs[0], y = e->srcs[1];
   if (!ir_is_const(f, y)) return fold_signs(b, e);
-  if (is_number(f, y, 1) && unchanged(f, x)) return x;
-  if (is_number(f, y, -1) && unchanged(f, x)) return ir_op1(b, IR_FNEG, x);
+  if (is_number(f, y, 1) && unchanged(b, x)) return x;
+  if (is_number(f, y, -1) && unchanged(b, x)) return ir_op1(b, IR_FNEG, x);
   unsigned lax = IR_NO_NAN | IR_NO_SIGNED_ZERO;
   return e->op == IR_FMUL && (b->flags & lax) == lax && is_zero(f, y) ? y : fold_signs(b, e);
 }
@@ -68,6 +76,9 @@ static ir_value fold_product(ir_builder *b, const ir_expression *e) {
 static ir_value fold_multiply_add(ir_builder *b, const ir_expression *e) {
   ir_function *f = b->f;
   ir_value x = e->srcs[0], y = e->srcs[1], z = e->srcs[2];
+  if (is_lax(b) && is_zero(f, y)) return z;
+  if (is_lax(b) && ir_is_const(f, x) && ir_is_const(f, y))
+    return ir_op2(b, IR_FADD, z, ir_op2(b, IR_FMUL, x, y));
   if (is_number(f, y, 1)) return ir_op2(b, IR_FADD, x, z);
   if (is_number(f, y, -1)) return ir_op2(b, IR_FSUB, z, x);
   if (is_number(f, z, -0.0) || ((b->flags & IR_NO_SIGNED_ZERO) && is_zero(f, z)))
@@ -96,10 +107,35 @@ static bool is_integral(const ir_function *f, ir_value v) {
          ((def->op >= IR_FLOOR && def->op <= IR_ROUND) || def->op == IR_SITOFP || def->op == IR_UITOFP);
 }
 
+static double estimate(ir_op op, double x, double y) {
+  switch (op) {
+  case IR_EXP2: return exp2(x);
+  case IR_LOG2: return log2(x);
+  case IR_POW: return x > 0 ? pow(x, y) : NAN;
+  case IR_SIN: return sin(x);
+  case IR_COS: return cos(x);
+  case IR_HW_RCP: return 1 / x;
+  case IR_HW_RSQ: return 1 / sqrt(x);
+  default: return NAN;
+  }
+}
+
+/* A function of constant floats that the hardware would only estimate. */
+static ir_value fold_estimate(ir_function *f, const ir_expression *e) {
+  ir_value x = e->srcs[0], y = e->srcs[e->src_count - 1];
+  if (e->bits != 32 || !ir_is_const(f, x) || !ir_is_const(f, y)) return 0;
+  double number =
+      estimate(e->op, ir_decode_float(32, ir_const_value(f, x)), ir_decode_float(32, ir_const_value(f, y)));
+  uint64_t pattern = ir_encode_float(32, number);
+  return number == 0 || (ir_classify_float(32, pattern) & IR_CLASS_NORMAL) ? ir_const(f, 32, pattern) : 0;
+}
+
 ir_value ir_fold_float(ir_builder *b, const ir_expression *e, unsigned flags) {
   ir_function *f = b->f;
   ir_builder flagged = ir_with_flags(b, flags);
   ir_value x = e->srcs[0];
+  ir_value estimated = is_lax(&flagged) && ir_is_const(f, x) ? fold_estimate(f, e) : 0;
+  if (estimated) return estimated;
   switch (e->op) {
   case IR_FNEG: return ir_match(f, x, IR_FNEG);
   case IR_FABS:
@@ -115,15 +151,15 @@ ir_value ir_fold_float(ir_builder *b, const ir_expression *e, unsigned flags) {
   case IR_FMIN:
   case IR_FMAX:
   case IR_FMINIMUM:
-  case IR_FMAXIMUM: return x == e->srcs[1] ? unchanged(f, x) : 0;
-  case IR_CANONICALIZE: return unchanged(f, x);
+  case IR_FMAXIMUM: return x == e->srcs[1] ? unchanged(&flagged, x) : 0;
+  case IR_CANONICALIZE: return unchanged(&flagged, x);
   case IR_FSAT: return ir_match(f, x, IR_FSAT) ? x : 0;
   case IR_FLOOR:
   case IR_CEIL:
   case IR_FTRUNC:
   case IR_RINT:
   case IR_ROUND: return is_integral(f, x) ? x : 0;
-  case IR_LDEXP: return ir_is_const_equal(f, e->srcs[1], 0) ? unchanged(f, x) : 0;
+  case IR_LDEXP: return ir_is_const_equal(f, e->srcs[1], 0) ? unchanged(&flagged, x) : 0;
   case IR_FCMP: return fold_float_compare(&flagged, e);
   case IR_FCLASS:
     if (ir_is_const_equal(f, e->srcs[1], 0)) return ir_const(f, 1, 0);
@@ -131,7 +167,7 @@ ir_value ir_fold_float(ir_builder *b, const ir_expression *e, unsigned flags) {
   case IR_FCONVERT: {
     ir_value original = ir_match(f, x, IR_FCONVERT);
     bool was_widened = original && ir_bits(f, original) == e->bits && e->bits < ir_bits(f, x);
-    return was_widened && !ir_flushes_denormals(f, ir_bits(f, x)) ? unchanged(f, original) : 0;
+    return was_widened && !ir_flushes_denormals(f, ir_bits(f, x)) ? unchanged(&flagged, original) : 0;
   }
   default: return 0;
   }

@@ -136,11 +136,44 @@ static ir_value push_negation(ir_builder *b, const ir_inst *negation) {
   return may_swap ? ir_op2(&flagged, IR_FSUB, ir_src(def, 1), ir_src(def, 0)) : 0;
 }
 
+static bool is_lax(const ir_inst *inst) { return inst && (inst->flags & IR_FAST_MATH) == IR_FAST_MATH; }
+
+/* A constant factor of the first source joins that of a product or a multiply-add. */
+static ir_value join_factors(ir_builder *b, const ir_inst *outer) {
+  ir_function *f = b->f;
+  const ir_inst *inner = ir_def_if(f, ir_src(outer, 0), IR_FMUL);
+  if (!is_lax(outer) || !is_lax(inner) || !ir_has_one_use(f, ir_src(outer, 0))) return 0;
+  unsigned bits = ir_bits(f, ir_src(outer, 0));
+  uint64_t factor =
+      ir_encode_float(bits, number_of(f, ir_resolved_src(f, inner, 1)) * number_of(f, ir_src(outer, 1)));
+  if (!(ir_classify_float(bits, factor) & IR_CLASS_NORMAL)) return 0;
+  ir_value srcs[] = {ir_src(inner, 0), ir_const(f, bits, factor), ir_src(outer, outer->src_count - 1U)};
+  return ir_build(b, outer->op, bits, 0, outer->src_count, srcs);
+}
+
+/* Up to three multiplies, in place of a logarithm, a multiply and an exponential. */
+static ir_value small_power(ir_builder *b, const ir_inst *inst) {
+  ir_value x = ir_src(inst, 0), power = x;
+  double exponent = number_of(b->f, ir_src(inst, 1));
+  if (!is_lax(inst) || !(exponent >= 0.5 && exponent <= 8)) return 0;
+  if (exponent == 0.5) return ir_op1(b, IR_SQRT, x);
+  unsigned whole = (unsigned)exponent;
+  if (whole != exponent || whole == 7) return 0;
+  for (unsigned bit = floor_log2(whole); bit--;) {
+    power = ir_op2(b, IR_FMUL, power, power);
+    if (whole >> bit & 1) power = ir_op2(b, IR_FMUL, power, x);
+  }
+  return power;
+}
+
 ir_value opt_combine_float(ir_builder *b, const ir_inst *inst, unsigned forms) {
   bool clamps = forms & OPT_FORM_CLAMPS;
   switch (inst->op) {
   case IR_FADD:
   case IR_FSUB: return (forms & OPT_FORM_FMULADD) && (inst->flags & IR_CONTRACT) ? contract(b, inst) : 0;
+  case IR_FMUL:
+  case IR_FMULADD: return join_factors(b, inst);
+  case IR_POW: return small_power(b, inst);
   case IR_FDIV: return divide_by_constant(b, inst);
   case IR_FNEG: return push_negation(b, inst);
   case IR_FMIN:
