@@ -23,8 +23,9 @@ static ir_value read_alive(lowering *l, ir_builder *b) {
   return ir_new_def(l->f, read, 0, 1);
 }
 
-static bool is_visible_effect(const ir_inst *inst) {
-  if (inst->op == IR_EXPORT) return true;
+/* The hardware drops the exports of the helpers that it made itself. */
+static bool is_visible_effect(const lowering *l, const ir_inst *inst) {
+  if (inst->op == IR_EXPORT) return l->kills;
   bool is_opaque =
       inst->op == IR_CALL || inst->op == IR_INTRINSIC || inst->op == IR_FENCE || inst->op == IR_BARRIER;
   return (ir_traits(inst) & IR_WRITES) && !is_opaque && inst->memory.space != IR_SPACE_PRIVATE;
@@ -33,7 +34,7 @@ static bool is_visible_effect(const ir_inst *inst) {
 static void guard_effects(lowering *l, ir_inst *first) {
   ir_function *f = l->f;
   ir_inst *end = first;
-  while (is_visible_effect(end)) end = end->next;
+  while (is_visible_effect(l, end)) end = end->next;
   ir_builder b = ir_at_end(f, first->block);
   ir_block *guarded = ir_split_block(f, first);
   ir_block *rest = ir_split_block(f, end);
@@ -125,11 +126,15 @@ static void rewrite_instructions(lowering *l) {
   vec(ir_inst *) found = {0};
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
-      bool starts_effects = is_visible_effect(inst) && !(inst->prev && is_visible_effect(inst->prev));
-      if (inst->op == IR_KEEP_ALIVE || inst->op == IR_IS_ALIVE || starts_effects)
-        vec_push(ir_scratch(f), found, inst);
       l->kills |= inst->op == IR_KEEP_ALIVE;
       l->has_dead_lanes |= inst->op == IR_KEEP_ALIVE && inst->imm;
+    }
+  }
+  ir_each_block(block, f) {
+    ir_each_inst(inst, block) {
+      bool starts_effects = is_visible_effect(l, inst) && !(inst->prev && is_visible_effect(l, inst->prev));
+      if (inst->op == IR_KEEP_ALIVE || inst->op == IR_IS_ALIVE || starts_effects)
+        vec_push(ir_scratch(f), found, inst);
     }
   }
   vec_each(it, found) {

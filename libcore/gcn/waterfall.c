@@ -42,6 +42,67 @@ static ir_value first_lane_of(ir_builder *b, ir_value v, ir_value *same) {
   return first;
 }
 
+/* A descriptor is mostly loaded from a table. Comparing its index takes two instructions, not two for each
+ * dword, and the load becomes a scalar one. */
+enum { LONGEST_CHAIN = 4 };
+
+/* 0 unless there is just one. */
+static ir_value sole_divergent_source(const ir_function *f, const ir_inst *inst) {
+  ir_value sole = 0;
+  ir_each_src(src, inst) {
+    if (!ir_info(f, src->value)->divergent) continue;
+    if (sole) return 0;
+    sole = src->value;
+  }
+  return sole;
+}
+
+/* The offset in a constant table that `v` is loaded from, or else `v`. */
+static ir_value origin_of(const ir_function *f, ir_value v) {
+  const ir_inst *def = ir_def_if(f, v, IR_LOAD);
+  if (!def || def->memory.space != IR_SPACE_CONSTANT || ir_has_effect(def)) return v;
+  for (unsigned step = 0; step < LONGEST_CHAIN; step++) {
+    ir_value source = sole_divergent_source(f, def);
+    if (!source) break;
+    if (ir_bits(f, source) == 32) return source;
+    def = ir_def_of(f, source);
+    if (def->op != IR_ADD && def->op != IR_ZEXT && def->op != IR_COLLECT) break;
+  }
+  return v;
+}
+
+/* Values of the loop's body, and the divergent ones that they stand for. */
+typedef struct rebuilder {
+  ir_builder header, body;
+  ir_value same;
+  u32_vec old, uniform;
+} rebuilder;
+
+static ir_value remember(rebuilder *r, ir_value old, ir_value uniform) {
+  vec_push(ir_scratch(r->body.f), r->old, old);
+  vec_push(ir_scratch(r->body.f), r->uniform, uniform);
+  return uniform;
+}
+
+static ir_value rebuild(rebuilder *r, ir_value v, ir_value origin) {
+  ir_function *f = r->body.f;
+  for (uint32_t i = 0; i < r->old.count; i++) {
+    if (r->old.at[i] == v) return r->uniform.at[i];
+  }
+  if (v == origin) return remember(r, v, first_lane_of(&r->header, v, &r->same));
+  const ir_inst *def = ir_def_of(f, v);
+  ir_inst *copy = ir_inst_new(f, def->op, def->def_count, def->src_count);
+  *copy = *def;
+  for (unsigned i = 0; i < def->src_count; i++) {
+    ir_value source = ir_src(def, i);
+    ir_set_src(f, copy, i, ir_info(f, source)->divergent ? rebuild(r, source, origin) : source);
+  }
+  ir_insert(r->body.block, r->body.before, copy);
+  for (unsigned i = 0; i < def->def_count; i++)
+    remember(r, ir_def(def, i), ir_new_def(f, copy, i, ir_bits(f, ir_def(def, i))));
+  return rebuild(r, v, origin);
+}
+
 /* A callee may overwrite the register whose lanes carry its arguments, so each round fills it again. */
 static void gather_lane_arguments(ir_inst *last, ir_inst *call) {
   for (ir_inst *inst = last, *before; inst && inst->op != IR_CALL; inst = before) {
@@ -64,11 +125,13 @@ static void serve_in_turns(ir_function *f, ir_inst *inst) {
   if (inst->op == IR_CALL) gather_lane_arguments(b.block->last, inst);
   ir_jump(&b, header);
   b.block = header;
-  ir_value same = ir_const(f, 1, 1);
+  rebuilder r = {.header = b, .body = ir_before(f, inst), .same = ir_const(f, 1, 1)};
   for (unsigned i = 0; i < scalar_source_count(inst); i++) {
     ir_value v = ir_resolve(f, ir_src(inst, i));
-    if (ir_info(f, ir_src(inst, i))->divergent) ir_set_src(f, inst, i, first_lane_of(&b, v, &same));
+    if (ir_info(f, v)->divergent)
+      ir_set_src(f, inst, i, rebuild(&r, v, inst->op == IR_CALL ? v : origin_of(f, v)));
   }
+  ir_value same = r.same;
   ir_branch(&b, same, body, latch);
   b.block = body;
   ir_jump(&b, latch);
