@@ -194,6 +194,7 @@ void spirv_store(reader *r, const spirv_pointer *p, const spirv_value *value) {
   const spirv_cell *cells = cells_of(r, p);
   ir_value *values = arena_copy(r->arena, spirv_leaves(r, value), p->type->leaves * sizeof *values);
   for (uint32_t i = 0; i < p->type->leaves; i++) {
+    r->stores_booleans |= cells[i].bits == 1;
     if (cells[i].bits == 1) values[i] = ir_convert(&r->b, IR_ZEXT, 32, values[i]);
   }
   transfer(r, p, cells, values, false);

@@ -25,10 +25,6 @@ ir_value spirv_stand_in(reader *r, ir_value *place) {
              ir_build(&b, IR_INTERPOLATE, 32, IR_INTERP_LOAD_DIRECT, 1, (ir_value[]){ir_undef(r->f, 32)});
 }
 
-bool spirv_is_stand_in(const ir_inst *inst) {
-  return inst->op == IR_INTERPOLATE && inst->imm == IR_INTERP_LOAD_DIRECT;
-}
-
 ir_value spirv_system_value(reader *r, spirv_system which, unsigned i) {
   return spirv_stand_in(r, &r->stage->system[which][i]);
 }

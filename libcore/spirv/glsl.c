@@ -260,7 +260,7 @@ static void face_forward(reader *r) {
 static void reflect(reader *r) {
   vectors v = vector_arguments(r, 2);
   ir_value *result = result_like(r, v);
-  ir_value scale = ir_op1(&r->b, IR_FNEG, spirv_scale(r, dot(r, v.y, v.x, v.count), 2));
+  ir_value scale = spirv_scale(r, dot(r, v.y, v.x, v.count), -2);
   for (unsigned i = 0; i < v.count; i++) result[i] = spirv_multiply_add(r, scale, v.y[i], v.x[i]);
 }
 

@@ -167,6 +167,7 @@ typedef struct reader {
   ir_builder b;
   ir_builder prologue; /* runs once in every lane, before the shader's own code */
   uint16_t float_flags;
+  bool stores_booleans;
   spirv_inst inst;
   uint32_t *work; /* so far, for all entry points */
   bool *settings_used;
@@ -267,6 +268,11 @@ ir_value spirv_locate(reader *r, const spirv_pointer *p, ir_memory *memory);
 const spirv_value *spirv_load(reader *r, const spirv_pointer *p);
 void spirv_store(reader *r, const spirv_pointer *p, const spirv_value *value);
 void spirv_note_write(reader *r, const spirv_pointer *p);
+
+/* variables.c */
+
+void spirv_promote_variables(reader *r);
+void spirv_unroll_over_arrays(reader *r);
 
 /* resources.c */
 

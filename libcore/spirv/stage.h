@@ -107,7 +107,6 @@ struct spirv_stage {
 void spirv_plan_user_data(reader *r);
 /* Makes `*place` a stand-in if it is not one yet. */
 ir_value spirv_stand_in(reader *r, ir_value *place);
-bool spirv_is_stand_in(const ir_inst *inst);
 /* Null if the environment has a list of its own without it. Descriptors and addresses are never added. */
 spirv_user_data *spirv_find_user_data(reader *r, spirv_item wanted);
 ir_value spirv_user_dword(reader *r, spirv_item_kind kind, unsigned i);

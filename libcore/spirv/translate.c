@@ -2,11 +2,10 @@
 #include "ir/cfg.h"
 #include "ir/type.h"
 #include "ir/verify.h"
-#include "opt/passes.h"
 #include "spirv/stage.h"
 #include "support/choice.h"
 
-enum { MOST_INVOCATIONS = 1024, MOST_PASS_OPTIONS = 16 };
+enum { MOST_INVOCATIONS = 1024 };
 
 static const char *stage_word(uint32_t model) {
   return model == SpvExecutionModelVertex      ? "vertex"
@@ -130,21 +129,6 @@ static void begin_body(reader *r) {
   r->b.block = body;
 }
 
-/* Slots with varying indices are left to the pipeline, which knows what it may spend on them. */
-static void promote_variables(reader *r) {
-  const pass *p = &promote_allocas_pass;
-  int32_t options[MOST_PASS_OPTIONS];
-  job_check(r->job, p->option_count <= MOST_PASS_OPTIONS);
-  for (unsigned i = 0; i < p->option_count; i++)
-    options[i] = !strcmp(p->options[i].name, "bytes")           ? p->options[i].max
-                 : !strcmp(p->options[i].name, "indexed_cells") ? 0
-                                                                : p->options[i].initial;
-  if (r->f->slots.count)
-    p->run_on_function(r->c, r->f, options);
-  else
-    ir_sweep(r->f);
-}
-
 static void verify(job *j, void *f) {
   (void)j;
   ir_admit(f, NULL);
@@ -179,13 +163,14 @@ static void translate_entry(reader *r, const spirv_inst *entry) {
   if (r->model == SpvExecutionModelFragment) spirv_end_fragment(r);
   ir_emit(&r->b, IR_RETURN, 0, 0, NULL);
   check_dominance(r);
-  promote_variables(r);
+  spirv_promote_variables(r);
   spirv_forget_unused(r);
   r->b = r->prologue;
   if (r->model == SpvExecutionModelVertex) spirv_finish_vertex(r);
   if (r->model == SpvExecutionModelFragment) spirv_finish_fragment(r);
   spirv_place_arguments(r);
   ir_sweep(r->f);
+  spirv_unroll_over_arrays(r);
   spirv_describe(r);
 }
 
