@@ -29,11 +29,12 @@ local all_metrics = joined(main_metrics, other_metrics)
 
 local function list_of(records, columns) return (formats.json(records, columns):gsub("\n$", "")) end
 
---- The text of a baseline file.
-function baseline.text(result)
-  return ('{"format": "%s", "version": %d, "compiler": "%s",\n"shaders": %s,\n"failures": %s}\n'):format(
-    FORMAT, VERSION, wk.version, list_of(result.records, joined({ "file", "chip", "kernel" }, all_metrics)),
-    list_of(result.failures, { "file", "chip", "error" }))
+--- The text of a baseline file. Its list of chips is empty if each module named its own.
+function baseline.text(result, chips)
+  return ('{"format": "%s", "version": %d, "compiler": "%s", "chips": %s,\n"shaders": %s,\n"failures": %s}\n')
+    :format(FORMAT, VERSION, wk.version, json.encode(chips[1] and chips or {}),
+      list_of(result.records, joined({ "file", "chip", "kernel" }, all_metrics)),
+      list_of(result.failures, { "file", "chip", "error" }))
 end
 
 local function all_have(list, type_name, names)
@@ -54,15 +55,9 @@ function baseline.read(path)
   common.need(saved.version == VERSION, ("%s: the baseline has format version %s, and only %d can be read")
     :format(path, tostring(saved.version), VERSION))
   common.need(all_have(saved.shaders, "string", { "file", "chip", "kernel" })
-    and all_have(saved.shaders, "number", main_metrics) and all_have(saved.failures, "string", { "file" }),
-    path .. ": the baseline is damaged")
-  local chips, is_listed = {}, {}
-  for _, record in ipairs(joined(saved.shaders, saved.failures)) do
-    if type(record.chip) == "string" and not is_listed[record.chip] then
-      chips[#chips + 1], is_listed[record.chip] = record.chip, true
-    end
-  end
-  return { records = saved.shaders, failures = saved.failures, chips = chips }
+    and all_have(saved.shaders, "number", main_metrics) and all_have(saved.failures, "string", { "file" })
+    and pcall(table.concat, saved.chips), path .. ": the baseline is damaged")
+  return { records = saved.shaders, failures = saved.failures, chips = saved.chips }
 end
 
 local function threshold_names()
@@ -146,7 +141,8 @@ function Comparison:match(saved, result, chips)
   end
   local is_surveyed = index(chips, tostring)
   for _, record in ipairs(saved.records) do
-    if is_surveyed[record.chip] and not new[key_of(record)] and not failing[unit_of(record)] then
+    local is_failing = failing[unit_of(record)] or failing[unit_of { file = record.file }]
+    if (is_surveyed[record.chip] or not chips[1]) and not new[key_of(record)] and not is_failing then
       self:add(record, { change = "vanished" })
     end
   end

@@ -128,7 +128,7 @@ function stats.run(given)
     common.write(given.output, show_statistics(result.records, given.format))
   end
   if given.save and (result.records[1] or not result.failures[1]) then
-    common.write(given.save, baseline.text(result))
+    common.write(given.save, baseline.text(result, chips))
   end
   common.need(saved or not result.failures[1],
     ("%d compile%s failed"):format(#result.failures, result.failures[2] and "s" or ""))

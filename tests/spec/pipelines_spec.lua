@@ -220,4 +220,20 @@ describe("each kind of choice", function()
       assert.equal(usual_results, results)
     end)
   end
+
+  it("includes whether evicted constants are made anew or spilled", function()
+    local lines = { "define amdgpu_kernel void @k(ptr addrspace(1) %p) {",
+      "%x0 = load volatile float, ptr addrspace(1) %p" }
+    for i = 1, 60 do
+      lines[#lines + 1] = ("%%x%d = call float @llvm.fma.f32(float %%x%d, float %d.0, float %d.0)")
+        :format(i, i - 1, 100 + i % 30, 200 + i % 30)
+    end
+    lines[#lines + 1] = "store float %x60, ptr addrspace(1) %p ret void }"
+    local chain = assert(wk.parse(table.concat(lines, "\n")))
+    local function spills(makes_anew)
+      local options = { chip = "gfx900", max_vgprs = 12, ["allocate.rematerialise"] = makes_anew }
+      return assert(wk.compile(chain, options)):stats("k").vgpr_spills
+    end
+    assert.same({ false, true }, { spills(true) > 0, spills(false) > 0 })
+  end)
 end)

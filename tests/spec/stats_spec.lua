@@ -171,6 +171,15 @@ describe("wavekiln stats", function()
       assert.same({ "fixed in/c.ll" }, rows(select(2, gate("new=0")), "change", "file"))
     end)
 
+    it("keeps to the chip that each module names, if none was given", function()
+      for name, chip in pairs { a = "gfx900", b = "gfx1100", c = "gfx1100" } do
+        place:write("in/" .. name .. ".ll", (holding(1):gsub('"64,64"', '%0 "target-cpu"="' .. chip .. '"')))
+      end
+      place:succeeds("stats", "in", "--save=base.json")
+      os.remove(place:path("in/c.ll"))
+      assert.same({ "vanished in/c.ll gfx1100" }, rows(select(2, gate()), "change", "file", "chip"))
+    end)
+
     it("does not pass when nothing was compared", function()
       place:fails(1, "none of its shaders", "stats", place:path("in"), "--baseline=base.json")
       place:fails(1, "none of its shaders", "stats", "in", "--chip=gfx1100", "--baseline=base.json")
