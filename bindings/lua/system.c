@@ -14,7 +14,7 @@
 
 #define RESOURCES "wavekiln.Resources"
 
-enum { STREAMS = 3, SIGNALLED = 128 };
+enum { STREAMS = 3, SIGNALLED = 128, READ_SIZE = 1 << 16 };
 
 /* Closed when the running function ends, also by an error. */
 typedef struct resources {
@@ -80,7 +80,7 @@ static void push_contents(lua_State *L, int stream) {
   luaL_Buffer text;
   luaL_buffinit(L, &text);
   for (ssize_t count = 1; count > 0;) {
-    count = pread(stream, luaL_prepbuffer(&text), LUAL_BUFFERSIZE, (off_t)luaL_bufflen(&text));
+    count = pread(stream, luaL_prepbuffsize(&text, READ_SIZE), READ_SIZE, (off_t)luaL_bufflen(&text));
     if (count > 0) luaL_addsize(&text, (size_t)count);
   }
   luaL_pushresult(&text);
