@@ -1,5 +1,7 @@
 #include "sim/floats.h"
 
+#include <math.h>
+
 #include "support/bits.h"
 
 #define DOUBLE_INFINITY 0x7ff0000000000000ULL
@@ -45,4 +47,35 @@ uint64_t sim_narrow(double value, sim_float_format format, sim_rounding rounding
   result += nearest ? rest > tie || (rest == tie && (result & 1)) : away && rest;
   if (result >= infinity) result = nearest || away ? infinity : infinity - 1;
   return sign | result;
+}
+
+enum { BYTE_SIGN = 0x80 };
+
+static int byte_bias(sim_byte_format format) { return (format.is_bf8 ? 15 : 7) + format.has_unsigned_zero; }
+
+static unsigned largest_byte(sim_byte_format format) {
+  return format.has_unsigned_zero ? 0x7f : format.is_bf8 ? 0x7b : 0x7e;
+}
+
+double sim_widen_byte(uint64_t bits, sim_byte_format format) {
+  unsigned kept = sim_byte_fraction_bits(format), magnitude = bits & 0x7f, exponent = magnitude >> kept;
+  double sign = bits & BYTE_SIGN ? -1 : 1;
+  if (format.has_unsigned_zero && (bits & 0xff) == BYTE_SIGN) return NAN;
+  if (magnitude > largest_byte(format)) return copysign(magnitude & low_bits(kept) ? NAN : INFINITY, sign);
+  unsigned significand = (magnitude & (unsigned)low_bits(kept)) | (exponent != 0) << kept;
+  return ldexp(sign * significand, (int)(exponent + !exponent) - byte_bias(format) - (int)kept);
+}
+
+uint64_t sim_narrow_byte(double value, sim_byte_format format, bool to_nearest, bool saturates) {
+  uint64_t sign = signbit(value) ? BYTE_SIGN : 0, largest = largest_byte(format), magnitude = largest + 1;
+  if (isnan(value)) return format.has_unsigned_zero ? BYTE_SIGN : sign | 0x7f;
+  if (isfinite(value)) {
+    int kept = (int)sim_byte_fraction_bits(format), lowest = 1 - byte_bias(format);
+    int exponent = fabs(value) < ldexp(1, lowest) ? lowest : ilogb(value);
+    double units = ldexp(fabs(value), kept - exponent), rest = units - floor(units);
+    magnitude = ((uint64_t)(exponent - lowest) << kept) + (uint64_t)units;
+    magnitude += to_nearest && (rest > 0.5 || (rest == 0.5 && (magnitude & 1)));
+  }
+  if (magnitude > largest) magnitude = largest + !saturates;
+  return format.has_unsigned_zero && !magnitude ? 0 : sign | magnitude;
 }

@@ -63,4 +63,16 @@ double sim_widen(uint64_t bits, sim_float_format format);
 /* A NaN comes out quiet, with the top of its payload. */
 uint64_t sim_narrow(double value, sim_float_format format, sim_rounding rounding);
 
+/* The 8-bit floats: fp8 has 4 bits of exponent and no infinity, and bf8 has 5. With an unsigned zero, the
+ * bias is one more, and 0x80 is the only value that is no number. */
+typedef struct sim_byte_format {
+  bool is_bf8, has_unsigned_zero;
+} sim_byte_format;
+
+static inline unsigned sim_byte_fraction_bits(sim_byte_format format) { return format.is_bf8 ? 2 : 3; }
+double sim_widen_byte(uint64_t bits, sim_byte_format format);
+/* Rounds to the nearest, or else toward zero. What is too large saturates, or becomes infinite or no number.
+ */
+uint64_t sim_narrow_byte(double value, sim_byte_format format, bool to_nearest, bool saturates);
+
 #endif

@@ -18,7 +18,8 @@ local function measure_launch(program, kernel, launch)
 end
 
 --- Runs each launch of darktable_launches.lua on pictures of 256 by 256, compiled with the options. A
---- launch's time is the least of five calls of `program:run`, which includes loading, setting up and decoding.
+--- launch's time is the least of five calls of `program:run`, which includes loading, setting up and
+--- decoding.
 ---@param options table compile options, with `chip` and perhaps `wave`
 ---@return number rate the harmonic mean, which is the rate of a mix with equally many instructions of each
 ---@return { name: string, instructions: integer, seconds: number, rate: number }[] kernels

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { LAST_ORDERED_ID = 0xfff }; /* a driver sets this */
+
 static uint64_t integer_result(atomic_kind kind, value_type type, uint64_t old, uint64_t data,
                                uint64_t second) {
   bool less =
@@ -22,6 +24,14 @@ static uint64_t integer_result(atomic_kind kind, value_type type, uint64_t old, 
   case ATOMIC_DECREMENT: return !old || old > data ? data : old - 1;
   case ATOMIC_MASK_OR: return (old & ~data) | second;
   case ATOMIC_WRAP: return old >= data ? old - data : old + second;
+  case ATOMIC_ORDERED_ADD:
+    return (uint32_t)old == (uint32_t)data
+               ? ((old >> 32) + (data >> 32)) << 32 | ((old + 1) & LAST_ORDERED_ID)
+               : old;
+  case ATOMIC_SWAP_MARKED: {
+    uint64_t marked = (data >> 31 & 0x100000001) * UINT32_MAX;
+    return (old & ~marked) | (data & marked & 0x7fffffff7fffffff);
+  }
   default: return data;
   }
 }

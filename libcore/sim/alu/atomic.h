@@ -21,6 +21,8 @@ typedef enum atomic_kind {
   ATOMIC_DECREMENT,
   ATOMIC_MASK_OR,
   ATOMIC_WRAP,
+  ATOMIC_ORDERED_ADD,
+  ATOMIC_SWAP_MARKED, /* each dword whose top bit is set, without that bit */
 } atomic_kind;
 
 typedef struct atomic_request {

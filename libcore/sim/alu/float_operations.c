@@ -275,6 +275,48 @@ COSTLY(pack_integers, u,
 COSTLY(pack_toward_zero, u, narrow_pair(a.f, b.f, SIM_HALF, SIM_TOWARD_ZERO))
 COSTLY(pack_rounded, u, narrow_pair(a.f, b.f, x->variant ? SIM_BFLOAT : SIM_HALF, x->rounding))
 
+/* ---- 8-bit floats ---- */
+
+static sim_byte_format byte_format(const alu_values *x, bool is_bf8) {
+  return (sim_byte_format){is_bf8, x->unsigned_zero};
+}
+
+static uint64_t byte_pair_to_singles(const alu_values *x, uint64_t pair) {
+  uint64_t singles = 0;
+  for (unsigned i = 0; i < 2; i++)
+    singles |=
+        sim_narrow(sim_widen_byte(pair >> 8 * i, byte_format(x, x->variant)), SIM_SINGLE, SIM_TO_NEAREST)
+        << 32 * i;
+  return singles;
+}
+
+static uint64_t nearest_byte(const alu_values *x, double value) {
+  return sim_narrow_byte(value, byte_format(x, x->variant), true, x->saturates);
+}
+
+/* The top of the random number is added to the bits that are then cut off. */
+static uint64_t byte_by_chance(const alu_values *x, double value, uint64_t random) {
+  sim_byte_format format = byte_format(x, x->variant);
+  uint64_t added = random >> (9 + sim_byte_fraction_bits(format)) << (52 - 23);
+  if (isnormal(value)) value = sim_double_from(sim_double_bits(value) + added);
+  return sim_narrow_byte(value, format, false, x->saturates);
+}
+
+/* The variant has a bit for each source that is of bf8. */
+static double dot_product_of_bytes(const alu_values *x, uint64_t a, uint64_t b, double sum) {
+  for (unsigned at = 0; at < 32; at += 8)
+    sum += sim_widen_byte(a >> at, byte_format(x, x->variant & 1)) *
+           sim_widen_byte(b >> at, byte_format(x, x->variant & 2));
+  return sum;
+}
+
+COSTLY(from_fp8, f, sim_widen_byte(a.u, byte_format(x, false)))
+COSTLY(from_bf8, f, sim_widen_byte(a.u, byte_format(x, true)))
+COSTLY(from_byte_pair, u, byte_pair_to_singles(x, a.u))
+COSTLY(to_byte_pair, u, nearest_byte(x, a.f) | nearest_byte(x, b.f) << 8)
+COSTLY(to_byte_by_chance, u, byte_by_chance(x, a.f, b.u))
+COSTLY(dot_of_bytes, f, dot_product_of_bytes(x, a.u, b.u, c.f))
+
 /* ---- Dot products and cube maps ---- */
 
 enum { OF_BFLOATS = 1 };
@@ -384,6 +426,19 @@ const operation sim_float_operations[] = {
     {"cvt_pk_rtz_f16_f32", "u:ff", pack_toward_zero, PAIRS, 0},
     {"v_cvt_pk_f16_f32", "u:ff", pack_rounded, PAIRS, 0},
     {"v_cvt_pk_bf16_f32", "u:ff", pack_rounded, PAIRS, 1},
+
+    {"v_cvt_f32_fp8", "f:b", from_fp8, FROM_NUMBERED_BYTE, 0},
+    {"v_cvt_f32_bf8", "f:b", from_bf8, FROM_NUMBERED_BYTE, 0},
+    {"v_cvt_pk_f32_fp8", "U:w", from_byte_pair, 0, 0},
+    {"v_cvt_pk_f32_bf8", "U:w", from_byte_pair, 0, 1},
+    {"v_cvt_pk_fp8_f32", "w:ff", to_byte_pair, 0, 0},
+    {"v_cvt_pk_bf8_f32", "w:ff", to_byte_pair, 0, 1},
+    {"v_cvt_sr_fp8_f32", "b:fu", to_byte_by_chance, TO_NUMBERED_BYTE, 0},
+    {"v_cvt_sr_bf8_f32", "b:fu", to_byte_by_chance, TO_NUMBERED_BYTE, 1},
+    {"v_dot4_f32_fp8_fp8", "f:uuf", dot_of_bytes, 0, 0},
+    {"v_dot4_f32_bf8_fp8", "f:uuf", dot_of_bytes, 0, 1},
+    {"v_dot4_f32_fp8_bf8", "f:uuf", dot_of_bytes, 0, 2},
+    {"v_dot4_f32_bf8_bf8", "f:uuf", dot_of_bytes, 0, 3},
 
     {"v_dot2_F_f16|v_dot2acc_F_f16", "1:uu1", dot, 0, 0},
     {"v_dot2_F_bf16|v_dot2acc_F_bf16|v_dot2c_F_bf16", "1:uu1", dot, 0, OF_BFLOATS},

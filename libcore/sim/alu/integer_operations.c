@@ -177,7 +177,7 @@ COSTLY(permute, u, permuted(a.u << 32 | b.u, c.u))
 COSTLY(average, u, averaged(a.u, b.u, c.u))
 COSTLY(differences, u, sum_of_differences(a.u, b.u, x->variant, false) + c.u)
 COSTLY(differences_high, u, (sum_of_differences(a.u, b.u, 8, false) << 16) + c.u)
-COSTLY(differences_masked, u, sum_of_differences(a.u, b.u, 8, true) + c.u)
+COSTLY(differences_masked, u, sum_of_differences(a.u >> 8 * x->variant, b.u, 8, true) + c.u)
 COSTLY(differences_sliding, u, sliding_differences(x, a.u, b.u, c.u))
 
 static int64_t element(uint64_t packed, unsigned at, unsigned width, bool is_signed) {
@@ -200,6 +200,9 @@ static uint64_t saturated(int64_t value, unsigned width, bool is_signed) {
 COSTLY(dot, i, dot_product(a.u, b.u, x->variant) + c.i)
 COSTLY(pack_saturated, u, saturated(a.i, 16, x->is_signed) | saturated(b.i, 16, x->is_signed) << 16)
 COSTLY(pack_bytes, u, saturated((int16_t)a.u, 8, false) | saturated((int16_t)(a.u >> 16), 8, false) << 8)
+COSTLY(shift_to_bytes, u,
+       saturated(a.i >> (c.u & 31), 8, x->variant) | saturated(b.i >> (c.u & 31), 8, x->variant) << 8)
+CHEAP(next_random, u, a.u << 1 ^ (a.u >> 31) * 197)
 
 const operation sim_integer_operations[] = {
     {"mov_N|v_accvgpr_read_N|v_accvgpr_write_N|v_accvgpr_mov_N", "1:1", move, 0, 0},
@@ -318,6 +321,9 @@ const operation sim_integer_operations[] = {
     {"s_pack_hh_N_N", "u:uu", pack_halves, 0, 3},
     {"v_cvt_pk_N_N", "u:22", pack_saturated, 0, 0},
     {"v_sat_pk_u8_i16", "w:u", pack_bytes, 0, 0},
+    {"v_ashr_pk_u8_i32", "w:iiu", shift_to_bytes, 0, 0},
+    {"v_ashr_pk_i8_i32", "w:iiu", shift_to_bytes, 0, 1},
+    {"v_prng_b32", "u:u", next_random, 0, 0},
     {"v_perm_N", "1:111", permute, 0, 0},
     {"v_lerp_u8", "u:uuu", average, 0, 0},
     {"v_sad_u8", "u:uuu", differences, 0, 8},
@@ -325,6 +331,7 @@ const operation sim_integer_operations[] = {
     {"v_sad_u32", "u:uuu", differences, 0, 32},
     {"v_sad_hi_u8", "u:uuu", differences_high, 0, 0},
     {"v_msad_u8", "u:uuu", differences_masked, 0, 0},
+    {"v_mqsad_u32_u8", "u:Uuu", differences_masked, 0, 0},
     {"v_qsad_pk_u16_u8", "U:UuU", differences_sliding, 0, 0},
     {"v_mqsad_pk_u16_u8", "U:UuU", differences_sliding, 0, 1},
     {"v_dot2_u32_u16", "u:uuu", dot, 0, 16},

@@ -27,6 +27,7 @@ typedef struct alu_values {
   sim_rounding rounding;
   bool is_signed; /* the first source */
   bool ieee, clamp, narrow_trig;
+  bool saturates, unsigned_zero; /* 8-bit floats do, and have */
   lane_value in[ALU_INPUTS][MAX_LANES], out[MAX_LANES];
   lane_value flag[MAX_LANES]; /* a carry or the like, 0 or 1 */
 } alu_values;
@@ -42,8 +43,10 @@ enum operation_trait {
   COPIES_EXEC = 1 << 7,     /* the result goes to both */
   SWAPS = 1 << 8,           /* the first two sources change places */
   TO_HIGH_HALF = 1 << 9,
-  IMMEDIATE_VARIANT = 1 << 10, /* the instruction's immediate is the variant */
-  NEGATION_VARIANT = 1 << 11,  /* a source's negation bit adds SIGNED_A or SIGNED_B to the variant */
+  IMMEDIATE_VARIANT = 1 << 10,  /* the instruction's immediate is the variant */
+  NEGATION_VARIANT = 1 << 11,   /* a source's negation bit adds SIGNED_A or SIGNED_B to the variant */
+  FROM_NUMBERED_BYTE = 1 << 12, /* the immediate picks a byte of the first source */
+  TO_NUMBERED_BYTE = 1 << 13,   /* or of the result */
 };
 
 /* A pattern is opcode names separated by "|". One without "s_" or "v_" stands for both, and for "v_pk_".

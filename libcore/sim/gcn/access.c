@@ -13,7 +13,9 @@ static _Noreturn void out_of_range(const machine *m, const wave *w, const access
                                    uint64_t address, unsigned size, const char *verb) {
   const char *where;
   uint64_t from_scratch = address - w->scratch.base;
-  if (place->in_lds)
+  if (place->in_gds)
+    where = "past the end of the GDS";
+  else if (place->in_lds)
     where = arena_format(m->arena, "at byte %" PRIu64 " of work-group memory, which has %" PRIu64, address,
                          m->lds.size);
   else if (place->element && from_scratch < m->dispatch->memory.spacing)
@@ -39,7 +41,8 @@ static stream store_stream(const machine *m, const sim_region *region) {
 
 /* The stamp of a whole dword that the current step stores. No writer: the region keeps no stamps. */
 static sim_stamp new_stamp(machine *m, const wave *w, sim_region *region) {
-  if (region == &w->scratch || m->step->unit == UNIT_SCALAR_MEMORY) return (sim_stamp){0};
+  if (region == &w->scratch || m->step->unit == UNIT_SCALAR_MEMORY || (m->step->inst.flags & ISA_GDS))
+    return (sim_stamp){0};
   if (!region->stamps) region->stamps = arena_new(m->arena, sim_stamp, region->size / 4 + 1);
   /* An atomic that returns a value is complete when that arrives, which the wave checks itself. */
   uint32_t ticket = m->step->writes.count ? 0 : (uint32_t)w->counters.issued[store_stream(m, region)] + 1;

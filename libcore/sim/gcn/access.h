@@ -12,7 +12,7 @@ typedef struct access_data {
 
 typedef struct access_place {
   uint64_t address;
-  bool in_lds;
+  bool in_lds, in_gds; /* the GDS has both */
   uint8_t lane;
   /* Swizzled memory keeps `element` bytes together, of which `into_element` lie before the address, and
    * goes on `gap` bytes after their end. Linear memory has no element. */
@@ -21,9 +21,15 @@ typedef struct access_place {
   uint32_t out_of_range; /* bytes at the end that a buffer's range check drops: they read as zero */
 } access_place;
 
+/* global_share.c */
+sim_region *global_share_memory(machine *m);
+
 /* Null if nothing is at that address of the place's memory. */
 static inline sim_region *access_region(machine *m, wave *w, const access_place *place, uint64_t address) {
-  if (place->in_lds) return address < m->lds.size ? &m->lds : NULL;
+  if (place->in_lds) {
+    sim_region *share = place->in_gds ? global_share_memory(m) : &m->lds;
+    return address < share->size ? share : NULL;
+  }
   return sim_region_holds(&w->scratch, address) ? &w->scratch
                                                 : sim_find_region(&m->dispatch->memory, address);
 }

@@ -62,6 +62,20 @@ static void place_private(const request *r, uint64_t lane, uint64_t offset) {
   place_swizzled(r, lane, base, lane, offset, 4, m->wave_size);
 }
 
+/* m0 has the base and the size of the kernel's part. */
+static void locate_gds(const request *r) {
+  wave_check_defined(r->machine, r->wave, REG_M0, 1, 0, "a range of the GDS");
+  uint32_t base = r->wave->scalar[REG_M0] >> 16, size = r->wave->scalar[REG_M0] & 0xffff;
+  each_lane(lane, r->exec) {
+    uint32_t offset = dword_of(r, 0, lane) + (uint32_t)r->offset;
+    if ((uint64_t)offset + r->size > size)
+      machine_fault(r->machine, "lane %u goes past the %u bytes of the GDS that m0 gives it", (unsigned)lane,
+                    size);
+    place_lds(r, lane, base + offset);
+    r->places[lane].in_gds = true;
+  }
+}
+
 static void locate_lds(const request *r) {
   const machine *m = r->machine;
   bool limited = chip_has(m->chip, FEATURE_LDS_NEEDS_M0), by_m0 = !r->address;
@@ -147,17 +161,17 @@ static void locate_buffer(const request *r) {
   }
 }
 
-void locate_lanes(machine *m, wave *w, const step *s, int64_t offset, unsigned size, unsigned unit,
-                  access_place places[MAX_LANES]) {
+void locate_some_lanes(machine *m, wave *w, const step *s, uint64_t lanes, int64_t offset, unsigned size,
+                       unsigned unit, access_place places[MAX_LANES]) {
   const isa_operand *address = &s->inst.srcs[ISA_ADDRESS];
-  request r = {m, w, &s->inst, wave_exec(w), offset, size, unit, NULL, places};
+  request r = {m, w, &s->inst, lanes, offset, size, unit, NULL, places};
   if (!r.exec) return;
   if (address->kind == ISA_REGISTER) {
     wave_check_defined(m, w, address->reg, address->dwords, r.exec, "an address");
     r.address = wave_vector(w, address->reg);
   }
   switch (isa_info_of(s->inst.op)->format) {
-  case ISA_DS: locate_lds(&r); break;
+  case ISA_DS: (s->inst.flags & ISA_GDS ? locate_gds : locate_lds)(&r); break;
   case ISA_FLAT: locate_flat(&r); break;
   case ISA_GLOBAL: locate_global(&r); break;
   case ISA_SCRATCH: locate_scratch(&r); break;

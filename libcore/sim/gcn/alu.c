@@ -134,9 +134,11 @@ static void prepare(const machine *m, const wave *w, const alu_plan *plan, uint6
   x->source_bits = first.bits;
   x->is_signed = first.kind == VALUE_SIGNED;
   x->rounding = SIM_TO_NEAREST;
+  x->unsigned_zero = m->model->quirks & QUIRK_UNSIGNED_ZERO_BYTES;
   if (!plan->on_floats) return;
   x->rounding = w->mode >> (x->bits == 32 ? MODE_ROUND_32 : MODE_ROUND_16_64) & 3;
   x->ieee = w->mode >> MODE_IEEE & 1;
+  x->saturates = w->mode >> MODE_FP16_OVERFLOW & 1;
   x->narrow_trig = chip_has(m->chip, FEATURE_TRIG_REDUCED_RANGE);
 }
 
@@ -212,6 +214,13 @@ void alu_execute(machine *m, wave *w, const step *s) {
     run_indexed(m, w, s, m0 >> 12 & 0xf, m0 & 0xff);
   else
     run_plans(m, w, s, s->plans);
+}
+
+void alu_execute_in_turn(machine *m, wave *w, const step *s) {
+  for (const alu_plan *plan = s->plans; plan < s->plans + s->plan_count; plan++) {
+    compute_plan(m, w, s, plan, m->workspace.results);
+    alu_write(m, w, plan, m->workspace.results);
+  }
 }
 
 void alu_execute_scalar(machine *m, wave *w, const step *s) {

@@ -15,6 +15,8 @@ void alu_execute(machine *m, wave *w, const step *s);
 enum { INDEX_RESULT = 1 << 3, INDEX_SEPARATELY = 1 << 4 };
 void alu_execute_indexed(machine *m, wave *w, const step *s);
 
+/* For plans that may each write before the next one reads. */
+void alu_execute_in_turn(machine *m, wave *w, const step *s);
 /* For a step of one scalar plan on whole integers. */
 void alu_execute_scalar(machine *m, wave *w, const step *s);
 

@@ -27,6 +27,8 @@ static const atomic_operation operations[] = {
     {"dec_N|dec_rtn_N|dec", ATOMIC_DECREMENT, 0},
     {"mskor_N|mskor_rtn_N", ATOMIC_MASK_OR, 0},
     {"wrap_rtn_N", ATOMIC_WRAP, 0},
+    {"ordered_add_N", ATOMIC_ORDERED_ADD, 0},
+    {"condxchg32_rtn_N", ATOMIC_SWAP_MARKED, 0},
     {"smin", ATOMIC_MIN, VALUE_SIGNED},
     {"smax", ATOMIC_MAX, VALUE_SIGNED},
     {"fadd", ATOMIC_ADD, VALUE_FLOAT},

@@ -27,7 +27,8 @@ static alu_operand constant_operand(uint64_t value, value_type type) {
 static alu_operand locate(const isa_operand *from, value_type type) {
   if (from->kind != ISA_REGISTER) return constant_operand(from->value, type);
   switch (from->reg) {
-  case REG_NULL: return constant_operand(0, type);
+  case REG_NULL:
+  case REG_POPS_EXITING_WAVE_ID: return constant_operand(0, type);
   case REG_SHARED_BASE: return constant_operand(SHARED_APERTURE, type);
   case REG_SHARED_LIMIT: return constant_operand(SHARED_APERTURE | UINT32_MAX, type);
   case REG_PRIVATE_BASE: return constant_operand(PRIVATE_APERTURE, type);
@@ -134,6 +135,11 @@ static alu_operand result_of(const machine *m, const step *s, const plan_part *p
 
 static void apply_traits(alu_plan *plan, const isa_inst *inst) {
   if (plan->traits & TO_HIGH_HALF) plan->result.shift = 16;
+  if (plan->traits & FROM_NUMBERED_BYTE) plan->sources[0].shift += 8 * (inst->imm & 3);
+  if (plan->traits & TO_NUMBERED_BYTE) {
+    plan->result.shift = 8 * (inst->imm & 3);
+    plan->result.padding = PAD_KEEP;
+  }
   if (plan->traits & IMMEDIATE_VARIANT) plan->variant = (uint16_t)inst->imm;
   if (plan->traits & NEGATION_VARIANT) {
     plan->variant |= (plan->sources[0].negate ? SIGNED_A : 0) | (plan->sources[1].negate ? SIGNED_B : 0);
@@ -182,11 +188,27 @@ static const step_row indexed_moves[] = {
     {NULL, NULL, 0},
 };
 
+/* A plan for each dword of the result and of the last source. The variant tells them apart. */
+static bool bind_by_dword(machine *m, step *s, const plan_part *part) {
+  s->plan_count = part->result->dwords;
+  alu_plan *plans = arena_array(m->arena, alu_plan, s->plan_count);
+  for (uint16_t i = 0; i < s->plan_count; i++) {
+    if (!bind_plan(m, s, part, &plans[i])) return false;
+    plans[i].variant = i;
+    plans[i].result.reg += i;
+    plans[i].sources[plans[i].source_count - 1].reg += i;
+  }
+  s->plans = plans;
+  s->execute = alu_execute_in_turn;
+  return true;
+}
+
 bool bind_alu(machine *m, step *s) {
   const isa_inst *inst = &s->inst;
   if (!binding_of(m, inst->op)) return false;
   plan_part parts[2] = {
       {inst->op, &inst->defs[0], inst->srcs, false, false, s->traits & ISA_MIXED ? m->chip : NULL}};
+  if (inst->op == ISA_V_MQSAD_U32_U8) return bind_by_dword(m, s, parts);
   s->plan_count = 1;
   if (inst->form == ISA_DUAL) {
     parts[s->plan_count++] =

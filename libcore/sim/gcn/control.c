@@ -3,6 +3,7 @@
 
 enum {
   HWREG_MODE = 1,
+  HWREG_TRAP_STATUS = 3,
   HWREG_MEMORY_BASES = 15,
   HWREG_SCRATCH_LOW = 20,
   HWREG_SCRATCH_HIGH = 21,
@@ -68,6 +69,12 @@ static void trap(machine *m, wave *w, const step *s) {
   if (s->inst.imm != TRAP_DEBUG) machine_fault(m, "the kernel traps");
 }
 
+static void halt(machine *m, wave *w, const step *s) {
+  (void)w;
+  if (s->variant || (s->inst.imm & 1))
+    machine_fault(m, "the wave halts, and there is no debugger to wake it");
+}
+
 /* ---- Waits and barriers ---- */
 
 static void wait_for_data_share(wave *w, unsigned outstanding) {
@@ -117,17 +124,29 @@ static void signal_barrier(machine *m, wave *w, const step *s) {
   m->barriers_passed++;
 }
 
+static void check_barrier_number(const machine *m, int16_t number) {
+  if (number != -1) machine_fault(m, "the simulator has only the work-group's barrier, which is -1");
+}
+
 static void barrier(machine *m, wave *w, const step *s) {
   int16_t number = -1;
   if (s->variant == WAITS) number = (int16_t)s->inst.imm;
   if (!(s->variant & WAITS))
     number = (int16_t)wave_defined_scalar(m, w, &s->inst.srcs[0], "a barrier's number");
-  if (number != -1) machine_fault(m, "the simulator has only the work-group's barrier, which is -1");
+  check_barrier_number(m, number);
   if (s->variant & SIGNALS) signal_barrier(m, w, s);
   if (!(s->variant & WAITS)) return;
   if (++w->barriers_awaited > w->barriers_signalled)
     machine_fault(m, "the wave waits at a barrier that it has not signalled");
   if (w->barriers_awaited > m->barriers_passed) w->state = WAVE_AT_BARRIER;
+}
+
+static void get_barrier_state(machine *m, wave *w, const step *s) {
+  enum { VALID = 1, MEMBERS = 4, SIGNALLED = 16 };
+  check_barrier_number(m, (int16_t)wave_defined_scalar(m, w, &s->inst.srcs[0], "a barrier's number"));
+  wave_set_scalar(m, w, s->inst.defs[0].reg, 1,
+                  VALID | m->wave_count << MEMBERS | m->barrier_arrivals << SIGNALLED, 0);
+  counters_issue(w, s, STREAM_SCALAR, true);
 }
 
 /* ---- Messages and hardware registers ---- */
@@ -174,6 +193,8 @@ static void set_register(machine *m, wave *w, const step *s) {
     wave_set_scalar(m, w, REG_FLAT_SCRATCH + id % 2, 1, value, poison);
     return;
   }
+  /* Nothing raises an exception here, so there is none to clear. */
+  if (id == HWREG_TRAP_STATUS && !(value | poison)) return;
   if (id != HWREG_MODE) machine_fault(m, "the simulator cannot write hardware register %u", id);
   if (poison & low_bits(hwreg_width(s))) machine_fault(m, "an undefined value sets the mode");
   w->mode = with_field(w->mode, hwreg_first(s), hwreg_width(s), value);
@@ -225,6 +246,9 @@ static const step_row rows[] = {
     {"s_endpgm|s_endpgm_saved|s_endpgm_ordered_ps_done", end, 0},
     {"s_code_end", run_off, 0},
     {"s_trap", trap, 0},
+    {"s_sethalt", halt, 0},
+    {"s_sendmsghalt", halt, 1},
+    {"s_get_barrier_state", get_barrier_state, 0},
     {"s_barrier", barrier, SIGNALS | WAITS},
     {"s_barrier_signal", barrier, SIGNALS},
     {"s_barrier_signal_isfirst", barrier, SIGNALS | TELLS_IF_FIRST},

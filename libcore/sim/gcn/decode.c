@@ -111,10 +111,11 @@ bool machine_bind(machine *m, step *s) {
   timing_classify(m, s);
   switch (s->unit) {
   case UNIT_VECTOR:
-    return bind_matrix(s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s) || bind_graphics(s);
+    return bind_matrix(m, s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s) ||
+           bind_graphics(s);
   case UNIT_SCALAR: return bind_alu(m, s) || bind_control(s);
   case UNIT_SCALAR_MEMORY: return bind_scalar_memory(s);
-  case UNIT_LDS: return bind_vector_memory(m, s) || bind_lane_exchange(s);
+  case UNIT_LDS: return bind_global_share(s) || bind_vector_memory(m, s) || bind_lane_exchange(s);
   case UNIT_VECTOR_MEMORY: return info->format == ISA_IMAGE ? bind_image(m, s) : bind_vector_memory(m, s);
   default: return bind_control(s) || bind_graphics(s);
   }

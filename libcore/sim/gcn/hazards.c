@@ -45,7 +45,7 @@ void hazards_classify(const machine *m, step *s) {
     s->roles |= ROLE_M0_INDEX;
 }
 
-static void require(const machine *m, const wave *w, const hazard_event *first, unsigned states) {
+void hazards_require(const machine *m, const wave *w, const hazard_event *first, unsigned states) {
   uint32_t passed = w->hazards.now.states - first->states;
   if (first->by && passed < states)
     machine_fault(m, "hazard: it needs %u wait state%s after %s, and has %u", states, states == 1 ? "" : "s",
@@ -53,7 +53,7 @@ static void require(const machine *m, const wave *w, const hazard_event *first, 
 }
 
 static void require_written(const machine *m, const wave *w, unsigned reg, unsigned dwords, unsigned states) {
-  while (dwords--) require(m, w, &w->hazards.vector_write[reg++], states);
+  while (dwords--) hazards_require(m, w, &w->hazards.vector_write[reg++], states);
 }
 
 /* For each source in [first, end) that the vector ALU wrote. */
@@ -69,7 +69,7 @@ static void check_store_data(const machine *m, const wave *w, const step *s, uns
   const isa_operand *data = &store->by->inst.srcs[ISA_DATA];
   for (unsigned i = 0; i < s->writes.count; i++)
     if (s->writes.at[i] >= data->reg && s->writes.at[i] < data->reg + data->dwords)
-      require(m, w, store, states);
+      hazards_require(m, w, store, states);
 }
 
 static void check_forwarding(const machine *m, const wave *w, const step *s) {
@@ -80,7 +80,7 @@ static void check_forwarding(const machine *m, const wave *w, const step *s) {
     if (!write->by || s->reads.at[i] < REG_VGPR0) continue;
     bool leaves_transcendental_unit = write->by->traits & ~s->traits & ISA_TRANSCENDENTAL;
     if (leaves_transcendental_unit || (write->by->roles & ROLE_PARTIAL_WRITE) || (s->roles & ROLE_READS_LANE))
-      require(m, w, write, 1);
+      hazards_require(m, w, write, 1);
   }
 }
 
@@ -106,11 +106,11 @@ static void check_wait_states(const machine *m, const wave *w, const step *s) {
     require_sources(m, w, s, 0, REG_VGPR0, 5);
   if (!s->roles) return;
   if (s->roles & (ROLE_GETREG | ROLE_SETREG))
-    require(m, w, &h->setreg[s->inst.imm % HARDWARE_REGISTERS],
-            s->roles & ROLE_GETREG ? 2 : m->model->setreg_wait_states);
+    hazards_require(m, w, &h->setreg[s->inst.imm % HARDWARE_REGISTERS],
+                    s->roles & ROLE_GETREG ? 2 : m->model->setreg_wait_states);
   if (((s->roles & ROLE_M0_MESSAGE) && (hazards & HAZARD_M0_TO_MESSAGE)) ||
       ((s->roles & ROLE_M0_INDEX) && (hazards & HAZARD_M0_TO_INDEX)))
-    require(m, w, &h->m0_write, 1);
+    hazards_require(m, w, &h->m0_write, 1);
 }
 
 static void add_registers(regset *set, const register_list *list) {
@@ -144,6 +144,10 @@ void hazards_check(const machine *m, wave *w, const step *s) {
     check_wait_states(m, w, s);
   else
     hazards_check_dependencies(m, w, s);
+  if (chip_has(m->chip, FEATURE_AGPRS))
+    hazards_check_matrices(m, w, s);
+  else if (s->roles & ROLE_MATRIX)
+    hazards_check_wmma(m, w, s);
   if (m->replays && (s->unit == UNIT_SCALAR_MEMORY || (s->unit == UNIT_VECTOR_MEMORY && counts_states)))
     check_replay(m, w, s);
 }
@@ -167,6 +171,7 @@ void hazards_record(const machine *m, wave *w, const step *s) {
     h->wide_store = h->now;
     h->alert = MAX(h->alert, STORE_DATA_REACH);
   }
+  if (s->passes) h->products[h->product_count++ % RECENT_PRODUCTS] = h->now;
   if (s->roles & ROLE_SETREG) h->setreg[s->inst.imm % HARDWARE_REGISTERS] = h->now;
   if ((s->traits & ISA_TRANSCENDENTAL) && (m->model->hazards & HAZARD_TRANSCENDENTAL_USE)) {
     h->last_transcendental = h->now.vector_ops;
@@ -181,6 +186,7 @@ static bool needs_check(const machine *m, const step *s) {
   if ((s->roles & ~(uint32_t)ROLE_LITERAL) || (hazards & (HAZARD_FORWARDING | HAZARD_SCALAR_OVERWRITES)))
     return true;
   if (s->unit == UNIT_OTHER) return s->inst.op == ISA_S_WAITCNT_DEPCTR || s->inst.op == ISA_EXP;
+  if (s->unit == UNIT_VECTOR && chip_has(m->chip, FEATURE_AGPRS)) return true;
   if (!is_alu || (s->traits & ISA_READS_VCC)) return true;
   if (!(hazards & HAZARD_SGPR_CACHE) && !forwards_halves(m)) return false;
   scalar_set reads = s->reads.scalars, writes = s->writes.scalars;
@@ -189,6 +195,7 @@ static bool needs_check(const machine *m, const step *s) {
 
 void hazards_summarise(const machine *m, step *s) {
   s->has_hazards = needs_check(m, s);
-  s->starts_hazard = (s->roles & (ROLE_WIDE_STORE | ROLE_SETREG)) || (s->traits & ISA_TRANSCENDENTAL) ||
-                     writes_scalar(s, REG_M0, 1) || writes_scalar(s, REG_EXEC, 2);
+  s->starts_hazard = (s->roles & (ROLE_WIDE_STORE | ROLE_SETREG | ROLE_MATRIX)) ||
+                     (s->traits & ISA_TRANSCENDENTAL) || writes_scalar(s, REG_M0, 1) ||
+                     writes_scalar(s, REG_EXEC, 2);
 }

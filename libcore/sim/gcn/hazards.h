@@ -23,6 +23,9 @@ enum hazard_role {
   ROLE_LITERAL = 1 << 12,
   ROLE_SWAP = 1 << 13, /* it reads and writes both of its operands */
   ROLE_WAITS_FOR_EXPORTS = 1 << 14,
+  ROLE_MATRIX = 1 << 15,
+  ROLE_SINGLE_MATRIX = 1 << 16, /* an MFMA of singles, on a chip that treats those apart */
+  ROLE_DOUBLE_MATRIX = 1 << 17,
 };
 
 /* Something that a wave did, and when: each clock counts what it had issued by then, itself included. */
@@ -36,6 +39,8 @@ enum { CLAUSE_WINDOW = 5 };
 
 /* In vector steps: how far a transcendental, a change of exec and a wide store reach. */
 enum { TRANSCENDENTAL_REACH = 6, EXEC_REACH = 9, STORE_DATA_REACH = 2 };
+
+enum { RECENT_PRODUCTS = 16 }; /* no product has more passes */
 
 enum { HARDWARE_REGISTERS = 64, SCALAR_FILE = 128 };
 
@@ -62,6 +67,9 @@ typedef struct wave_hazards {
   const step *clause[CLAUSE_WINDOW];
   unsigned clause_length;
 
+  hazard_event products[RECENT_PRODUCTS];
+  uint32_t product_count;
+
   hazard_event vector_write[REG_COUNT]; /* by the vector ALU */
 } wave_hazards;
 
@@ -73,5 +81,10 @@ void hazards_record(const machine *m, wave *w, const step *s);
 void hazards_check(const machine *m, wave *w, const step *s);
 /* The part of that for chips without wait states. */
 void hazards_check_dependencies(const machine *m, wave *w, const step *s);
+/* matrix_hazards.c: the parts for chips with AGPRs, and for a WMMA. */
+void hazards_check_matrices(const machine *m, const wave *w, const step *s);
+void hazards_check_wmma(const machine *m, const wave *w, const step *s);
+/* Faults unless so many wait states have passed since the event. */
+void hazards_require(const machine *m, const wave *w, const hazard_event *first, unsigned states);
 
 #endif

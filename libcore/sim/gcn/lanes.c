@@ -125,6 +125,20 @@ static void swap(machine *m, wave *w, const step *s) {
   }
 }
 
+/* The upper half of each run of lanes in the first register changes places with the lower half in the second.
+ * The variant is the size of a half. */
+static void swap_rows(machine *m, wave *w, const step *s) {
+  (void)m;
+  vector_register *first = wave_vector(w, s->inst.defs[0].reg), *second = wave_vector(w, s->inst.srcs[0].reg);
+  const vector_register old_first = *first, old_second = *second;
+  each_lane(lane, wave_exec(w)) {
+    if (lane & s->variant)
+      copy_lane(first, lane, &old_second, lane ^ s->variant);
+    else
+      copy_lane(second, lane, &old_first, lane ^ s->variant);
+  }
+}
+
 /* ---- Through the LDS crossbar, where an inactive lane gives zero ---- */
 
 static unsigned swizzle_source(unsigned pattern, unsigned lane) {
@@ -178,6 +192,8 @@ static const step_row rows[] = {
     {"v_permlane64_b32", exchange_halves, 0},
     {"v_swap_b32", swap, 32},
     {"v_swap_b16", swap, 16},
+    {"v_permlane16_swap_b32", swap_rows, 16},
+    {"v_permlane32_swap_b32", swap_rows, 32},
     {"ds_swizzle_b32", cross, SWIZZLE},
     {"ds_bpermute_b32", cross, PULL},
     {"ds_bpermute_fi_b32", cross, PULL_ANY},
@@ -187,6 +203,6 @@ static const step_row rows[] = {
 
 bool bind_lane_exchange(step *s) {
   if (!bind_from_rows(s, rows)) return false;
-  if (s->execute == swap) s->roles |= ROLE_SWAP;
+  if (s->execute == swap || s->execute == swap_rows) s->roles |= ROLE_SWAP;
   return true;
 }

@@ -30,10 +30,13 @@ enum mode_field {
   MODE_INDEXING = 27,
 };
 
-typedef enum wave_state { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } wave_state;
+typedef enum wave_state { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_BLOCKED, WAVE_ENDED } wave_state;
 
 typedef struct call_frame call_frame;
 typedef struct wave_export wave_export;
+typedef struct global_share global_share;
+typedef struct matrix_room matrix_room;
+typedef struct matrix_shape matrix_shape;
 
 struct wave {
   uint64_t pc; /* of the next instruction */
@@ -48,6 +51,9 @@ struct wave {
   uint64_t barriers_signalled, barriers_awaited;
   const step *barrier; /* the last one that it reached */
   call_frame *calls;
+  bool is_queued;          /* at a semaphore or a barrier of global wave sync */
+  bool has_released_order; /* so later waves may use the ordered counters */
+  uint64_t sync_round;     /* of that barrier */
   wave_counters counters;
   wave_hazards hazards;
   wave_timing timing;
@@ -112,6 +118,8 @@ struct step {
   register_list reads, writes;
   const alu_plan *plans;
   const atomic_operation *atomic;
+  const matrix_shape *matrix;
+  uint8_t passes;  /* of CDNA's matrix unit */
   value_type type; /* of an atomic's elements */
   uint64_t address;
   isa_inst inst;
@@ -145,6 +153,8 @@ struct machine {
   unsigned barrier_arrivals;
   bool group_spans_caches; /* its waves see each other's global stores only once those are complete */
   call_frame *spare_frames;
+  global_share *global_share; /* this and the next are null until they are needed */
+  matrix_room *matrix_room;
 
   /* A shader's wave is a group by itself. Its exports take effect when it ends, for the surviving items. */
   uint64_t surviving;
@@ -180,7 +190,9 @@ bool bind_alu(machine *m, step *s);
 bool bind_control(step *s);
 bool bind_graphics(step *s);
 bool bind_lane_exchange(step *s);
-bool bind_matrix(step *s);
+bool bind_matrix(machine *m, step *s);
+bool bind_global_share(step *s);
+bool bind_transposing_load(step *s);
 bool bind_scalar_memory(step *s);
 bool bind_vector_memory(machine *m, step *s);
 bool bind_image(machine *m, step *s);

@@ -18,6 +18,7 @@ enum model_hazard {
   HAZARD_TRANSCENDENTAL_USE = 1 << 9,
   HAZARD_WAVE64_FORWARDING = 1 << 10, /* partial forwarding, and overwritten lane masks */
   HAZARD_SGPR_CACHE = 1 << 11,
+  HAZARD_SLOWER_MATRICES = 1 << 12, /* CDNA 4's results take longer */
 };
 
 enum model_quirk {
@@ -25,6 +26,8 @@ enum model_quirk {
   QUIRK_PERMUTES_HALF_WAVES = 1 << 1,      /* ds_permute and ds_bpermute stay within 32 lanes */
   QUIRK_STORES_REPEAT_FIRST = 1 << 2,      /* a texel's missing components are its first one, not zero */
   QUIRK_CLAMPS_FACE_WITH_LAYER = 1 << 3,   /* so a negative layer of a cube array loses its face */
+  QUIRK_UNSIGNED_ZERO_BYTES = 1 << 4,      /* 8-bit floats have one zero, one NaN and no infinity */
+  QUIRK_NARROW_GDS = 1 << 5, /* it serves one lane, and its ordered counters are the stream registers */
 };
 
 /* Bit positions in descriptors. */

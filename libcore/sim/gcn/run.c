@@ -53,8 +53,14 @@ static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
   }
 }
 
-/* Nothing can run. That is the group's end, unless some wave is left at a barrier. */
+/* Nothing can run. That is the group's end, unless some wave is left waiting. */
 static void check_all_ended(machine *m) {
+  for (const wave *w = m->waves; w < m->waves + m->wave_count; w++) {
+    if (w->state != WAVE_BLOCKED) continue;
+    m->wave = w;
+    m->step = step_at(m, w->pc);
+    machine_fault(m, "no other wave of its group lets it go on, and groups run one after the other");
+  }
   for (wave *w = m->waves; w < m->waves + m->wave_count; w++) {
     if (w->barriers_signalled <= m->barriers_passed) continue;
     const wave *absent = m->waves;
@@ -71,13 +77,15 @@ static void run_waves(machine *m) {
     progress = false;
     for (wave *w = m->waves; w < m->waves + m->wave_count; w++) {
       if (w->state == WAVE_AT_BARRIER && w->barriers_awaited <= m->barriers_passed) w->state = WAVE_RUNNING;
+      if (w->state == WAVE_BLOCKED) w->state = WAVE_RUNNING;
       if (w->state != WAVE_RUNNING) continue;
       if (!left)
         machine_fault(m, "the group is still running after the limit of %" PRIu64 " steps",
                       m->dispatch->step_limit);
       job_poll_now(m->dispatch->job);
-      left -= run_wave(m, w, MIN(left, TURN_STEPS));
-      progress = true;
+      uint64_t taken = run_wave(m, w, MIN(left, TURN_STEPS));
+      left -= taken;
+      progress |= taken > 1 || w->state != WAVE_BLOCKED;
     }
   }
   check_all_ended(m);

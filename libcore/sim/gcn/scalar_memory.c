@@ -54,6 +54,11 @@ static void read_clock(machine *m, wave *w, const step *s) {
   counters_issue(w, s, STREAM_SCALAR, true);
 }
 
+static void read_wave_number(machine *m, wave *w, const step *s) {
+  wave_set_scalar(m, w, s->inst.defs[0].reg, 1, w->number, 0);
+  counters_issue(w, s, STREAM_SCALAR, true);
+}
+
 static void invalidate(machine *m, wave *w, const step *s) {
   w->counters.stores_before_invalidate = w->counters.done[counters_store_stream(m)] + 1;
   counters_issue(w, s, STREAM_SCALAR, false);
@@ -65,6 +70,7 @@ static const step_row rows[] = {
     {"s_load_i8|s_load_i16", transfer, SIGN_EXTENDS},
     {"s_buffer_load_i8|s_buffer_load_i16", transfer, FROM_BUFFER | SIGN_EXTENDS},
     {"s_memtime|s_memrealtime", read_clock, 0},
+    {"s_get_waveid_in_workgroup", read_wave_number, 0},
     {"s_dcache_inv|s_dcache_inv_vol", invalidate, 0},
     {"s_gl1_inv|s_dcache_wb|s_dcache_wb_vol|s_dcache_discard|s_dcache_discard_x2|s_atc_probe|s_atc_probe_"
      "buffer|"

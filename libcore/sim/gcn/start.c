@@ -145,6 +145,7 @@ void wave_start(machine *m, wave *w, const uint32_t size[3]) {
   w->state = WAVE_RUNNING;
   w->mode = initial_mode(m);
   w->barriers_signalled = w->barriers_awaited = 0;
+  w->is_queued = w->has_released_order = false;
   w->scratch.ready = 0;
   memcpy(w->scalar, m->initial_scalar, sizeof w->scalar);
   memcpy(w->scalar_poison, m->initial_poison, sizeof w->scalar_poison);

@@ -44,7 +44,7 @@ static void transfer_part(machine *m, wave *w, const step *s, unsigned size, uns
   vector_register *result =
       inst->defs[0].kind == ISA_REGISTER ? wave_vector(w, inst->defs[0].reg + part * dwords) : NULL;
   access_data data, operands = {0};
-  each_lane(lane, wave_exec(w)) {
+  each_lane(lane, access_lanes(m, w, s)) {
     if (s->atomic) {
       take_data(w, source, dwords, lane, &operands, 0);
       if (second->kind == ISA_REGISTER || (s->traits & ISA_COMPARE_SWAP))
@@ -80,8 +80,10 @@ void report_residency(wave *w, const step *s) {
 static access_place place_at_m0(const machine *m, const wave *w, const step *s, uint64_t lane,
                                 unsigned stride) {
   wave_check_defined(m, w, REG_M0, 1, 0, "an address");
-  uint32_t address = w->scalar[REG_M0] + (uint32_t)s->inst.offset + stride * (uint32_t)lane;
-  return (access_place){.address = address, .in_lds = true, .lane = (uint8_t)lane};
+  bool in_gds = s->inst.flags & ISA_GDS;
+  uint32_t address =
+      (w->scalar[REG_M0] >> (in_gds ? 16 : 0)) + (uint32_t)s->inst.offset + stride * (uint32_t)lane;
+  return (access_place){.address = address, .in_lds = true, .in_gds = in_gds, .lane = (uint8_t)lane};
 }
 
 /* Each lane has a dword of the LDS, or four. */
@@ -184,7 +186,7 @@ bool bind_vector_memory(machine *m, step *s) {
   s->stream = s->unit == UNIT_LDS                  ? STREAM_LDS
               : inst->defs[0].kind == ISA_REGISTER ? STREAM_LOAD
                                                    : counters_store_stream(m);
-  if ((inst->flags & ISA_GDS) || (s->traits & ISA_CROSS_LANE)) return false;
+  if (s->traits & ISA_CROSS_LANE) return bind_transposing_load(s);
   if (!(s->traits & (ISA_LOADS | ISA_STORES | ISA_ATOMIC))) {
     s->execute = manage_cache;
     return s->unit == UNIT_VECTOR_MEMORY || inst->op == ISA_DS_NOP;
