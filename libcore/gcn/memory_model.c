@@ -3,9 +3,10 @@
  * invalidates those caches. */
 #include "gcn/memory_model.h"
 
+/* A fence in the local space orders that alone. */
 static bool may_be_global(ir_memory memory, gcn_access access) {
-  return access == GCN_FENCE || memory.space == IR_SPACE_FLAT || memory.space == IR_SPACE_GLOBAL ||
-         memory.space == IR_SPACE_CONSTANT;
+  return (access == GCN_FENCE && memory.space != IR_SPACE_LOCAL) || memory.space == IR_SPACE_FLAT ||
+         memory.space == IR_SPACE_GLOBAL || memory.space == IR_SPACE_CONSTANT;
 }
 
 static bool may_be_local(ir_memory memory) {
@@ -66,7 +67,7 @@ uint8_t gcn_cache_bits(const chip *c, ir_memory memory, gcn_access access) {
 }
 
 static bool orders_global(ir_memory memory, gcn_access access) {
-  return may_be_global(memory, access) || !(memory.flags & IR_ONE_SPACE);
+  return may_be_global(memory, access) || (access != GCN_FENCE && !(memory.flags & IR_ONE_SPACE));
 }
 
 static void wait_for(gcn_stream *s, unsigned kinds) {

@@ -8,6 +8,8 @@
 /* A quotient by way of the rounded reciprocal is off by at most this many half ulps. */
 enum { RECIPROCAL_ERROR = 3 };
 
+enum { LONGEST_SUM = 3 };
+
 bool opt_expose_sign_operations(ir_builder *b, ir_inst *inst) {
   ir_function *f = b->f;
   bool found = false;
@@ -33,6 +35,18 @@ static double number_of(const ir_function *f, ir_value v) {
   return ir_is_const(f, v) ? ir_decode_float(ir_bits(f, v), ir_const_value(f, v)) : NAN;
 }
 
+static bool is_lax(const ir_inst *inst) { return inst && (inst->flags & IR_FAST_MATH) == IR_FAST_MATH; }
+
+/* A sum of products that ends with a plain one can take one more term there for nothing. */
+static ir_value with_term(ir_builder *b, ir_value products, ir_value term, unsigned depth) {
+  const ir_inst *def = ir_def_of(b->f, products);
+  if (!is_lax(def) || def->block != b->block || !ir_has_one_use(b->f, products) || depth > LONGEST_SUM)
+    return 0;
+  if (def->op == IR_FMULADD) term = with_term(b, ir_resolved_src(b->f, def, 2), term, depth + 1);
+  if (!term || (def->op != IR_FMULADD && def->op != IR_FMUL)) return 0;
+  return ir_op3(b, IR_FMULADD, ir_src(def, 0), ir_src(def, 1), term);
+}
+
 static ir_value contract(ir_builder *b, const ir_inst *sum) {
   ir_function *f = b->f;
   for (unsigned side = 0; side < 2; side++) {
@@ -46,7 +60,9 @@ static ir_value contract(ir_builder *b, const ir_inst *sum) {
     ir_builder flagged = ir_with_flags(b, sum->flags & product->flags);
     return ir_op3(&flagged, IR_FMULADD, ir_src(product, 0), factor, addend);
   }
-  return 0;
+  if (sum->op != IR_FADD || !is_lax(sum)) return 0;
+  ir_value joined = with_term(b, ir_src(sum, 0), ir_src(sum, 1), 0);
+  return joined ? joined : with_term(b, ir_src(sum, 1), ir_src(sum, 0), 0);
 }
 
 static ir_value divide_by_constant(ir_builder *b, const ir_inst *inst) {
@@ -135,8 +151,6 @@ static ir_value push_negation(ir_builder *b, const ir_inst *negation) {
   bool may_swap = def->op == IR_FSUB && (def->flags & IR_NO_SIGNED_ZERO);
   return may_swap ? ir_op2(&flagged, IR_FSUB, ir_src(def, 1), ir_src(def, 0)) : 0;
 }
-
-static bool is_lax(const ir_inst *inst) { return inst && (inst->flags & IR_FAST_MATH) == IR_FAST_MATH; }
 
 /* A constant factor of the first source joins that of a product or a multiply-add. */
 static ir_value join_factors(ir_builder *b, const ir_inst *outer) {

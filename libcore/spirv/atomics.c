@@ -20,42 +20,62 @@ static ir_ordering ordering_of(uint32_t semantics) {
   return acquires ? releases ? IR_ACQ_REL : IR_ACQUIRE : releases ? IR_RELEASE : IR_RELAXED;
 }
 
-static void fence(reader *r, ir_ordering ordering, ir_scope scope) {
-  if (ordering > IR_RELAXED)
-    ir_emit(&r->b, IR_FENCE, 0, 0, NULL)->memory = (ir_memory){.ordering = ordering, .scope = scope};
+static void fence(reader *r, ir_ordering ordering, ir_memory reach) {
+  reach.ordering = ordering;
+  if (ordering > IR_RELAXED) ir_emit(&r->b, IR_FENCE, 0, 0, NULL)->memory = reach;
 }
 
 static ir_ordering only(ir_ordering ordering, ir_ordering half) {
   return ordering == half || ordering == IR_ACQ_REL ? half : IR_RELAXED;
 }
 
-/* Nothing beyond the work-group sees shared memory. */
-static ir_scope fence_scope(ir_scope scope, uint32_t semantics) {
+static const ir_memory shared_memory = {.space = IR_SPACE_LOCAL, .scope = IR_SCOPE_GROUP};
+
+static uint32_t invocations(const reader *r) { return r->f->max_group_size; }
+
+static void wait_for_group(reader *r, ir_ordering ordering, ir_memory reach) {
+  if (invocations(r) <= r->c->wave_size) {
+    fence(r, ordering, reach);
+    return;
+  }
+  fence(r, only(ordering, IR_RELEASE), reach);
+  ir_emit(&r->b, IR_BARRIER, 0, 0, NULL);
+  fence(r, only(ordering, IR_ACQUIRE), reach);
+}
+
+static void read_barrier(reader *r, bool waits) {
   enum {
     OUTSIDE = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask |
               SpvMemorySemanticsCrossWorkgroupMemoryMask
   };
-  return semantics & OUTSIDE ? scope : MIN(scope, IR_SCOPE_GROUP);
+  uint32_t semantics = spirv_constant_integer(r, spirv_literal(r, 1 + waits));
+  ir_memory reach = semantics & OUTSIDE ? (ir_memory){.scope = scope_argument(r, waits)} : shared_memory;
+  ir_ordering ordering = ordering_of(semantics);
+  if (!waits || scope_argument(r, 0) < IR_SCOPE_GROUP)
+    fence(r, ordering, reach);
+  else /* GLSL's barrier() orders shared memory, which early versions of glslang leave unsaid. */
+    wait_for_group(r, ordering == IR_RELAXED ? IR_ACQ_REL : ordering,
+                   ordering == IR_RELAXED ? shared_memory : reach);
 }
 
-static void read_barrier(reader *r, bool waits) {
-  uint32_t semantics = spirv_constant_integer(r, spirv_literal(r, 1 + waits));
-  ir_scope scope = fence_scope(scope_argument(r, waits), semantics);
-  ir_ordering ordering = ordering_of(semantics);
-  const uint32_t *size = r->stage->group_size;
-  bool is_group = waits && r->model == SpvExecutionModelGLCompute && scope_argument(r, 0) >= IR_SCOPE_GROUP;
-  /* GLSL's barrier() orders shared memory, which early versions of glslang leave unsaid. */
-  if (is_group && ordering == IR_RELAXED) {
-    ordering = IR_ACQ_REL;
-    scope = IR_SCOPE_GROUP;
+/* Each invocation clears its share. The last shares overlap rather than pass the end. */
+void spirv_clear_shared_memory(reader *r) {
+  ir_builder *b = &r->b;
+  bool has_cleared = false;
+  vec_each(each, r->variables) {
+    spirv_variable *v = *each;
+    if (v->storage != SpvStorageClassWorkgroup || !v->initial || !v->type->size) continue;
+    uint64_t size = align_up(v->type->size, 4), share = 4 * divide_up(size / 4, invocations(r));
+    ir_value first = ir_op2_imm(b, IR_MUL, spirv_read_builtin(r, SpvBuiltInLocalInvocationIndex, 0), share);
+    spirv_pointer p = {
+        .storage = v->storage, .variable = v, .varying = ir_op2_imm(b, IR_UMIN, first, size - share)};
+    ir_memory memory;
+    ir_value srcs[] = {spirv_locate(r, &p, &memory), ir_const(r->f, 8, 0), spirv_dword(r, (uint32_t)share)};
+    memory.align_log2 = 2;
+    ir_emit(b, IR_MEMSET, 0, COUNT_OF(srcs), srcs)->memory = memory;
+    has_cleared = true;
   }
-  if (!is_group || (uint64_t)size[0] * size[1] * size[2] <= r->c->wave_size) {
-    fence(r, ordering, scope);
-    return;
-  }
-  fence(r, only(ordering, IR_RELEASE), scope);
-  ir_emit(&r->b, IR_BARRIER, 0, 0, NULL);
-  fence(r, only(ordering, IR_ACQUIRE), scope);
+  if (has_cleared) wait_for_group(r, IR_ACQ_REL, shared_memory);
 }
 
 /* IR_RESOURCE_ATOMIC_COUNT if it is none. */

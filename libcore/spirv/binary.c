@@ -8,8 +8,10 @@
 enum { HEADER_WORDS = 5, NEWEST_VERSION = 0x10600, MOST_BYTES = 1 << 28 };
 
 static const spirv_word *find_word(const spirv_words *words, uint32_t number) {
-  /* No row is behind the place of its number, and the common ones are just before it. */
-  uint32_t low = 0, high = MIN(words->count - 1, number) + 1;
+  /* No row is behind the place of its number, and none is further before it than the row there says. */
+  uint32_t last = MIN(words->count - 1, number),
+           gap = words->at[last].number - MIN(words->at[last].number, number);
+  uint32_t low = last - MIN(last, gap), high = last + 1;
   while (low < high) {
     uint32_t middle = (low + high) / 2;
     if (words->at[middle].number == number) return &words->at[middle];
@@ -128,6 +130,10 @@ static bool is_supported(uint32_t capability) {
   case SpvCapabilityVulkanMemoryModelDeviceScope:
   case SpvCapabilityPhysicalStorageBufferAddresses:
   case SpvCapabilityDemoteToHelperInvocation:
+  case SpvCapabilityDotProduct:
+  case SpvCapabilityDotProductInputAll:
+  case SpvCapabilityDotProductInput4x8Bit:
+  case SpvCapabilityDotProductInput4x8BitPacked:
   case SpvCapabilityAtomicFloat32AddEXT:
   case SpvCapabilityAtomicFloat64AddEXT:
   case SpvCapabilityAtomicFloat32MinMaxEXT:
@@ -147,14 +153,28 @@ static void check_header(job *j, const uint32_t *words, size_t size) {
     job_fail(j, "SPIR-V version %u.%u, at byte 4, is not supported", words[1] >> 16, words[1] >> 8 & 0xff);
 }
 
+/* One that is newer than the grammar comes from one of the extensions, which follow the capabilities. */
+static _Noreturn void refuse_capability(const spirv_binary *m, const spirv_inst *capability) {
+  enum { MOST_NAMED = 8 };
+  uint32_t number = capability->operands[0], named = 0;
+  const char *extensions = "";
+  for (spirv_inst inst = *capability; !find_word(&spirv_capabilities, number) && named < MOST_NAMED;) {
+    inst = spirv_decode(m, inst.end);
+    if (inst.op == SpvOpCapability) continue;
+    if (inst.op != SpvOpExtension) break;
+    extensions = arena_format(&m->job->arena, "%s%s%.100s", extensions, named++ ? " or " : " of ",
+                              spirv_string(m, &inst, 0));
+  }
+  spirv_fail_at(m, capability, "the capability %s%s is not supported",
+                spirv_spell(m->job, &spirv_capabilities, number), extensions);
+}
+
 /* What makes the whole module useless is found first, and the ids are counted. */
 static void check_outline(spirv_binary *m) {
   SpvOp last = SpvOpNop;
   for (spirv_inst inst = {.end = HEADER_WORDS}; inst.end < m->word_count; last = inst.op) {
     inst = spirv_decode(m, inst.end);
-    if (inst.op == SpvOpCapability && !is_supported(spirv_operand(m, &inst, 0)))
-      spirv_fail_at(m, &inst, "the capability %s is not supported",
-                    spirv_spell(m->job, &spirv_capabilities, inst.operands[0]));
+    if (inst.op == SpvOpCapability && !is_supported(spirv_operand(m, &inst, 0))) refuse_capability(m, &inst);
     if (inst.result >= m->words[3] || inst.result > SPIRV_MAX_ID)
       spirv_fail_at(m, &inst, "the id %u is out of bounds", inst.result);
     m->bound = MAX(m->bound, inst.result + 1);

@@ -69,7 +69,7 @@ static void read_call(reader *r) {
 static bool read_by_family(reader *r) {
   return spirv_read_access(r) || spirv_read_composite(r) || spirv_read_pointer(r) ||
          spirv_read_arithmetic(r) || spirv_read_matrix(r) || spirv_read_image(r) || spirv_read_atomic(r) ||
-         spirv_read_subgroup(r) || spirv_read_fragment(r) ||
+         spirv_read_subgroup(r) || spirv_read_fragment(r) || spirv_read_dot_product(r) ||
          (r->inst.op == SpvOpUndef && spirv_read_constant(r));
 }
 

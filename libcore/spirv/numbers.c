@@ -40,13 +40,30 @@ ir_value spirv_clamp(reader *r, ir_value x, double low, double high) {
   return ir_op2(&r->b, IR_FMIN, raised, like(r, x, high));
 }
 
+static bool is_negated(const reader *r, const ir_value *x, size_t step, uint32_t count) {
+  while (count && ir_def_if(r->f, x[(count - 1) * step], IR_FNEG)) count--;
+  return !count;
+}
+
 /* From the last component down: that one is often 1 or 0, and then its product costs nothing. */
-ir_value spirv_dot(reader *r, const ir_value *x, uint32_t x_step, const ir_value *y, uint32_t y_step,
-                   uint32_t count) {
+static ir_value sum_of_products(reader *r, const ir_value *x, uint32_t x_step, const ir_value *y,
+                                uint32_t y_step, uint32_t count) {
   size_t i = count - 1;
   ir_value sum = ir_op2(&r->b, IR_FMUL, x[i * x_step], y[i * y_step]);
   while (i--) sum = spirv_multiply_add(r, x[i * x_step], y[i * y_step], sum);
   return sum;
+}
+
+ir_value spirv_dot(reader *r, const ir_value *x, uint32_t x_step, const ir_value *y, uint32_t y_step,
+                   uint32_t count) {
+  /* With the sign outside, it can be shared with the product of the vectors themselves. */
+  if ((r->b.flags & IR_REASSOCIATE) && count > 1 && is_negated(r, y, y_step, count) &&
+      !is_negated(r, x, x_step, count)) {
+    ir_value plain[4] = {0};
+    for (size_t k = 0; k < count; k++) plain[k] = ir_op1(&r->b, IR_FNEG, y[k * y_step]);
+    return ir_op1(&r->b, IR_FNEG, sum_of_products(r, x, x_step, plain, 1, count));
+  }
+  return sum_of_products(r, x, x_step, y, y_step, count);
 }
 
 ir_value spirv_unpack(reader *r, ir_value dword, unsigned offset, unsigned bits, spirv_number number) {

@@ -49,7 +49,7 @@ static ir_value new_shared_memory(reader *r, const spirv_variable *v) {
                        .defined = true,
                        .align = MAX(v->type->align, 4),
                        .space = IR_SPACE_LOCAL,
-                       .size = MAX(v->type->size, 4)});
+                       .size = align_up(MAX(v->type->size, 1), 4)});
   return ir_build(&r->prologue, IR_SYMBOL, 32, module->symbols.count - 1, 0, NULL);
 }
 
@@ -58,7 +58,7 @@ static ir_value variable_address(reader *r, spirv_variable *v) {
   if (v->address) return v->address;
   bool is_shared = v->storage == SpvStorageClassWorkgroup;
   v->address = is_shared ? new_shared_memory(r, v) : new_slot(r, &r->prologue, v->type);
-  if (!v->initial) return v->address;
+  if (!v->initial || is_shared) return v->address;
   ir_builder here = r->b;
   r->b = r->prologue;
   spirv_store(r, pointer_to(r, v), v->initial);
@@ -151,8 +151,6 @@ static void read_variable(reader *r) {
   case SpvStorageClassStorageBuffer: make_resource(r, v); break;
   case SpvStorageClassFunction: v->address = new_slot(r, &r->b, v->type); break;
   case SpvStorageClassWorkgroup:
-    if (v->initial) spirv_fail(r, "shared memory with an initial value is not supported");
-    break;
   case SpvStorageClassInput:
   case SpvStorageClassOutput:
   case SpvStorageClassPrivate:

@@ -220,6 +220,7 @@ bool spirv_read_constant(reader *r);
 bool spirv_read_composite(reader *r);
 bool spirv_read_arithmetic(reader *r);
 bool spirv_read_matrix(reader *r);
+bool spirv_read_dot_product(reader *r);
 bool spirv_read_pointer(reader *r);
 bool spirv_read_access(reader *r);
 bool spirv_read_atomic(reader *r);
@@ -268,6 +269,11 @@ ir_value spirv_locate(reader *r, const spirv_pointer *p, ir_memory *memory);
 const spirv_value *spirv_load(reader *r, const spirv_pointer *p);
 void spirv_store(reader *r, const spirv_pointer *p, const spirv_value *value);
 void spirv_note_write(reader *r, const spirv_pointer *p);
+
+/* atomics.c */
+
+/* Fills the shared variables that have an initial value, which can only be zeros. */
+void spirv_clear_shared_memory(reader *r);
 
 /* variables.c */
 

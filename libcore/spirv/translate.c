@@ -157,6 +157,7 @@ static void translate_entry(reader *r, const spirv_inst *entry) {
   spirv_plan_user_data(r);
   if (r->model == SpvExecutionModelVertex) spirv_begin_vertex(r);
   begin_body(r);
+  if (r->model == SpvExecutionModelGLCompute) spirv_clear_shared_memory(r);
   spirv_inline(r, entry->operands[1], NULL, 0);
   r->b.flags = 0;
   if (r->model == SpvExecutionModelVertex) spirv_end_vertex(r);

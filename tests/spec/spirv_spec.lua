@@ -48,6 +48,18 @@ local shaders = {
       values[gl_LocalInvocationIndex] = vec4(pow(x, 5), x * 3 * 0.25 + 1, dot(vec3(x), vec3(0, 1, 0)),
         is_odd || x > 3 && x < 5 ? 1 : 0);
     }]]),
+  cleared = glsl("compute", [[
+    #extension GL_EXT_null_initializer : require
+    layout(local_size_x = 96) in;
+    layout(binding = 0) buffer Out { float total; };
+    shared uint counts[250] = {};
+    void main() {
+      atomicAdd(counts[gl_LocalInvocationIndex * 2], 1);
+      barrier();
+      uint sum = 0;
+      for (int i = 0; i < 250; i++) sum += counts[i];
+      if (sum == 96) total = 1;
+    }]]),
   vertex = glsl("vertex", [[
     layout(location = 0) in vec3 position;
     layout(location = 2) in vec4 colour;
@@ -78,7 +90,7 @@ glslc(listed)
 local function assemble(text)
   local folder <close> = system.temporary_folder()
   local source = system.write(folder.path .. "/in.spvasm", text)
-  return system.output { "spirv-as", "--target-env", "spv1.0", "-o", "-", source }
+  return system.output { "spirv-as", "--target-env", "spv1.6", "-o", "-", source }
 end
 
 -- A compute shader with more declarations, and `body` in its first block.
@@ -156,6 +168,9 @@ describe("bad SPIR-V", function()
   it("names a capability, a stage or a chip that is not supported", function()
     assert.matches("OpCapability at byte 28: the capability RayQueryKHR is not supported",
       refusal(module_with("", "", "OpCapability RayQueryKHR")))
+    local newer = module_with("", "", 'OpCapability Int8\nOpExtension "SPV_NEW_thing"')
+      :gsub("\39\0\0\0", "\0\99\0\0", 1)
+    assert.matches("capability number 25344 of SPV_NEW_thing is not", refusal(newer))
     local geometry = good:gsub("\15\0(.)\0\5\0\0\0", "\15\0%1\0\3\0\0\0", 1)
     assert.matches("OpEntryPoint at byte %d+: the stage Geometry is not supported", refusal(geometry))
     assert.matches("not supported on cypress", refusal(good, { chip = "cypress" }))
@@ -360,6 +375,48 @@ describe("a shader's arithmetic", function()
     assert(program:shade { groups = { 1 }, sets = { [0] = { [0] = data } } })
     assert.same({ 1, 1.75, 1, 1, 32, 2.5, 2, 0, 243, 3.25, 3, 1, 1024, 4, 4, 1 }, unpacked(data:bytes()))
     assert.not_matches("v_log_f32", program:asm())
+  end)
+end)
+
+describe("shared memory", function()
+  it("is cleared if it has an initial value, and its barriers leave the caches alone", function()
+    local program, out = compile("cleared"), wk.buffer(floats(0))
+    assert(program:shade { groups = { 1 }, sets = { [0] = { [0] = out } } })
+    assert.same({ 1 }, unpacked(out:bytes()))
+    assert.not_matches("buffer_gl0_inv", program:asm())
+  end)
+end)
+
+describe("integer dot products", function()
+  it("are right with and without the chip's instruction", function()
+    local body = { "%xp = OpAccessChain %cell %data %zero %zero", "%x = OpLoad %int %xp",
+      "%yp = OpAccessChain %cell %data %zero %one", "%y = OpLoad %int %yp" }
+    for i, op in ipairs { "SDot %int %x %y", "UDot %int %x %y", "SUDot %int %x %y",
+      "SDotAccSat %int %x %x %y" } do
+      body[#body + 1] = ("%r# = Op@ PackedVectorFormat4x8Bit\n%p# = OpAccessChain %cell %data %zero %i#\n"
+        .. "OpStore %p# %r#"):gsub("[#@]", { ["#"] = i, ["@"] = op })
+    end
+    local code = module_with([[
+      OpDecorate %array ArrayStride 4
+      OpMemberDecorate %block 0 Offset 0
+      OpDecorate %block BufferBlock
+      %zero = OpConstant %int 0
+      %i1 = OpConstant %int 2
+      %i2 = OpConstant %int 3
+      %i3 = OpConstant %int 4
+      %i4 = OpConstant %int 5
+      %array = OpTypeRuntimeArray %int
+      %block = OpTypeStruct %array
+      %pointer = OpTypePointer Uniform %block
+      %cell = OpTypePointer Uniform %int
+      %data = OpVariable %pointer Uniform]], table.concat(body, "\n"), "OpCapability DotProduct")
+    for _, chip in ipairs { "gfx900", "gfx1030", "gfx1200" } do
+      local data = wk.buffer(string.pack("bbbbbbbb", 100, -2, 3, -100, -1, -1, -1, 127) .. ("\0"):rep(16))
+      assert(assert(try(code, { chip = chip })):shade { groups = { 1 }, sets = { [0] = { [0] = data } } })
+      local signed, unsigned, mixed, saturated = string.unpack("<i4i4i4i4", data:bytes(), 9)
+      assert.same({ -101 - 12700, 357 * 255 + 156 * 127, 101 * 255 - 12700, 0x7fffffff },
+        { signed, unsigned, mixed, saturated })
+    end
   end)
 end)
 
