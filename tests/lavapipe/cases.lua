@@ -11,7 +11,7 @@ local FOLDER = "tests/lavapipe/shaders"
 local INVOCATIONS, RECORDS, RECORD_BYTES = 80, 48, 32
 local FLAT = { { -1, -1, 0, 1 }, { -1, 3, 0, 1 }, { 3, -1, 0, 1 } }
 
-local function rows()
+local function make_rows()
   local random, parts = Random.new(7), {}
   local extremes = { 0, 1, 2, 31, 32, 0x7fff, 0x8000, 0xffff, 0x7fffffff, 0x80000000, 0xfffffffe, 0xffffffff }
   local function fraction() return (random:bits() >> 41) / (1 << 23) end
@@ -23,6 +23,8 @@ local function rows()
   end
   return table.concat(parts)
 end
+
+local rows = make_rows()
 
 local function linear(addressing, more)
   more = more or {}
@@ -46,13 +48,12 @@ local families = {
   { "textures", resources = {
     plane = { width = 16, height = 4 }, mirrored = linear("mirrored_repeat",
       { lod_bias = 0.5, max_lod = 1.5 }),
-    bordered = linear({ "clamp", "clamp_to_edge" }, { border = "white", min_lod = 0.25 }),
+    bordered = linear({ "clamp", "clamp_to_edge", "repeat" }, { border = "white", min_lod = 0.25 }),
     nearest = { sampler = { addressing = "repeat" } },
     in_texels = { levels = 1, sampler = { filter = "linear", normalized = false } },
   } },
   { "gathers", resources = {
     shadows = linear("clamp_to_edge", { compare = "greater_or_equal" }),
-    -- Before gfx9, a gather of integers takes its footprint from half a texel away.
     numbers = { format = "rg16_uint" },
   } },
   { "fetches", resources = {
@@ -61,8 +62,12 @@ local families = {
     formats = with_formats("rgba8_srgb", "bgra8_unorm", "rgb10a2_unorm", "rg11b10_float", "r16_float",
       "rgba8_snorm", "rg32_float"),
   } },
-  { "images" },
-  { "indexing", resources = { samplers = { linear "repeat", linear "clamp", linear "mirrored_repeat" } } },
+  { "images",
+    resources = { cubes = { width = 10, height = 10, layers = 18 }, cube = { width = 10, height = 10 },
+    plane = { width = 10, height = 8 }, planes = { width = 12, height = 8 }, volume = { width = 10,
+      height = 9 } } },
+  { "indexing", resources = { images = { width = 16, height = 5 },
+    samplers = { linear "repeat", linear "clamp", linear "mirrored_repeat" } } },
   { "subgroups", stages = { "compute", "vertex", "fragment" } },
   { "derivatives", stages = { "fragment" }, vulkan = "1.3", resources = { shadow = { levels = 1 } } },
 }
@@ -79,12 +84,11 @@ local HARNESS = [[
 #define %s
 #define INVOCATIONS %d
 #define RECORDS %d
-#include "harness.glsl"
-#line 1
+%s#line 1
 %s]]
 
 local function family_plan(family, stage)
-  local resources = { rows = { data = rows() },
+  local resources = { rows = { data = rows },
     records = { data = wk.buffer(INVOCATIONS * RECORDS * RECORD_BYTES) } }
   for name, resource in pairs(family.resources or {}) do resources[name] = resource end
   local job = harness_jobs[stage]()
@@ -95,7 +99,7 @@ local function family_plan(family, stage)
       resources,
     constants = family.constants,
     settings = { relative = 0, absolute = 0, exact_memory = true, records = resources.records.data },
-    text = HARNESS:format(stage:upper(), INVOCATIONS, RECORDS,
+    text = HARNESS:format(stage:upper(), INVOCATIONS, RECORDS, system.read(FOLDER .. "/harness.glsl"),
       system.read(("%s/%s.glsl"):format(FOLDER, family[1]))),
   }
 end
@@ -185,7 +189,7 @@ return function(pattern)
           or plan.unoptimised
     end
   end
-  glslc(sources, FOLDER)
+  glslc(sources)
   for i, plan in ipairs(plans) do
     local case = seeded.maker(11):case(interface.read(plan.for_oracle.code), plan.job, plan.resources or {})
     case.name, case.constants, case.settings = plan.name, plan.constants, plan.settings

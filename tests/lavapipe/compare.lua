@@ -133,19 +133,30 @@ function Tally:memory(what, format, before, expected, got)
 end
 
 local RECORD_BYTES, EXACT = 32, 0xffff
+local UNWRITTEN = ("\0"):rep(RECORD_BYTES)
 
 -- The records of shaders/harness.glsl. lavapipe may be off by the tolerance too, in the other direction.
+function Tally:record(expected, got, start)
+  local absolute, ulps, line = string.unpack("<fI2I2", expected, start + 16)
+  local what, index = "line " .. line, start // RECORD_BYTES
+  local own_line = string.unpack("<I2", got, start + 22)
+  if line ~= own_line then self:note(false, "the line of a record", index, line, own_line) end
+  for i = 0, 3 do
+    local format = ulps == EXACT and "<i4" or "<f"
+    local want, have = string.unpack(format, expected, start + 4 * i),
+      string.unpack(format, got, start + 4 * i)
+    self:note(want == have or ulps ~= EXACT and is_near(want, have, 2 * ulps * 2 ^ -23, 2 * absolute), what,
+      4 * index + i, want, have)
+  end
+end
+
 function Tally:records(expected, got)
   for start = 1, #expected, RECORD_BYTES do
-    local absolute, ulps, line = string.unpack("<fI2I2", expected, start + 16)
-    local what, index = "line " .. line, "record " .. start // RECORD_BYTES
-    local own_line = string.unpack("<I2", got, start + 22)
-    if line ~= own_line then self:note(false, "the line", index, line, own_line) end
-    for at = start, line > 0 and start + 12 or 0, 4 do
-      local format = ulps == EXACT and "<i4" or "<f"
-      local want, have = string.unpack(format, expected, at), string.unpack(format, got, at)
-      self:note(want == have or ulps ~= EXACT and is_near(want, have, 2 * ulps * 2 ^ -23, 2 * absolute),
-        what, index .. "." .. (at - start) // 4, want, have)
+    local record = expected:sub(start, start + RECORD_BYTES - 1)
+    if record ~= got:sub(start, start + RECORD_BYTES - 1) then
+      self:record(expected, got, start)
+    elseif record ~= UNWRITTEN then
+      self.compared = self.compared + 4
     end
   end
 end

@@ -25,7 +25,7 @@ local image_formats = {
   "rgba16_uint", "rgba8_uint", "r32_uint", "rgb10a2_uint", "rg32_uint", "rg16_uint", "rg8_uint", "r16_uint",
   "r8_uint",
 }
-local EARLY_TESTS = 9
+local EARLY_TESTS, LOCAL_SIZE = 9, 17
 
 local function string_at(words, first)
   return (string.unpack("z", string.pack("<" .. ("I4"):rep(#words - first + 1), table.unpack(words, first))))
@@ -59,7 +59,10 @@ local function compare(m, w) mark(entry(m.ids, w[3]), "compared") end
 local readers = {
   [5] = function(m, w) define(m, w[1], { name = string_at(w, 2) }) end,
   [15] = function(m, w) m.stage, m.entry = m.stage or stages[w[1]], m.entry or string_at(w, 3) end,
-  [16] = function(m, w) m.early_tests = m.early_tests or w[2] == EARLY_TESTS end,
+  [16] = function(m, w)
+    m.early_tests = m.early_tests or w[2] == EARLY_TESTS
+    m.group_width = w[2] == LOCAL_SIZE and w[3] or m.group_width
+  end,
   [17] = function(m, w) m.capabilities[w[1]] = true end,
   [20] = function(m, w) define(m, w[1], { kind = "bool", bits = 32 }) end,
   [21] = function(m, w) define(m, w[1], { kind = w[3] == 1 and "sint" or "uint", bits = w[2] }) end,
@@ -83,6 +86,10 @@ local readers = {
   [32] = function(m, w) define(m, w[1], { kind = "pointer", target = entry(m.ids, w[3]) }) end,
   [43] = function(m, w) define(m, w[2], { value = w[3] }) end,
   [50] = function(m, w) define(m, w[2], { value = w[3] }) end,
+  [52] = function(m, w)
+    local a, b = entry(m.ids, w[4]).value, w[5] and entry(m.ids, w[5]).value
+    define(m, w[2], { value = a and b and ({ [128] = a + b, [130] = a - b, [132] = a * b })[w[3]] })
+  end,
   [59] = function(m, w)
     m.variables[#m.variables + 1] = define(m, w[2], { type = m.ids[w[1]].target, storage = storages[w[3]] })
   end,
@@ -90,6 +97,7 @@ local readers = {
   [71] = function(m, w) decorate(entry(m.ids, w[1]), w[2], w[3]) end,
   [72] = function(m, w) decorate(entry(entry(entry(m.ids, w[1]), "members"), w[2] + 1), w[3], w[4]) end,
   [86] = function(m, w) define(m, w[2], { sources = { m.ids[w[3]], m.ids[w[4]] } }) end,
+  [87] = function(m, w) mark(entry(m.ids, w[3]), "implicit_level") end,
   [89] = compare, [90] = compare, [93] = compare, [94] = compare, [97] = compare,
 }
 
@@ -110,6 +118,7 @@ local function add_binding(result, variable)
   local binding = {
     name = variable.name, set = variable.set or 0, binding = variable.binding, kind = kind_of(variable, type),
     count = count, type = type.image or type, compared = variable.compared,
+    implicit_level = variable.implicit_level,
   }
   for _, other in ipairs(result.bindings) do
     if other.set == binding.set and other.binding == binding.binding then
@@ -119,6 +128,7 @@ local function add_binding(result, variable)
         other.kind = "combined_image_sampler"
       end
       other.compared = other.compared or binding.compared
+      other.implicit_level = other.implicit_level or binding.implicit_level
       return
     end
   end
@@ -148,7 +158,8 @@ local function add_locations(list, type, location, given)
   return location
 end
 
---- Gives `stage`, `entry`, `capabilities`, `early_tests`, `bindings`, `push` (a type), `inputs` and
+--- Gives `stage`, `entry`, `capabilities`, `group_width`, `early_tests`, `bindings`, `push` (a type),
+--- `inputs` and
 --- `outputs`.
 function interface.read(code)
   local m, position = { ids = {}, variables = {}, capabilities = {} }, 21
@@ -162,6 +173,7 @@ function interface.read(code)
     position = position + 4 * length
   end
   local result = { code = code, stage = m.stage, entry = m.entry, capabilities = m.capabilities,
+    group_width = m.group_width,
     early_tests = m.early_tests, bindings = {}, inputs = { builtins = {} }, outputs = { builtins = {} } }
   for _, variable in ipairs(m.variables) do
     if variable.storage == "input" or variable.storage == "output" then

@@ -1,6 +1,7 @@
 -- Runs jobs of `program:shade` on lavapipe. A case is `{ shader, job, vertex_inputs?, constants? }`, with the
 -- shader as interface.lua reads it.
-local corpus = require "scripts.lib.corpus"
+local cache = require "tests.lavapipe.cache"
+local glslc = require "tests.lavapipe.glslc"
 local system = require "scripts.lib.system"
 local vulkan = require "tests.lavapipe.vulkan"
 
@@ -11,15 +12,15 @@ local DRIVER = "$(ls /usr/share/vulkan/icd.d/lvp_icd*.json | head -n 1)"
 local ENVIRONMENT = "VK_ICD_FILENAMES=" .. DRIVER .. " LP_NUM_THREADS=0 MESA_SHADER_CACHE_DISABLE=true "
   .. "GALLIVM_PERF=no_aos_sampling,no_rho_approx,nopt "
 
-local helper_sources = {
-  corners = { "vert", [[
+local CORNERS = [[
     layout(set = SET, binding = 0) readonly buffer Corners { vec4 values[]; };
     layout(location = 0) out vec4 varyings[LOCATIONS];
     void main() {
       gl_Position = values[gl_VertexIndex * (LOCATIONS + 1)];
       for (int i = 0; i < LOCATIONS; i++) varyings[i] = values[gl_VertexIndex * (LOCATIONS + 1) + 1 + i];
-    }]] },
-  capture = { "geom", [[
+    }]]
+
+local CAPTURE = [[
     layout(points) in;
     layout(points, max_vertices = 1) out;
     in gl_PerVertex { vec4 gl_Position; float gl_PointSize; float gl_ClipDistance[8]; } gl_in[];
@@ -34,17 +35,14 @@ local helper_sources = {
       values[first + LOCATIONS + 1].x = gl_in[0].gl_PointSize;
       values[first + LOCATIONS + 2] = DISTANCES(0);
       values[first + LOCATIONS + 3] = DISTANCES(4);
-    }]] },
-}
+    }]]
 
-local function compile_helpers(folder)
-  local helpers = {}
-  for name, source in pairs(helper_sources) do
-    local path = system.write(("%s/%s.%s"):format(folder, name, source[1]), "#version 450\n" .. source[2])
-    helpers[name] = system.output {
-      "glslc", "-DSET=" .. vulkan.CAPTURE_SET, "-DLOCATIONS=" .. vulkan.LOCATIONS, path, "-o", "-" }
-  end
-  return helpers
+local function compile_helpers()
+  local head =
+    ("#version 450\n#define SET %d\n#define LOCATIONS %d\n"):format(vulkan.CAPTURE_SET, vulkan.LOCATIONS)
+  local helpers = glslc { { stage = "vertex", text = head .. CORNERS },
+    { stage = "geometry", text = head .. CAPTURE } }
+  return { corners = helpers[1].code, capture = helpers[2].code }
 end
 
 local function serialised(value)
@@ -111,7 +109,7 @@ local function run_jobs(jobs, folder)
       local job = jobs[next_job]
       local bytes = results:read(result_size(job)) or ""
       if #bytes == result_size(job) then
-        assert(os.rename(system.write(job.path .. folder:gsub("/", "."), bytes), job.path))
+        cache.store(job.path, bytes, folder)
       else
         job.failure = ("lavapipe ends with status %d: %s"):format(status, errors:sub(1, 300))
       end
@@ -120,33 +118,20 @@ local function run_jobs(jobs, folder)
   end
 end
 
-local function hash(text)
-  local state = #text
-  text = text .. ("\0"):rep(-#text % 8)
-  for position = 1, #text, 8 do
-    state = (state ~ string.unpack("<i8", text, position)) * 0x9e3779b97f4a7c15
-    state = state ~ state >> 29
-  end
-  return ("%016x"):format(state)
-end
-
--- lavapipe takes longer than the rest of a test, so its results are kept, for this driver and this oracle.
-local function cache_folder()
-  local versions =
-    system.output(([[cat tests/lavapipe/*.[ch]; stat -L -c '%%s %%Y' $(grep -o '/[^"]*\.so' %s)]])
-    :format(DRIVER))
-  return system.make_folder(("%s/lavapipe/%s"):format(corpus.cache, hash(versions .. ENVIRONMENT)))
+local function version()
+  local command = [[cat tests/lavapipe/*.[ch]; stat -L -c '%%s %%Y' $(grep -o '/[^"]*\.so' %s)]]
+  return system.output(command:format(DRIVER)) .. ENVIRONMENT
 end
 
 --- Gives each case `expected`, which is like the result of `program:shade`, with the final bytes of each
 --- of its `buffers` in `memory`; or else `failure`. The jobs' own buffers do not change.
 function oracle.run(cases)
   local folder <close> = system.temporary_folder()
-  local helpers, cache, jobs, new_jobs = compile_helpers(folder.path), cache_folder(), {}, {}
+  local helpers, path_of, jobs, new_jobs = compile_helpers(), cache.open(version()), {}, {}
   for i, case in ipairs(cases) do
     local job = vulkan.job(case, helpers)
     job.text = serialised(job.fields)
-    jobs[i], job.path = job, cache .. "/" .. hash(job.text)
+    jobs[i], job.path = job, path_of(job.text)
     if not system.exists(job.path) then new_jobs[#new_jobs + 1] = job end
   end
   run_jobs(new_jobs, folder.path)

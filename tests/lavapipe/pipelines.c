@@ -170,7 +170,7 @@ static void begin_rendering(oracle *o, VkRect2D area, targets *t) {
 static void draw(oracle *o, pipeline *p) {
   bool rasterises = number(o, "width");
   VkRect2D area = {{0, 0}, {rasterises ? number(o, "width") : 1, rasterises ? number(o, "height") : 1}};
-  VkViewport viewport = {0, 0, (float)area.extent.width, (float)area.extent.height, 0, 1};
+  VkViewport viewport = {0, 0, real(o, "viewport_width"), real(o, "viewport_height"), 0, 1};
   vertex_input input;
   targets t;
   bind_attributes(o, &input);

@@ -13,6 +13,7 @@ local Maker = {}
 Maker.__index = Maker
 
 --- `nudge` scales every float a little differently, to show how much a shader magnifies rounding errors.
+--- A maker may be given a `texel_range`, a `most_integer`, and one `uniform_integer` for uniform buffers.
 function seeded.maker(seed, nudge)
   return setmetatable({ random = Random.new(seed), noise = Random.new(~seed), nudge = nudge or 0 }, Maker)
 end
@@ -29,7 +30,9 @@ local function half(value)
 end
 
 function Maker:scalar(type, real)
-  if type.kind ~= "float" then return string.pack("<i" .. type.bits // 8, self.random:between(1, 2)) end
+  if type.kind ~= "float" then
+    return string.pack("<I" .. type.bits // 8, self.count or self.random:between(1, self.most_integer or 2))
+  end
   real = real or self:real(0.2, 1)
   return type.bits == 16 and half(real) or string.pack(type.bits == 32 and "<f" or "<d", real)
 end
@@ -41,7 +44,7 @@ function Maker:fill(pieces, type, offset, member, depth)
       self:fill(pieces, inner.type, offset + inner.offset, inner, depth)
     end
   elseif type.kind == "array" or type.kind == "vector" then
-    for i = 0, (type.count or self.elements or RUNTIME_ELEMENTS) - 1 do
+    for i = 0, (type.count or RUNTIME_ELEMENTS) - 1 do
       self:fill(pieces, type.element, offset + i * (type.stride or type.element.bits // 8), member, depth)
     end
   elseif type.kind == "matrix" then
@@ -108,7 +111,9 @@ end
 function Maker:resource(binding, given)
   if given.data then return given end
   if binding.type.kind == "struct" then
+    self.count = binding.kind == "uniform_buffer" and self.uniform_integer or nil
     local block = self:block(binding.type)
+    self.count = nil
     return { data = binding.kind == "storage_buffer" and type(block) == "string" and wk.buffer(block)
       or block }
   end

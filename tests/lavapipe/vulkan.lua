@@ -1,4 +1,5 @@
 -- Turns a job of `program:shade` into one of the oracle program, with Vulkan's numbers.
+require "wavekiln" -- which brings its inner modules
 local descriptors = require "wavekiln.shade_descriptors"
 
 local vulkan = {}
@@ -142,6 +143,7 @@ end
 function stages.vertex(self, case, job, helpers)
   local fields = self.fields
   fields.vertices, fields.instances = job.vertices, job.instances or 1
+  fields.viewport_width, fields.viewport_height = 1, 1
   fields.first_vertex, fields.first_instance = job.first_vertex, job.first_instance
   for i, input in ipairs(case.vertex_inputs) do
     local given = job.vertex_buffers[input.buffer]
@@ -156,12 +158,17 @@ function stages.vertex(self, case, job, helpers)
   table.insert(self.returned, { key = "vertices", size = #captured })
 end
 
+-- The viewport is this many times the target, or clipping would cut the triangle in two, and quads with it.
+local ROOM = 4
+
 -- A vertex shader passes on the corners, whose varyings must be strings of 16 bytes.
 function stages.fragment(self, case, job, helpers)
   local fields, corners = self.fields, ""
   fields.vertices, fields.instances, fields.width, fields.height = 3, 1, job.width, job.height
+  fields.viewport_width, fields.viewport_height = ROOM * job.width, ROOM * job.height
   for i, position in ipairs(job.corners) do
-    corners = corners .. string.pack("<ffff", table.unpack(position))
+    local x, y, z, w = table.unpack(position)
+    corners = corners .. string.pack("<ffff", (x + w) / ROOM - w, (y + w) / ROOM - w, z, w)
     for location = 0, vulkan.LOCATIONS - 1 do
       corners = corners .. (job.varyings[location] and job.varyings[location][i] or ("\0"):rep(16))
     end

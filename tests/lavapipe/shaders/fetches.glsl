@@ -10,6 +10,13 @@ layout(set = 0, binding = 7) uniform sampler2DMSArray sample_planes;
 layout(set = 0, binding = 8) uniform samplerBuffer texels;
 layout(set = 0, binding = 9) uniform texture2D formats[7];
 
+// lavapipe takes the level of a query from the first lane.
+#ifdef ORACLE
+#define SIZE(image, level) (level == 0 ? textureSize(image, 0) : textureSize(image, 1))
+#else
+#define SIZE textureSize
+#endif
+
 void test() {
   int level = i.w & 1;
   ivec3 at = i.xyz & ivec3(3, 3, 1);
@@ -25,10 +32,10 @@ void test() {
   // lavapipe's sRGB curve is a polynomial.
   NEAR(texelFetch(formats[0], at.xy, 0), 0, exp2(-9.0));
   [[unroll]] for (int k = 1; k < 7; k++) NEAR(texelFetch(formats[k], at.xy, 0), 2, 0.0);
-  EXACT(ivec4(textureSize(line, level), textureSize(view, level), textureSize(texels)));
-  EXACT(ivec4(textureSize(volume, level), textureQueryLevels(view)));
+  EXACT(ivec4(SIZE(line, level), SIZE(view, level), textureSize(texels)));
+  EXACT(ivec4(SIZE(volume, level), textureQueryLevels(view)));
   EXACT(ivec4(textureSize(planes, 2), textureQueryLevels(cubes)));
-  EXACT(ivec4(textureSize(cubes, level), textureSamples(samples)));
+  EXACT(ivec4(SIZE(cubes, level), textureSamples(samples)));
   EXACT(ivec4(textureSize(lines, 1), textureSize(samples)));
   EXACT(ivec4(textureSize(sample_planes), 0));
 }

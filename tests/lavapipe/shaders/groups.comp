@@ -1,7 +1,7 @@
 // Shared memory, barriers and the built-ins of a compute shader, over several waves.
 #version 460
 #extension GL_KHR_shader_subgroup_basic : require
-layout(local_size_x = 6, local_size_y_id = 3, local_size_z = 4) in;
+layout(local_size_x = 8, local_size_y_id = 3, local_size_z = 3) in;
 const uint SIZE = gl_WorkGroupSize.x * gl_WorkGroupSize.y * gl_WorkGroupSize.z;
 
 struct Entry { vec3 place; uint number; bool odd; mat2 m; };

@@ -2,6 +2,13 @@
 // which take their turn while the others wait. What spans the whole subgroup is checked by other means.
 layout(set = 0, binding = 0) buffer Totals { uint sum, lanes, most; } totals;
 
+// lavapipe has no clusters.
+#ifdef ORACLE
+uint pair_sum(uint x, uint distance) { return x + subgroupShuffleXor(x, distance); }
+#define subgroupClusteredAdd(x, size) (size == 2 ? pair_sum(x, 1) : pair_sum(pair_sum(x, 1), 2))
+#define subgroupClusteredMax(x, size) max(x, subgroupShuffleXor(x, 1))
+#endif
+
 void in_team() {
   uint lane = gl_SubgroupInvocationID, first = lane & ~3u;
   EXACT(uvec4(subgroupAdd(u.x), subgroupMul(u.y), subgroupMin(u.z), subgroupMax(i.w)));
@@ -29,12 +36,7 @@ void test() {
               (lane & 3) > 1 ? 0 : down));
   EXACT(uvec4(subgroupQuadBroadcast(u.x, 2), subgroupQuadSwapHorizontal(u.y), subgroupQuadSwapVertical(u.z),
               subgroupQuadSwapDiagonal(u.w)));
-#ifdef ORACLE // which has no clusters
-  uint pair = u.x + subgroupShuffleXor(u.x, 1);
-  EXACT(uvec4(pair, pair + subgroupShuffleXor(pair, 2), max(u.y, subgroupShuffleXor(u.y, 1)), 0));
-#else
   EXACT(uvec4(subgroupClusteredAdd(u.x, 2), subgroupClusteredAdd(u.x, 4), subgroupClusteredMax(u.y, 2), 0));
-#endif
 
   uvec4 present = subgroupBallot(true);
   uint count = subgroupBallotBitCount(present), before = 0, mirror = subgroupBallotFindMSB(present) - lane;
