@@ -135,3 +135,72 @@ describe("the simulator's shortcuts", function()
     end)
   end
 end)
+
+-- An address with a level, even level 0, sends an image instruction the general way.
+describe("the simulator's shortcuts for images", function()
+  local KERNEL = [[
+    define amdgpu_kernel void @%s(ptr addrspace(1) %%data, ptr addrspace(4) %%image,
+      ptr addrspace(4) %%sampler,
+                                  i32 %%level) {
+      %%item = call i32 @llvm.amdgcn.workitem.id.x()
+      %%slot = getelementptr <4 x float>, ptr addrspace(1) %%data, i32 %%item
+      %%at = load <2 x float>, ptr addrspace(1) %%slot
+      %%x = extractelement <2 x float> %%at, i32 0 %%y = extractelement <2 x float> %%at, i32 1
+      %%column = fptosi float %%x to i32 %%row = fptosi float %%y to i32 %%lod = bitcast i32 %%level to float
+      %%t = load <8 x i32>, ptr addrspace(4) %%image %%s = load <4 x i32>, ptr addrspace(4) %%sampler
+      %%texel = call <4 x float> @llvm.amdgcn.image.%s, i32 0, i32 0)
+      store <4 x float> %%texel, ptr addrspace(1) %%slot
+      ret void
+    }]]
+  local SAMPLER = "<8 x i32> %t, <4 x i32> %s, i1 0"
+  local source = KERNEL:format("sample", "sample.lz.2d(i32 15, float %x, float %y, " .. SAMPLER)
+    .. KERNEL:format("sample_level", "sample.l.2d(i32 15, float %x, float %y, float %lod, " .. SAMPLER)
+    .. KERNEL:format("load", "load.2d(i32 15, i32 %column, i32 %row, <8 x i32> %t")
+    .. KERNEL:format("load_level", "load.mip.2d(i32 15, i32 %column, i32 %row, i32 %level, <8 x i32> %t")
+
+  local function floats(count, value)
+    local packed = {}
+    for i = 1, count do packed[i] = string.pack("f", value(i)) end
+    return table.concat(packed)
+  end
+
+  -- The first waves stay well inside the image, and the others go past its edges.
+  local function coordinates(scale)
+    return floats(4 * ITEMS, function(i)
+      local texels = i <= 2 * ITEMS and math.random(512, 7 * 1024) or math.random(-3 * 1024, 11 * 1024)
+      return (i % 3 == 0 and texels // 256 * 256 - 2 or texels) / 1024 * scale
+    end)
+  end
+
+  local function agree(program, kernel, image, sampler)
+    local results, input = {}, coordinates(sampler.normalized and 1 / 8 or 1)
+    for i, name in ipairs { kernel, kernel .. "_level" } do
+      local data = wk.buffer(input)
+      assert(program:run(name,
+        { grid = { ITEMS }, group = { ITEMS }, args = { data, image, wk.sampler(sampler), 0 } }))
+      results[i] = data:bytes()
+    end
+    for item = 0, results[1] == results[2] and -1 or ITEMS - 1 do
+      assert.are.equal(words_at(results[2], item), words_at(results[1], item), words_at(input, item))
+    end
+  end
+
+  for _, chip in ipairs { "gfx900", "gfx1100" } do
+    it("agree with its general way on " .. chip, function()
+      local program = assert(wk.compile(assert(wk.parse(source, "images.ll")), { chip = chip }))
+      math.randomseed(1)
+      for _, channels in ipairs { "r", "rg", "rgba" } do
+        local image = wk.image { width = 8, height = 8, channels = channels,
+          bytes = floats(64 * #channels, function(i) return i == 9 and math.huge or math.random() - 0.5 end) }
+        agree(program, "load", image, {})
+        for _, addressing in ipairs { "clamp_to_edge", "clamp", "repeat" } do
+          for bits = 0, 3 do
+            agree(program, "sample", image,
+              { addressing = addressing, filter = bits % 2 == 1 and "linear" or "nearest",
+                normalized = bits > 1 })
+          end
+        end
+      end
+    end)
+  end
+end)
