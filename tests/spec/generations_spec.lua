@@ -156,3 +156,124 @@ describe("a target id", function()
     assert.error_matches(function() compile(EMPTY, { chip = "gfx900:xnack" }) end, "each with '%+' or '%-'")
   end)
 end)
+
+describe("global wave sync", function()
+  -- The first wave waits at a semaphore for what the second one stores, and then both meet at a barrier.
+  local SOURCE = [[
+    define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %resource) {
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      %second = icmp uge i32 %id, 64
+      br i1 %second, label %give, label %take
+    take:
+      call void @llvm.amdgcn.ds.gws.init(i32 1, i32 2)
+      call void @llvm.amdgcn.ds.gws.sema.p(i32 %resource)
+      fence acquire
+      %x = load volatile i32, ptr addrspace(1) %out
+      %y = add i32 %x, 1
+      store volatile i32 %y, ptr addrspace(1) %out
+      br label %meet
+    give:
+      store volatile i32 41, ptr addrspace(1) %out
+      fence release
+      call void @llvm.amdgcn.ds.gws.sema.v(i32 %resource)
+      br label %meet
+    meet:
+      fence release
+      call void @llvm.amdgcn.ds.gws.barrier(i32 1, i32 2)
+      fence acquire
+      %seen = load volatile i32, ptr addrspace(1) %out
+      %at = getelementptr i32, ptr addrspace(1) %out, i32 1
+      atomicrmw add ptr addrspace(1) %at, i32 %seen monotonic
+      ret void
+    }]]
+
+  for _, chip in ipairs { "gfx600", "gfx803", "gfx900", "gfx90a", "gfx1100" } do
+    it("holds one wave for another on " .. chip, function()
+      local program = assert(wk.compile(assert(wk.parse(SOURCE)), { chip = chip, wave = 64, verify = true }))
+      local out = wk.buffer(8)
+      assert(program:run("k", { grid = { 128 }, group = { 128 }, args = { out, 5 } }))
+      assert.equal(string.pack("<I4I4", 42, 128 * 42), out:bytes())
+      assert.equal(chip < "gfx9" and #chip == 6, program:asm():find("HW_REG_TRAPSTS") ~= nil)
+    end)
+  end
+end)
+
+local AS_FLOATS = "%x = bitcast i32 %a to float %y = bitcast i32 %b to float\n"
+
+describe("a scaled conversion", function()
+  local function converts(name, type, arguments, given, ...)
+    local wanted = { ... }
+    runs(name, "gfx950", { type = type, given = function() return table.unpack(given) end,
+      code = AS_FLOATS .. ([[%%halves = bitcast i32 %%a to <2 x half> %%old = bitcast i32 %%c to <2 x i16>
+        %%older = bitcast i32 %%c to <2 x half> %%r = call %s @llvm.amdgcn.cvt.%s(%s)]])
+        :format(type, name, arguments),
+      wanted = function() return table.unpack(wanted) end })
+  end
+  local OLD = 0x11223344
+
+  converts("scalef32.f32.fp8", "float", "i32 %a, float 4.0, i32 1", { 0xc43c }, float(-12))
+  converts("scalef32.pk.f16.bf8", "<2 x half>", "i32 %a, float 2.0, i1 1", { 0xc23e0000 },
+    half(-6) << 16 | half(3))
+  converts("scalef32.pk.f32.fp4", "<2 x float>", "i32 %a, float 0.5, i32 2", { 0xf30000 },
+    float(0.75), float(-3))
+  converts("scalef32.f16.fp8", "<2 x half>", "<2 x half> %older, i32 %a, float 2.0, i32 1, i1 1",
+    { 0xc43c, 0, OLD }, half(-6) << 16 | 0x3344)
+  converts("scalef32.pk.fp8.f32", "<2 x i16>", "<2 x i16> %old, float %x, float %y, float 2.0, i1 1",
+    { float(3), float(-6), OLD }, 0xc43c3344)
+  converts("scalef32.pk.bf8.f16", "<2 x i16>", "<2 x i16> %old, <2 x half> %halves, float 2.0, i1 0",
+    { half(-6) << 16 | half(3), 0, OLD }, 0x1122c23e)
+  converts("scalef32.pk.fp4.f32", "i32", "i32 %c, float %x, float %y, float 2.0, i32 2",
+    { float(5), float(-100), OLD }, 0x11f43344)
+  converts("scalef32.pk.fp4.f16", "i32", "i32 %c, <2 x half> %halves, float 1.0, i32 1",
+    { half(-1) << 16 | half(3), 0, OLD }, 0x1122a544)
+  converts("scalef32.sr.fp8.f32", "i32", "i32 %c, float %x, i32 %b, float 2.0, i32 3",
+    { float(3.01), -1, OLD }, 0x3d223344)
+  converts("sr.f16.f32", "<2 x half>", "<2 x half> %older, float %x, i32 %b, i1 1",
+    { float(1.0009), 0, OLD }, half(1) << 16 | 0x3344)
+
+  runs("packs 32 values into six dwords, and back", "gfx950", { type = "<4 x float>",
+    code = AS_FLOATS .. [[
+      %evens = insertelement <16 x float> splat (float 1.0), float %x, i32 15
+      %odds = insertelement <16 x float> splat (float -2.0), float %y, i32 2
+      %six = call <6 x i32> @llvm.amdgcn.cvt.scalef32.2xpk16.fp6.f32(<16 x float> %evens, <16 x float> %odds,
+        float 2.0)
+      %wide = call <32 x half> @llvm.amdgcn.cvt.scalef32.pk32.f16.fp6(<6 x i32> %six, float 4.0)
+      %again = call <6 x i32> @llvm.amdgcn.cvt.scalef32.pk32.bf6.f16(<32 x half> %wide, float 1.0)
+      %all = call <32 x float> @llvm.amdgcn.cvt.scalef32.pk32.f32.bf6(<6 x i32> %again, float 1.0)
+      %r = shufflevector <32 x float> %all, <32 x float> poison, <4 x i32> <i32 0, i32 1, i32 5, i32 30>]],
+    given = function(lane) return float(lane % 8), float(-3) end,
+    wanted = function(lane) return float(2), float(-4), float(-6), float(2 * (lane % 8)) end })
+end)
+
+describe("a swap of rows", function()
+  for _, width in ipairs { 16, 32 } do
+    runs("of " .. width .. " lanes rewrites both registers", "gfx950", { type = "<4 x i32>",
+      code = ([[
+        %both = call { i32, i32 } @llvm.amdgcn.permlane$.swap(i32 %a, i32 %b, i1 0, i1 0)
+        %first = extractvalue { i32, i32 } %both, 0 %second = extractvalue { i32, i32 } %both, 1
+        %p = insertelement <4 x i32> %abcd, i32 %first, i32 2
+        %r = insertelement <4 x i32> %p, i32 %second, i32 3]]):gsub("%$", width),
+      wanted = function(lane)
+        if lane & width == 0 then return 100 + lane, 7 * lane, 100 + lane, 100 + lane + width end
+        return 100 + lane, 7 * lane, 7 * (lane ~ width), 7 * lane
+      end })
+  end
+end)
+
+describe("the GDS", function()
+  runs("takes loads, stores and atomics, apart from the LDS", "gfx700 gfx803 gfx900 gfx1030", {
+    ours_only = true, -- llc selects no loads there
+    prelude = "@gds = addrspace(2) global [64 x i64] poison @lds = addrspace(3) global [64 x i64] poison",
+    code = [[
+      %g = getelementptr i64, ptr addrspace(2) @gds, i32 %lane
+      %l = getelementptr i64, ptr addrspace(3) @lds, i32 %lane
+      store volatile i32 %a, ptr addrspace(2) %g
+      store volatile i32 1, ptr addrspace(3) %l
+      %old = atomicrmw add ptr addrspace(2) %g, i32 %b seq_cst
+      %sum = add i32 %old, %b
+      %twice = shl i32 %sum, 1
+      cmpxchg ptr addrspace(2) %g, i32 %sum, i32 %twice acquire monotonic
+      %r = load volatile i32, ptr addrspace(2) %g]],
+    wanted = function(lane) return 2 * (100 + 8 * lane) end })
+
+end)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "sim/gcn/machine.h"
+#include "sim/gcn/scaled.h"
 
 /* More than any image sample or matrix instruction names. */
 enum { MOST_REGISTERS = 160 };
@@ -111,8 +112,8 @@ bool machine_bind(machine *m, step *s) {
   timing_classify(m, s);
   switch (s->unit) {
   case UNIT_VECTOR:
-    return bind_matrix(m, s) || bind_alu(m, s) || bind_lane_exchange(s) || bind_control(s) ||
-           bind_graphics(s);
+    return bind_matrix(m, s) || bind_scaled_conversion(s) || bind_alu(m, s) || bind_lane_exchange(s) ||
+           bind_control(s) || bind_graphics(s);
   case UNIT_SCALAR: return bind_alu(m, s) || bind_control(s);
   case UNIT_SCALAR_MEMORY: return bind_scalar_memory(s);
   case UNIT_LDS: return bind_global_share(s) || bind_vector_memory(m, s) || bind_lane_exchange(s);
