@@ -43,11 +43,16 @@ wk_add_helper(wavekiln-llvm engine.c ${llvm_libraries})
 
 # Loading libLLVM takes longer than compiling a kernel. The parts that read IR are small enough to link in.
 execute_process(COMMAND ${WK_LLVM_CONFIG} --link-static --libfiles irreader target
-  OUTPUT_VARIABLE reader_libraries RESULT_VARIABLE lacks_static_llvm OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-if(NOT lacks_static_llvm AND NOT WK_LLVM_STATIC)
+  OUTPUT_VARIABLE reader_libraries RESULT_VARIABLE lacks_static_llvm
+  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libstdc++.a
+  OUTPUT_VARIABLE static_cxx_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT lacks_static_llvm AND IS_ABSOLUTE "${static_cxx_library}" AND NOT WK_LLVM_STATIC)
   separate_arguments(reader_libraries UNIX_COMMAND "${reader_libraries}")
-  wk_add_helper(wavekiln-llvm-reader no_engine.c ${reader_libraries} -l:libstdc++.a -l:libz.so.1 -l:libzstd.so.1)
-  target_link_options(wavekiln-llvm-reader PRIVATE -static-libgcc LINKER:--gc-sections LINKER:-z,pack-relative-relocs LINKER:--as-needed)
+  wk_add_helper(wavekiln-llvm-reader no_engine.c
+    ${reader_libraries} ${static_cxx_library} -l:libz.so.1 -l:libzstd.so.1)
+  target_link_options(wavekiln-llvm-reader PRIVATE
+    -static-libgcc LINKER:--gc-sections LINKER:-z,pack-relative-relocs LINKER:--as-needed)
   add_dependencies(wavekiln-llvm wavekiln-llvm-reader)
 endif()
 

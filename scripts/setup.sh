@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Sourced by the scripts here and by .ci/run, from the project's root.
 
-build_packages=(gcc libc6-dev make cmake pkg-config lua5.4 liblua5.4-dev lua-argparse lua-dkjson libelf-dev
-  libmsgpack-dev llvm-22-dev spirv-headers)
-test_packages=(lua-busted parallel clang-22 clang-14 lld-22 g++ glslc glslang-tools spirv-tools libclc-22
+build_packages=(gcc g++ libc6-dev make cmake pkg-config lua5.4 liblua5.4-dev lua-argparse lua-dkjson
+  libelf-dev libmsgpack-dev llvm-22-dev spirv-headers)
+test_packages=(lua-busted parallel clang-22 clang-14 lld-22 glslc glslang-tools spirv-tools libclc-22
   libvulkan-dev mesa-vulkan-drivers netpbm)
 packaging_packages=(ccache git dpkg-dev file luarocks glslc)
 lint_packages=(clang-format-22 clang-tidy-22 lua-check)
