@@ -67,7 +67,11 @@ describe("the GDS", function()
   end
   gives("starts at zero and lasts through the launch", "gfx700 gfx900", adding_at(8), { 0, 64, 128, 192 })
   it("serves only the first lane on gfx11", function()
-    assert.are.same({ 0, 1, 2, 3 }, run("gfx1100", "native", adding_at(8))) -- LLVM 22 crashes on this
+    local data = wk.buffer(512)
+    local body = "s_mov_b32 m0, 64; v_mov_b32 v6, 1; ds_add_u32 v3, v6 gds; ds_load_b32 v2, v3 gds; \z
+      s_waitcnt lgkmcnt(0)"
+    assert(assembly.kernels({ body }, "gfx1100"):run("k1", { grid = { 32 }, args = { data } }))
+    assert.are.same({ 1, 0 }, { lanes.dword(data:bytes(), 0), lanes.dword(data:bytes(), 4) })
   end)
   gives("ends where m0 says", "gfx900", adding_at(64), "past the 64 bytes of the GDS")
   gives("counts lanes", "gfx1030", "%r = call i32 @llvm.amdgcn.ds.append(ptr addrspace(2) null, i1 0)",
@@ -140,6 +144,32 @@ describe("the simulator", function()
     assert.are.same({ 10 + 2, 20 + 2, 30 + 4, 40 + 6 }, computes("gfx900", "v_mov_b32 v12, 0x04030201; \z
       v_mov_b32 v13, 0x070605; v_mov_b32 v14, 0x03000002; v_mqsad_u32_u8 v[8:11], v[12:13], v14, v[2:5]; \z
       v_mov_b32 v2, v8; v_mov_b32 v3, v9; v_mov_b32 v4, v10; v_mov_b32 v5, v11", { 10, 20, 30, 40 }))
+  end)
+
+  it("swaps rows between two registers", function()
+    local data = wk.buffer(1024)
+    local body = "v_mov_b32 v2, v0; v_add_u32 v3, 100, v0; v_mov_b32 v4, v2; v_mov_b32 v5, v3; s_nop 1; \z
+      v_permlane16_swap_b32 v2, v3; v_permlane32_swap_b32 v4, v5"
+    assert(assembly.kernels({ body }, "gfx950"):run("k1", { grid = { 64 }, args = { data } }))
+    local function lane(number)
+      return { table.unpack({ ("I4I4I4I4"):unpack(data:bytes(), 16 * number + 1) }, 1, 4) } end
+    assert.are.same({ { 1, 17, 1, 33 }, { 133, 149, 117, 149 } }, { lane(1), lane(49) })
+  end)
+
+  it("lets a kernel store to a variable whose address it has just loaded", function()
+    local module = assert(wk.parse([[@count = addrspace(1) global i32 5
+      define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+        store volatile i32 6, ptr addrspace(1) @count
+        %now = load volatile i32, ptr addrspace(1) @count
+        store i32 %now, ptr addrspace(1) %out
+        ret void
+      }]], "test.ll"))
+    for _, output in ipairs { "loadable", "relocatable" } do
+      local out = wk.buffer(16)
+      local program = assert(wk.compile(module, { chip = "gfx900", engine = "llvm", output = output }))
+      assert(program:run("k", { grid = { 1 }, args = { out } }))
+      assert.are.equal(6, four_dwords(out)[1])
+    end
   end)
 
   it("tells the barrier's state", function()

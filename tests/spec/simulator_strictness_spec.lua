@@ -240,8 +240,9 @@ describe("a callee with a recorded convention", function()
       ret void
     }]]
 
-  local function run_with(statements)
-    local listing = assert(wk.compile(assert(wk.parse(source)), { chip = "gfx1100" })):asm()
+  local function run_with(statements, chip, text)
+    local listing = assert(wk.compile(assert(wk.parse(text or source)),
+      { chip = chip or "gfx1100" })):asm()
     local changed = listing:gsub("%.size callee,[^\n]*", ".size callee, .-callee")
       :gsub("s_setpc_b64", statements .. "\n%0", 1):gsub("%.fill[^\n]*", ".p2align 8", 1)
     return assert(wk.assemble(changed)):run("k", { grid = { 3 }, args = { wk.buffer(4) } })
@@ -252,5 +253,13 @@ describe("a callee with a recorded convention", function()
     refused("'callee' has changed s32, which it must preserve", run_with "s_mov_b32 s32, 64")
     refused("'callee' returns with another exec mask", run_with "s_mov_b32 exec_lo, 1")
     refused("changed v0 in lane 1, which was inactive", run_with "v_writelane_b32 v0, 9, 1")
+  end)
+
+  it("must keep the inactive lanes of AGPRs", function()
+    local text = source:gsub("%%some =",
+      [[call void asm sideeffect "v_accvgpr_write_b32 a0, 1", "~{a0}"() %0]])
+    assert(run_with("v_accvgpr_write_b32 a0, 2", "gfx90a", text))
+    refused("changed a0 in lane 1, which was inactive",
+      run_with("s_not_b64 exec, exec\nv_accvgpr_write_b32 a0, 2\ns_not_b64 exec, exec", "gfx90a", text))
   end)
 end)

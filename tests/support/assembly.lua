@@ -58,7 +58,7 @@ function assembly.kernels(bodies, chip, wave)
     wait_scalar = split_counters and "s_wait_kmcnt 0" or "s_waitcnt lgkmcnt(0)",
     wait_load = split_counters and "s_wait_loadcnt 0" or "s_waitcnt vmcnt(0)",
     directives = both_sizes and ".amdhsa_wavefront_size32 " .. (wave == 64 and 0 or 1)
-      or (chip == "gfx90a" or chip == "gfx942") and ".amdhsa_accum_offset 16" or "",
+      or (chip == "gfx90a" or chip == "gfx942" or chip == "gfx950") and ".amdhsa_accum_offset 16" or "",
   }
   local code, notes = {}, {}
   for i, body in ipairs(bodies) do

@@ -1,5 +1,5 @@
 /* Holds a callee to its convention, where the object records one: from the call to the jump back, it must
- * keep the preserved registers, and the inactive lanes of every VGPR. */
+ * keep the preserved registers, and the inactive lanes of every VGPR and AGPR. */
 #include "sim/gcn/machine.h"
 
 /* Deeper calls go unchecked, so that endless recursion does not take endless memory. */
@@ -12,7 +12,7 @@ struct call_frame {
   uint64_t return_address, exec;
   unsigned unchecked; /* deeper calls, still open, that return to the same address */
   uint32_t scalar[REG_VGPR0], scalar_poison[REG_VGPR0];
-  vector_register *vector;
+  vector_register *vector; /* the VGPRs and then the AGPRs */
 };
 
 static const object_function *function_at(const machine *m, uint64_t address) {
@@ -30,7 +30,7 @@ static call_frame *new_frame(machine *m) {
     return frame;
   }
   frame = arena_array(m->arena, call_frame, 1);
-  frame->vector = arena_array(m->arena, vector_register, m->vgprs);
+  frame->vector = arena_array(m->arena, vector_register, m->vgprs + m->agprs);
   return frame;
 }
 
@@ -51,6 +51,7 @@ void wave_enter_call(machine *m, wave *w, uint64_t target, uint64_t return_addre
   memcpy(frame->scalar, w->scalar, sizeof w->scalar);
   memcpy(frame->scalar_poison, w->scalar_poison, sizeof w->scalar_poison);
   memcpy(frame->vector, w->vector, m->vgprs * sizeof *w->vector);
+  if (m->agprs) memcpy(frame->vector + m->vgprs, wave_vector(w, REG_AGPR0), m->agprs * sizeof *w->vector);
   w->calls = frame;
 }
 
@@ -67,15 +68,16 @@ static void check_return(const machine *m, const wave *w, const call_frame *fram
     if (!is_kept(frame->scalar[reg], frame->scalar_poison[reg], w->scalar[reg], w->scalar_poison[reg]))
       machine_fault(m, "'%s' has changed %s, which it must preserve", callee->name,
                     machine_register_name(m, reg));
-  for (unsigned i = 0; i < m->vgprs; i++) {
-    const vector_register *old = &frame->vector[i], *now = &w->vector[i];
+  for (unsigned i = 0; i < m->vgprs + m->agprs; i++) {
+    unsigned reg = i < m->vgprs ? REG_VGPR0 + i : REG_AGPR0 + i - m->vgprs;
+    const vector_register *old = &frame->vector[i], *now = wave_vector(w, reg);
     if (old->poisoned == now->poisoned && !memcmp(old->value, now->value, sizeof old->value)) continue;
-    bool whole = regset_has(preserved, REG_VGPR0 + i);
+    bool whole = regset_has(preserved, reg);
     each_lane(lane, whole ? w->lanes : w->lanes & ~frame->exec) {
       if (is_kept(old->value[lane], lane_poison(old, lane), now->value[lane], lane_poison(now, lane)))
         continue;
       machine_fault(m, "'%s' has changed %s in lane %u, which %s", callee->name,
-                    machine_register_name(m, REG_VGPR0 + i), (unsigned)lane,
+                    machine_register_name(m, reg), (unsigned)lane,
                     whole ? "it must preserve" : "was inactive");
     }
   }

@@ -154,9 +154,11 @@ static void load_code(machine *m) {
                                    {"SCRATCH_RSRC_DWORD1", scratch.at[1]}};
   m->image = object_map(o, sim_reserve(&d->memory, d->memory.spacing, 0), imports, COUNT_OF(imports));
   m->steps = arena_new(m->arena, step *, m->image.size / 4 + 1);
+  uint64_t used = 0;
   for (uint32_t i = 0; i < o->sections.count; i++) {
     const object_section *section = &o->sections.at[i];
     uint64_t address = m->image.section_addresses[i];
+    used = MAX(used, address - m->image.base + section->size);
     sim_add_region(&d->memory, (sim_region){.name = section->name,
                                             .base = address,
                                             .size = section->size,
@@ -164,12 +166,11 @@ static void load_code(machine *m) {
                                             .ready = section->size,
                                             .writable = section->kind >= OBJECT_DATA});
   }
-  /* The global offset table lies behind the sections. */
-  sim_add_region(&d->memory, (sim_region){.name = "the loaded program",
-                                          .base = m->image.base,
-                                          .size = m->image.size,
-                                          .bytes = m->image.bytes,
-                                          .ready = m->image.size});
+  sim_add_region(&d->memory, (sim_region){.name = "the global offset table",
+                                          .base = m->image.base + used,
+                                          .size = m->image.size - used,
+                                          .bytes = m->image.bytes + used,
+                                          .ready = m->image.size - used});
 }
 
 static machine *make_machine(dispatch *d) {
