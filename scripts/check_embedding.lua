@@ -1,8 +1,9 @@
 -- Uses the library as a long-lived host does, with tests/hardening/checks.c. docs/c-api.md has the figures.
 local argparse = require "argparse"
 local system = require "scripts.lib.system"
+local wk = require "wavekiln"
 
-local CHECKS = { "flips", "threads", "memory", "allocations" }
+local CHECKS = { "flips", "threads", "memory", "allocations", "parsers" }
 
 local parser = argparse("scripts/check_embedding.lua", "Checks that Wavekiln is safe to embed.")
 parser:argument("checks", "Which; by default all."):args("*"):choices(CHECKS)
@@ -60,6 +61,35 @@ function checks.allocations()
   check("few registers", build, "allocations", "chip=gfx900\nmax_vgprs=32", bitcode, spirv)
   check("cypress", build, "allocations", "chip=cypress", "examples/mandelbrot.ll")
   check("the llvm engine", build, "allocations", "chip=gfx900\nengine=llvm", "examples/saxpy.ll")
+end
+
+-- The fuzz targets, without libFuzzer: a sample for each, with a few bytes changed at random.
+function checks.parsers()
+  local module = assert(wk.read(bitcode))
+  local ir = system.write(folder.path .. "/kernel.ir", assert(module:ir()))
+  system.output { build .. "/tests/checks", "flatten", folder.path, ir }
+  local samples = {
+    { "ir", system.read(ir) },
+    { "assembly", assert(assert(wk.load(system.read(object))):asm()) },
+    { "elf", system.read(object) },
+    { "simulator", system.read(object) },
+    { "reply", system.read(folder.path .. "/flat-0") },
+    { "signature", "float (<4 x i8>, { i64, [2 x half] } inreg)\nvgpr_args=v[0:7]\npreserved=v21 s[34:47]" },
+    { "spirv", system.read(spirv) },
+  }
+  math.randomseed(1)
+  for _, sample in ipairs(samples) do
+    local paths = {}
+    for i = 1, given.quick and 40 or 1000 do
+      local bytes = sample[2]
+      for _ = 1, i % 3 + 1 do
+        local to, from = math.random(#bytes), math.random(#bytes)
+        bytes = bytes:sub(1, to - 1) .. bytes:sub(from, from) .. bytes:sub(to + 1)
+      end
+      paths[i] = system.write(("%s/%d"):format(folder.path, i), bytes)
+    end
+    check(sample[1], build, "replay", sample[1], paths)
+  end
 end
 
 if not given.quick then system.output { "cmake", "--build", build, "--target", "checks" } end

@@ -13,6 +13,7 @@
 
 #include "api/api.h"
 #include "exercise.h"
+#include "heap.h"
 #include "support/clock.h"
 
 enum { THREADS = 8, THREAD_STACK_BYTES = 256 << 10, HANG_SECONDS = 60, MOST_FILES = 16 };
@@ -134,20 +135,6 @@ static void check_threads(const inputs *in) {
   printf("%d threads, %zu compiles each: all have the bytes of one thread\n", THREADS, in->number);
 }
 
-typedef struct heap {
-  size_t live_bytes;
-  long until_failure; /* negative: never, or it has happened */
-} heap;
-
-static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
-  heap *h = user;
-  if (new_size && h->until_failure-- == 0) return NULL;
-  h->live_bytes += new_size - old_size;
-  if (new_size) return realloc(block, new_size);
-  free(block);
-  return NULL;
-}
-
 /* Of the memory that no file backs. */
 static long resident_kib(int process) {
   char line[256];
@@ -175,7 +162,7 @@ static wk_status read_and_compile(wk_context *context, wk_bytes input, const cha
 static void check_memory(const inputs *in) {
   enum { SLACK_KIB = 512 };
   heap h = {.until_failure = -1};
-  wk_context *context = wk_context_new(allocate, &h);
+  wk_context *context = wk_context_new(heap_allocate, &h);
   long first[3] = {0}, last[3] = {0};
   for (size_t i = 1; i <= in->number; i++) {
     wk_bytes file = in->files[i % in->count];
@@ -218,7 +205,7 @@ static wk_status compile_and_look(wk_context *context, wk_bytes input, const cha
 static long fail_each_allocation(wk_bytes input, const char *option_lines, llvm_client *helper) {
   for (long nth = 0;; nth++) {
     heap h = {.until_failure = nth};
-    wk_context *context = wk_context_new(allocate, &h);
+    wk_context *context = wk_context_new(heap_allocate, &h);
     if (!context) continue;
     context->llvm = *helper;
     wk_status status = compile_and_look(context, input, option_lines);

@@ -9,35 +9,19 @@
 #include <unistd.h>
 
 #include "wavekiln_lua.h"
+#include "heap.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : (printf("line %d: %s\n", __LINE__, #condition), exit(1)))
 
 enum { STATES = 4 };
-
-typedef struct heap {
-  size_t live_bytes, peak_bytes;
-  long until_failure; /* of blocks that grow; negative: never */
-} heap;
-
-/* With no block, Lua passes a type for the old size. */
-static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
-  heap *h = user;
-  if (!block) old_size = 0;
-  if (new_size > old_size && h->until_failure >= 0 && (!h->until_failure || !--h->until_failure)) return NULL;
-  h->live_bytes += new_size - old_size;
-  if (h->live_bytes > h->peak_bytes) h->peak_bytes = h->live_bytes;
-  if (new_size) return realloc(block, new_size);
-  free(block);
-  return NULL;
-}
 
 static void run(lua_State *L, const char *script) {
   if (luaL_dostring(L, script)) printf("%s\n", lua_tostring(L, -1)), exit(1);
 }
 
 static lua_State *open_state(heap *h) {
-  *h = (heap){.until_failure = -1};
-  lua_State *L = lua_newstate(allocate, h);
+  *h = (heap){.until_failure = -1, .keeps_failing = true};
+  lua_State *L = lua_newstate(heap_allocate, h);
   luaL_openlibs(L);
   luaL_requiref(L, "wavekiln", luaopen_wavekiln, 0);
   lua_setglobal(L, "wk");
@@ -101,7 +85,7 @@ static void running_out_of_memory_is_an_error(lua_State *L, heap *h) {
   run(L, "function job() return wk.compile(module, { chip = 'gfx900', cancel = function() end,\n"
          "  after_pass = function() end, convention = function() end }):bytes() end; job()");
   int status = LUA_ERRMEM;
-  for (long nth = 1; status != LUA_OK; nth++) {
+  for (long nth = 0; status != LUA_OK; nth++) {
     lua_getglobal(L, "job");
     h->until_failure = nth;
     status = lua_pcall(L, 0, 1, 0);

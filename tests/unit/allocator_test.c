@@ -4,26 +4,13 @@
 #include <string.h>
 
 #include "wavekiln.h"
+#include "../hardening/heap.h"
 
 static const char source[] = "define amdgpu_kernel void @square(ptr addrspace(1) %out, i32 %x) {\n"
                              "  %y = mul i32 %x, %x\n"
                              "  store i32 %y, ptr addrspace(1) %out\n"
                              "  ret void\n"
                              "}\n";
-
-typedef struct heap {
-  size_t live_bytes;
-  long until_failure;
-} heap;
-
-static void *allocate(void *user, void *block, size_t old_size, size_t new_size) {
-  heap *h = user;
-  if (new_size && h->until_failure-- == 0) return NULL;
-  h->live_bytes += new_size - old_size;
-  if (new_size) return realloc(block, new_size);
-  free(block);
-  return NULL;
-}
 
 static wk_status square(wk_context *context, const wk_program *program, int32_t *value) {
   wk_argument arguments[] = {{.kind = WK_BUFFER, .data = value, .size = sizeof *value},
@@ -56,7 +43,7 @@ int main(void) {
   for (long nth = 0;; nth++) {
     heap h = {.until_failure = nth};
     int32_t value = 12;
-    wk_context *context = wk_context_new(allocate, &h);
+    wk_context *context = wk_context_new(heap_allocate, &h);
     wk_status status = context ? compile_and_run(context, &value) : WK_FAILED;
     bool ran_out = h.until_failure < 0;
     const char *error = context ? wk_context_error(context) : "out of memory";

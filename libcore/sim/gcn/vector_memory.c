@@ -73,7 +73,7 @@ static void issue_flat(const machine *m, wave *w, const step *s, bool reaches_gl
 
 void report_residency(wave *w, const step *s) {
   const isa_operand *result = &s->inst.defs[0];
-  if (!(s->inst.flags & ISA_TFE)) return;
+  if (!(s->inst.flags & ISA_TFE) || !result->dwords) return; /* a store has no register for it */
   each_lane(lane, wave_exec(w)) lane_set(wave_vector(w, result->reg + result->dwords - 1U), lane, 0, 0);
 }
 
