@@ -77,11 +77,9 @@ typedef struct setting {
   wk_options *options;
   const char *name, *value;
   const wk_field *field;
-  wk_status failure;
 } setting;
 
 static char *keep(setting *s, const char *text) {
-  s->failure = WK_FAILED;
   return arena_string(&s->options->storage.arena, text, strlen(text));
 }
 
@@ -153,16 +151,16 @@ static void set_field(job *j, void *data) {
 
 static wk_status apply(wk_context *context, void (*set)(job *j, void *data), setting *s) {
   job *j = &s->options->storage;
-  return job_run(j, set, s) ? WK_OK : api_job_error(context, s->failure, j);
+  return job_run(j, set, s) ? WK_OK : api_job_error(context, j->is_stopped ? WK_FAILED : WK_MISUSE, j);
 }
 
 wk_status wk_options_set(wk_context *context, wk_options *options, const char *name, const char *value) {
-  return apply(context, set_text, &(setting){options, name, value, NULL, WK_MISUSE});
+  return apply(context, set_text, &(setting){options, name, value, NULL});
 }
 
 wk_status wk_options_set_field(wk_context *context, wk_options *options, const char *name,
                                const wk_field *value) {
-  return apply(context, set_field, &(setting){options, name, NULL, value, WK_MISUSE});
+  return apply(context, set_field, &(setting){options, name, NULL, value});
 }
 
 typedef struct pass_addition {
@@ -183,7 +181,7 @@ static void add_pass(job *j, void *data) {
 }
 
 wk_status wk_options_add_pass(wk_context *context, wk_options *options, const wk_host_pass *host) {
-  pass_addition addition = {{.options = options, .failure = WK_MISUSE}, *host};
+  pass_addition addition = {{.options = options}, *host};
   return apply(context, add_pass, &addition.setting);
 }
 
