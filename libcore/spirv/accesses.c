@@ -98,7 +98,7 @@ static void load_input(reader *r, const spirv_pointer *p, const spirv_cell *cell
   transfer(r, &copy, cells, values, true);
 }
 
-/* The last dwords repeat the one before a gap, as no index in range can name a gap. */
+/* Among the dwords in registers from `first` on. 0 if there are none. */
 static ir_value pick_push_dword(reader *r, ir_value byte, uint32_t first) {
   ir_value srcs[1 + SPIRV_MAX_USER_SGPRS] = {
       ir_op2_imm(&r->b, IR_SUB, ir_op2_imm(&r->b, IR_LSHR, byte, 2), first)};

@@ -278,7 +278,6 @@ void spirv_clear_shared_memory(reader *r);
 /* variables.c */
 
 void spirv_promote_variables(reader *r);
-void spirv_unroll_over_arrays(reader *r);
 
 /* resources.c */
 

@@ -137,13 +137,13 @@ static void verify(job *j, void *f) {
 /* The reader checks types, and the verifier that definitions dominate their uses. */
 static void check_dominance(reader *r) {
   job *j = r->job;
-  const char *file = j->file;
-  j->file = NULL;
-  bool is_sound = job_run(j, verify, r->f);
-  j->file = file;
+  if (job_run(j, verify, r->f)) return;
+  const char *detail = strstr(j->message, "malformed IR");
+  j->file = detail ? r->request->name : NULL; /* another failure names its place already */
+  j->function = NULL;
   j->line = 0;
-  if (!is_sound)
-    spirv_fail(r, "its code is not valid SSA (%s)", arena_string(r->arena, j->message, strlen(j->message)));
+  if (!detail) job_fail(j, "%s", j->message);
+  spirv_fail(r, "its code is not valid SSA (%s)", detail);
 }
 
 static void translate_entry(reader *r, const spirv_inst *entry) {
@@ -171,7 +171,6 @@ static void translate_entry(reader *r, const spirv_inst *entry) {
   if (r->model == SpvExecutionModelFragment) spirv_finish_fragment(r);
   spirv_place_arguments(r);
   ir_sweep(r->f);
-  spirv_unroll_over_arrays(r);
   spirv_describe(r);
 }
 

@@ -1,31 +1,23 @@
-/* Turns the reader's stack slots into values, with the optimiser's own passes. */
+/* Turns the reader's stack slots into values, with the optimiser's own pass. */
 #include "opt/passes.h"
 #include "spirv/reader.h"
 
 enum { MOST_OPTIONS = 16 };
 
-typedef struct setting {
-  const char *name;
-  int32_t value;
-} setting;
-
-static void run_pass(reader *r, const pass *p, const setting *settings, size_t count) {
-  int32_t options[MOST_OPTIONS];
-  job_check(r->job, p->option_count <= MOST_OPTIONS);
-  for (unsigned i = 0; i < p->option_count; i++) {
-    options[i] = p->options[i].initial;
-    for (size_t k = 0; k < count; k++) {
-      if (!strcmp(settings[k].name, p->options[i].name)) options[i] = settings[k].value;
-    }
-  }
-  p->run_on_function(r->c, r->f, options);
+/* Slots with varying indices are left to the pipeline, which knows what it may spend on them. The blocks must
+ * stay as they are, since the prologue is not complete. */
+static int32_t setting_for(const pass_option *option) {
+  if (!strcmp(option->name, "indexed_cells") || !strcmp(option->name, "unroll")) return 0;
+  return !strcmp(option->name, "bytes") ? option->max : option->initial;
 }
 
-/* Slots with varying indices are left to the pipeline, which knows what it may spend on them. */
 static void promote(reader *r) {
-  static const setting plain_only[] = {{"bytes", 16384}, {"indexed_cells", 0}};
+  const pass *p = &promote_allocas_pass;
+  int32_t options[MOST_OPTIONS];
+  job_check(r->job, p->option_count <= MOST_OPTIONS);
+  for (unsigned i = 0; i < p->option_count; i++) options[i] = setting_for(&p->options[i]);
   if (r->f->slots.count)
-    run_pass(r, &promote_allocas_pass, plain_only, COUNT_OF(plain_only));
+    p->run_on_function(r->c, r->f, options);
   else
     ir_sweep(r->f);
 }
@@ -90,26 +82,4 @@ static void narrow_booleans(reader *r) {
 void spirv_promote_variables(reader *r) {
   promote(r);
   if (r->stores_booleans) narrow_booleans(r);
-}
-
-static bool indexes_slot_in_loop(const ir_function *f) {
-  ir_each_block(block, f) {
-    if (!block->loop) continue;
-    ir_each_inst(inst, block) {
-      if ((inst->op == IR_LOAD || inst->op == IR_STORE) && inst->memory.space == IR_SPACE_PRIVATE)
-        return true;
-    }
-  }
-  return false;
-}
-
-/* No earlier compiler has unrolled these loops, and an array that a counter indexes would cost a select for
- * each element at each access. */
-void spirv_unroll_over_arrays(reader *r) {
-  static const setting modest[] = {{"size", 512}};
-  if (!r->f->slots.count || !indexes_slot_in_loop(r->f)) return;
-  run_pass(r, &simplify_pass, NULL, 0);
-  run_pass(r, &unroll_pass, modest, COUNT_OF(modest));
-  run_pass(r, &simplify_pass, NULL, 0);
-  promote(r);
 }
