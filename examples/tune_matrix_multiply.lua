@@ -122,7 +122,4 @@ for _, name in ipairs { "baseline", "best" } do
 end
 print(("%d trials, %d of them run; the product is right"):format(result.trials, result.runs))
 
-if report_path then
-  local file <close> = assert(io.open(report_path, "w"))
-  assert(file:write(result:report()))
-end
+if report_path then assert(wk.write(report_path, result:report())) end

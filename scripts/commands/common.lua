@@ -60,9 +60,15 @@ function common.describe_compile_options(command, several)
   describe_read_options(command)
 end
 
---- Runs a Lua file that returns a table.
+local OPTIONS_VERSION = "1"
+
+--- Runs a Lua file that returns a table. As for `loadfile`, it may start with a byte-order mark or with #.
 function common.read_table(path)
-  local finished, options = pcall(common.need(loadfile(path, "t")))
+  local text = common.read_file(path):gsub("^\xef\xbb\xbf", ""):gsub("^#", "--")
+  local version = text:match("^%-%- wavekiln%-options (%d+)") or OPTIONS_VERSION
+  common.need(version == OPTIONS_VERSION, ("%s: the options have format version %s, and only %s can be read")
+    :format(path, version, OPTIONS_VERSION))
+  local finished, options = pcall(common.need(load(text, "@" .. path, "t")))
   common.need(finished, options)
   common.need(type(options) == "table", path .. ": an options file must return a table")
   return options

@@ -311,6 +311,8 @@ describe("wavekiln tune", function()
     assert.truthy(system.read(page):find("Pareto front"))
     assert.equal(assert(wk.compile(assert(wk.read("examples/mandelbrot.ll")), dofile(best))):bytes(),
       system.output { program_path, "compile", "examples/mandelbrot.ll", "--options", best, "-o", "-" })
+    system.write(best, (system.read(best):gsub("^%-%- wavekiln%-options 1\n", "-- wavekiln-options 2\n")))
+    assert.truthy(select(3, system.run(tune_command("--options", best))):find("format version 2"))
   end)
 
   it("tells wrong usage from a failed job", function()

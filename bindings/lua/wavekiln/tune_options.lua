@@ -1,7 +1,9 @@
 -- Compile options as the text of an options file.
 local check = require "wavekiln.check"
 
-local only_observes = { after_pass = true, print_after = true }
+local FIRST_LINE = "-- wavekiln-options 1\n"
+
+local only_observes = { after_pass = true, cancel = true, print_after = true }
 
 local function key_order(a, b)
   if type(a) ~= type(b) then return type(a) == "number" end
@@ -34,5 +36,5 @@ return function(options, notes)
   end
   local lines = {}
   for i, note in ipairs(notes) do lines[i] = "-- " .. note:gsub("%c", " ") .. "\n" end
-  return table.concat(lines) .. "return " .. spell(plain, "") .. "\n"
+  return FIRST_LINE .. table.concat(lines) .. "return " .. spell(plain, "") .. "\n"
 end
