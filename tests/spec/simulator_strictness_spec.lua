@@ -263,3 +263,11 @@ describe("a callee with a recorded convention", function()
       run_with("s_not_b64 exec, exec\nv_accvgpr_write_b32 a0, 2\ns_not_b64 exec, exec", "gfx90a", text))
   end)
 end)
+
+describe("code that no assembler makes", function()
+  it("is refused if it compares and swaps with one dword, even on no image", function()
+    local unbound = "s_mov_b64 s[8:9], 0; s_mov_b64 s[10:11], 0; s_mov_b64 s[12:13], 0; s_mov_b64 s[14:15], 0"
+    local program = assembly.kernels({ unbound .. "; .long 0xf0441100, 0x00020402" }, "gfx900")
+    refused("differ in size", program:run("k1", { grid = { 1 }, args = { wk.buffer(16) } }))
+  end)
+end)

@@ -154,7 +154,7 @@ static void atomic(const image_request *r) {
   wave *w = r->wave;
   const isa_operand *source = &s->inst.srcs[ISA_DATA], *result = &s->inst.defs[0];
   unsigned dwords = s->traits & ISA_COMPARE_SWAP ? source->dwords / 2U : source->dwords;
-  if ((first->bytes && 4 * dwords != texel_bytes(&first->format)) || dwords > 2)
+  if ((first->bytes && 4 * dwords != texel_bytes(&first->format)) || !dwords || dwords > 2)
     machine_fault(r->machine, "its data and the image's texels differ in size");
   each_lane(lane, wave_exec(w)) {
     const uint8_t *bytes = addressed_texel(r, lane, addressed_sample(r, lane));
