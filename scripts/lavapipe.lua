@@ -13,6 +13,7 @@ parser:option("--chip", "A chip; by default gfx900, gfx1030, gfx1100 and gfx1200
 parser:option("--wave", "The wave size."):convert(math.tointeger)
 parser:option("--match", "Only files whose path has this Lua pattern.", "")
 parser:option("--seed", "Of the inputs.", "1"):convert(math.tointeger)
+parser:flag("--zeros", "Give vertex and fragment shaders zeros for the integers of uniform buffers.")
 parser:flag("--robust", "Compile with checked buffer accesses.")
 local given = parser:parse()
 local chips = given.chip[1] and given.chip or { "gfx900", "gfx1030", "gfx1100", "gfx1200" }
@@ -25,7 +26,7 @@ local NUDGES = { 2 ^ -11, -2 ^ -11, 2 ^ -9, -2 ^ -9 }
 
 -- By SPIR-V's numbers.
 local beyond_lavapipe = {
-  [41] = "sparse images", [4422] = "shading rates", [4472] = "ray queries", [5284] = "barycentrics",
+  [4422] = "shading rates", [4472] = "ray queries", [5284] = "barycentrics",
   [4473] = "untyped pointers", [5302] = "descriptor arrays without a size",
 }
 
@@ -35,6 +36,7 @@ local function make_case(shader, nudge)
   -- A compute shader's uniforms mostly give the size of its work, which here is one group.
   maker.texel_range, maker.uniform_integer = { 0.55, 0.95 }, shader.group_width
   maker.most_integer = shader.stage == "compute" and 4 or 2
+  if given.zeros and shader.stage ~= "compute" then maker.uniform_integer = 0 end
   for _, binding in ipairs(shader.bindings) do
     if binding.count == 2 then maker.most_integer = 1 end
     -- The level of a quad that spans two faces is up to the implementation.
@@ -42,7 +44,8 @@ local function make_case(shader, nudge)
       resources[binding.set .. "." .. binding.binding] = { levels = 1 }
     end
   end
-  return maker:case(shader, { max_steps = MAX_STEPS }, resources)
+  return maker:case(shader, { max_steps = MAX_STEPS, groups = shader.group_width == 1 and { 8 } or nil },
+    resources)
 end
 
 local function tolerance(shader)
@@ -53,6 +56,7 @@ local function tolerance(shader)
 end
 
 local function why_not_driven(shader)
+  if shader.asks_residency then return "lavapipe has no sparse images" end
   for number, name in pairs(beyond_lavapipe) do
     if shader.capabilities[number] then return "lavapipe has no " .. name end
   end

@@ -98,6 +98,7 @@ local readers = {
   [72] = function(m, w) decorate(entry(entry(entry(m.ids, w[1]), "members"), w[2] + 1), w[3], w[4]) end,
   [86] = function(m, w) define(m, w[2], { sources = { m.ids[w[3]], m.ids[w[4]] } }) end,
   [87] = function(m, w) mark(entry(m.ids, w[3]), "implicit_level") end,
+  [316] = function(m) m.asks_residency = true end,
   [89] = compare, [90] = compare, [93] = compare, [94] = compare, [97] = compare,
 }
 
@@ -158,7 +159,8 @@ local function add_locations(list, type, location, given)
   return location
 end
 
---- Gives `stage`, `entry`, `capabilities`, `group_width`, `early_tests`, `bindings`, `push` (a type),
+--- Gives `stage`, `entry`, `capabilities`, `group_width`, `asks_residency`, `early_tests`, `bindings`, `push`
+--- (a type),
 --- `inputs` and
 --- `outputs`.
 function interface.read(code)
@@ -173,7 +175,7 @@ function interface.read(code)
     position = position + 4 * length
   end
   local result = { code = code, stage = m.stage, entry = m.entry, capabilities = m.capabilities,
-    group_width = m.group_width,
+    group_width = m.group_width, asks_residency = m.asks_residency,
     early_tests = m.early_tests, bindings = {}, inputs = { builtins = {} }, outputs = { builtins = {} } }
   for _, variable in ipairs(m.variables) do
     if variable.storage == "input" or variable.storage == "output" then

@@ -12,7 +12,7 @@ local RUNTIME_ELEMENTS, UNSIZED_DESCRIPTORS, MOST_POINTER_DEPTH = 320, 4, 2
 local Maker = {}
 Maker.__index = Maker
 
---- `nudge` scales every float a little differently, to show how much a shader magnifies rounding errors.
+--- `nudge` moves every float and level a little, to show how much a shader magnifies rounding errors.
 --- A maker may be given a `texel_range`, a `most_integer`, and one `uniform_integer` for uniform buffers.
 function seeded.maker(seed, nudge)
   return setmetatable({ random = Random.new(seed), noise = Random.new(~seed), nudge = nudge or 0 }, Maker)
@@ -121,7 +121,7 @@ function Maker:resource(binding, given)
   if binding.kind:find("sampler") then
     local filter = (binding.type.texel or "float") == "float" and "linear" or "nearest"
     resource.sampler = given.sampler or { filter = filter, mip_filter = filter, addressing = "repeat",
-      compare = binding.compared and "less" or nil }
+      compare = binding.compared and "less" or nil, lod_bias = self.nudge ~= 0 and 64 * self.nudge or nil }
   end
   return resource
 end
