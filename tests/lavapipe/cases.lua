@@ -41,6 +41,7 @@ end
 -- Each runs in the harness: in every stage, unless it names some.
 local families = {
   { "floats" }, { "integers" }, { "geometry" }, { "layouts" }, { "flow" }, { "widths" }, { "atomics" },
+  { "rare" },
   { "pointers", push = function()
     return { wk.buffer(seeded.maker(3):texels("r32_float", 8 * 48, 0, 1)), wk.buffer(16 * INVOCATIONS) }
   end },

@@ -3,6 +3,8 @@ local wk = require "wavekiln"
 local compare = require "tests.lavapipe.compare"
 local system = require "scripts.lib.system"
 
+local OP_EXT_INST = 12
+
 local cases, by_name = require "tests.lavapipe.cases" "", {}
 for _, case in ipairs(cases) do by_name[case.name] = case end
 
@@ -33,6 +35,21 @@ describe("lavapipe agrees on", function()
       end
     end)
   end
+end)
+
+describe("the shaders", function()
+  it("use all of GLSL.std.450", function()
+    local RESERVED, LAST, used = 47, 81, {}
+    for _, case in ipairs(cases) do
+      local code, position = case.unoptimised, 21
+      while position < #code do
+        local opcode, length = string.unpack("<I2I2", code, position)
+        if opcode == OP_EXT_INST then used[string.unpack("<I4", code, position + 16)] = true end
+        position = position + 4 * length
+      end
+    end
+    for number = 1, LAST do assert(used[number] or number == RESERVED, "none has instruction " .. number) end
+  end)
 end)
 
 describe("lavapipe agrees under an environment with", function()
@@ -71,8 +88,6 @@ describe("lavapipe agrees under an environment with", function()
 end)
 
 describe("the comparison with lavapipe fails", function()
-  local OP_EXT_INST = 12
-
   -- Changes the first instruction that has the opcode, and `old` as that operand.
   local function mutated(case, opcode, operand, old, new)
     local code, position = case.unoptimised, 21

@@ -6,7 +6,8 @@ layout(set = 0, binding = 0) coherent buffer Memory { Own common_to_all; uint bu
 #define WIDE(x, y) EXACT(uvec4(unpackUint2x32(uint64_t(x)), unpackUint2x32(uint64_t(y))))
 
 void test() {
-  EXACT(uvec4(atomicAdd(MINE.bits, u.x), atomicMin(MINE.bits, u.y), atomicXor(MINE.bits, u.z), atomicMax(MINE.bits, u.w)));
+  EXACT(uvec4(atomicAdd(MINE.bits, u.x), atomicMin(MINE.bits, u.y), atomicXor(MINE.bits, u.z),
+    atomicMax(MINE.bits, u.w)));
   EXACT(uvec4(atomicAnd(MINE.bits, v.x), atomicOr(MINE.bits, v.y), atomicExchange(MINE.bits, v.z & 1),
               atomicCompSwap(MINE.bits, 1, v.w)));
   EXACT(ivec4(atomicMin(MINE.number, i.x), atomicMax(MINE.number, i.y), atomicAdd(MINE.number, -3), 0));

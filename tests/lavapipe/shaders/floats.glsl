@@ -35,7 +35,8 @@ void test() {
   EXACT(bvec4(a.x < b.x, a.y <= b.y, floor(a.z) == floor(b.z), floor(a.w) != floor(b.w)));
   EXACT(bvec4(a.x > b.x, a.y >= b.y, any(lessThan(a, b)), all(lessThan(a.xy, b.xy))));
   vec4 odd = uintBitsToFloat(uvec4(0x7f800000) | u & 0x80400000);
-  EXACT(uvec4(isnan(odd)) + 2 * uvec4(isinf(odd)) + 4 * uvec4(lessThan(odd, a)) + 8 * uvec4(notEqual(odd, odd)));
+  EXACT(uvec4(isnan(odd)) + 2 * uvec4(isinf(odd)) + 4 * uvec4(lessThan(odd, a))
+    + 8 * uvec4(notEqual(odd, odd)));
   EXACT(uvec4(ivec2(a.xy * 1000.0), uvec2(abs(a.zw) * 1e9)));
   NEAR(vec4(i.xy, u.zw), 1, 0.0);
   EQUAL(vec4(lessThan(a, b)));

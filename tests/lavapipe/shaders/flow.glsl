@@ -27,7 +27,8 @@ Pair shifted(Pair pair, out int sum) {
 }
 
 void test() {
-  EXACT(uvec4(steps_to_one(u.x % 40 + 1), counted(a.x < 0) && counted(a.y < 0), counted(b.x < 0) || counted(b.y < 0), 0));
+  EXACT(uvec4(steps_to_one(u.x % 40 + 1), counted(a.x < 0) && counted(a.y < 0),
+    counted(b.x < 0) || counted(b.y < 0), 0));
   int total = 0;
   for (int outer = 0; outer < (i.x & 7); outer++) {
     if ((j.x >> outer & 3) == 0) continue;

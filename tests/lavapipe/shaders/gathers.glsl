@@ -22,7 +22,8 @@ void test() {
   EQUAL(textureGather(shadow, at, p.z));
   EQUAL(textureGatherOffset(shadows, vec3(at, b.z), p.z, ivec2(1, 2)));
   EQUAL(textureGather(cube_shadow, direction, p.x));
-  NEAR(vec4(textureLod(shadow, vec3(a.xy, p.z), 1.0), textureLodOffset(shadow, vec3(a.zw, p.w), 0.0, ivec2(1, 2)),
+  NEAR(vec4(textureLod(shadow, vec3(a.xy, p.z), 1.0),
+    textureLodOffset(shadow, vec3(a.zw, p.w), 0.0, ivec2(1, 2)),
             textureProjLod(shadow, vec4(a.xy, p.z * 2.0, 2.0), 0.0),
             textureGrad(shadows, vec4(a.xyz, p.z), vec2(0.01), vec2(0.01))), 0, exp2(-8.0));
 }

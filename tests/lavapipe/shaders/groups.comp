@@ -15,7 +15,8 @@ shared int least;
 
 void main() {
   uint index = gl_LocalInvocationIndex;
-  uint group = gl_WorkGroupID.x + gl_NumWorkGroups.x * (gl_WorkGroupID.y + gl_NumWorkGroups.y * gl_WorkGroupID.z);
+  uint group =
+    gl_WorkGroupID.x + gl_NumWorkGroups.x * (gl_WorkGroupID.y + gl_NumWorkGroups.y * gl_WorkGroupID.z);
   vec4 own = given.at[index + group];
   uint number = floatBitsToUint(own.w) & 0xffff;
   if (index < 4) seen[index] = 0;

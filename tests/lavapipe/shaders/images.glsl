@@ -25,12 +25,14 @@ void test() {
   EXACT(imageLoad(texels, int(id)));
   imageStore(texels, int(id), u & 255);
   imageStore(cubes, ivec3(at, v.y % 18), p);
-  EXACT(uvec4(imageAtomicAdd(counters, at, u.x), imageAtomicMin(counters, at, u.y), imageAtomicXor(counters, at, u.z),
+  EXACT(uvec4(imageAtomicAdd(counters, at, u.x), imageAtomicMin(counters, at, u.y),
+    imageAtomicXor(counters, at, u.z),
               imageAtomicMax(counters, at, u.w)));
   EXACT(uvec4(imageAtomicAnd(counters, at, v.x), imageAtomicOr(counters, at, v.y),
               imageAtomicExchange(counters, at, v.z & 1), imageAtomicCompSwap(counters, at, 1, v.w)));
   EXACT(ivec4(imageAtomicMin(signed_counters, int(id), i.x), imageAtomicMax(signed_counters, int(id), i.y),
-              imageAtomicExchange(signed_counters, int(id), j.x & 1), imageAtomicCompSwap(signed_counters, int(id), 0, j.y)));
+              imageAtomicExchange(signed_counters, int(id), j.x & 1),
+                imageAtomicCompSwap(signed_counters, int(id), 0, j.y)));
   imageAtomicAdd(counters, ivec2(31, 31), v.z);
   EXACT(ivec4(imageSize(plane), imageSize(cube)));
   EXACT(ivec4(imageSize(volume), imageSize(texels)));

@@ -10,8 +10,8 @@ layout(push_constant) uniform Push { uint index; } push;
 #ifdef ORACLE
 layout(set = 1, binding = 0) uniform texture2D unsized[4];
 #define WITH(k, index, statement) \
-  { uint n = index; if (n == 0) { const uint k = 0; statement; } else if (n == 1) { const uint k = 1; statement; } \
-    else { const uint k = 2; statement; } }
+  { uint n = index; if (n == 0) { const uint k = 0; statement; } \
+    else if (n == 1) { const uint k = 1; statement; } else { const uint k = 2; statement; } }
 #define AT(k) k
 #else
 layout(set = 1, binding = 0) uniform texture2D unsized[];
@@ -30,9 +30,11 @@ void test() {
   EXACT(numbers);
   WITH(k, u.w % 3, numbers = imageLoad(images[AT(k)], ivec2(id % 16, id / 16)));
   WITH(k, v.w % 3, imageStore(images[AT(k)], ivec2(id % 16, id / 16), numbers + 1));
-  WITH(k, v.x % 3, WITH(s, v.y % 3, colour = textureLod(AT(sampler2D(unsized[AT(k)], samplers[AT(s)])), a.zw, 0.0)));
+  WITH(k, v.x % 3,
+    WITH(s, v.y % 3, colour = textureLod(AT(sampler2D(unsized[AT(k)], samplers[AT(s)])), a.zw, 0.0)));
   NEAR(colour, 0, exp2(-8.0));
-  if (a.x < 0) WITH(k, v.z % 3, numbers.x = atomicAdd(storage[AT(k)].values[id].x, 3); numbers.y = storage[AT(k)].values.length());
+  if (a.x < 0) WITH(k, v.z % 3,
+    numbers.x = atomicAdd(storage[AT(k)].values[id].x, 3); numbers.y = storage[AT(k)].values.length());
   EXACT(numbers);
   WITH(k, push.index, colour = texelFetch(combined[k], i.xy & 7, 0) + uniforms[k].values[1]);
   EQUAL(colour);

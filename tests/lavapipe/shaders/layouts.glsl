@@ -8,7 +8,9 @@ layout(set = 0, binding = 0, std140) uniform Uniform140 { MEMBERS } uniform_140;
 layout(set = 0, binding = 2, scalar) uniform UniformScalar { MEMBERS } uniform_scalar;
 layout(set = 1, binding = 1, std430) readonly buffer Storage430 { MEMBERS vec3 tail[]; } storage_430;
 struct Tail { float x; vec3 y; };
-layout(push_constant) uniform Push { uint index; layout(offset = 16) mat2x4 m; vec2 list[4]; Tail tail; } push;
+layout(push_constant) uniform Push {
+  uint index; layout(offset = 16) mat2x4 m; vec2 list[4]; Tail tail;
+} push;
 
 struct Written { vec3 y; mat2x3 m; Inner inner; };
 layout(set = 1, binding = 4, std140) buffer Out140 { Written at[]; } out_140;

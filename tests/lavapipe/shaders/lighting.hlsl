@@ -1,7 +1,9 @@
 // The same work in three stages, with what is peculiar to HLSL: its matrix order, constant buffers, separate
 // samplers, structured and raw buffers, and intrinsics.
 struct Light { float3 place; float reach; float4 colour; };
-[[vk::binding(0)]] cbuffer Scene { float4x4 view; row_major float3x4 model; float3 eye; float shine; Light sun; };
+[[vk::binding(0)]] cbuffer Scene {
+  float4x4 view; row_major float3x4 model; float3 eye; float shine; Light sun;
+};
 [[vk::binding(1)]] StructuredBuffer<Light> lights;
 [[vk::binding(2)]] Texture2D albedo;
 [[vk::binding(2)]] SamplerState albedo_sampler;
@@ -25,8 +27,10 @@ float4 shade(float3 place, float2 at) {
   albedo.GetDimensions(width, height);
   float sine, cosine;
   sincos(place.x, sine, cosine);
-  sum += float4(sine, fmod(cosine + 2, 0.875), rsqrt(width + raw.Load(4)), log10(height + frac(place.y * 0.5)));
-  return lerp(sum, sky.SampleLevel(sky_sampler, normal, 1), 0.25) * albedo.SampleLevel(albedo_sampler, at + push.shift, 0) +
+  sum += float4(sine, fmod(cosine + 2, 0.875), rsqrt(width + raw.Load(4)),
+    log10(height + frac(place.y * 0.5)));
+  return lerp(sum, sky.SampleLevel(sky_sampler, normal, 1), 0.25) * albedo.SampleLevel(albedo_sampler,
+    at + push.shift, 0) +
          albedo.Load(int3(1, 2, 0));
 }
 
@@ -38,7 +42,8 @@ struct Vertex {
 };
 
 #if defined(VERTEX)
-Vertex main([[vk::location(0)]] float3 place : PLACE, [[vk::location(1)]] float2 at : TEXCOORD0, uint id : SV_VertexID) {
+Vertex main([[vk::location(0)]] float3 place : PLACE, [[vk::location(1)]] float2 at : TEXCOORD0,
+  uint id : SV_VertexID) {
   Vertex result = {mul(view, float4(place, 1)), shade(place, at).xyz, mul(at, (float2x2)view), id};
   return result;
 }

@@ -1,6 +1,7 @@
 // Physical pointers. The spec gives `push` the addresses of two buffers.
 layout(buffer_reference) buffer Node;
-layout(buffer_reference, std430, buffer_reference_align = 16) buffer Node { vec4 value; mat2 m; uint list[4]; };
+layout(buffer_reference, std430,
+  buffer_reference_align = 16) buffer Node { vec4 value; mat2 m; uint list[4]; };
 layout(buffer_reference, scalar, buffer_reference_align = 4) buffer Cell { vec3 value; uint count; };
 layout(push_constant) uniform Push { Node nodes; Cell cells; } push;
 

@@ -13,17 +13,21 @@ void in_team() {
   uint lane = gl_SubgroupInvocationID, first = lane & ~3u;
   EXACT(uvec4(subgroupAdd(u.x), subgroupMul(u.y), subgroupMin(u.z), subgroupMax(i.w)));
   EXACT(uvec4(subgroupAnd(u.x), subgroupOr(u.y), subgroupXor(u.z), subgroupMin(i.w)));
-  EXACT(uvec4(subgroupInclusiveAdd(u.x), subgroupExclusiveAdd(u.y), subgroupInclusiveMax(u.z), subgroupExclusiveMin(i.w)));
+  EXACT(uvec4(subgroupInclusiveAdd(u.x), subgroupExclusiveAdd(u.y), subgroupInclusiveMax(u.z),
+    subgroupExclusiveMin(i.w)));
   SUM(vec4(subgroupAdd(a.x), subgroupMul(p.y), subgroupInclusiveMin(a.z), subgroupExclusiveAdd(a.w)), 16.0);
-  EXACT(uvec4(unpackUint2x32(subgroupAdd(packUint2x32(u.xy))), subgroupMax(uint16_t(v.x)), subgroupOr(a.x < -3.0)));
+  EXACT(uvec4(unpackUint2x32(subgroupAdd(packUint2x32(u.xy))), subgroupMax(uint16_t(v.x)),
+    subgroupOr(a.x < -3.0)));
   EXACT(bvec4(subgroupAll(a.x < 2.0), subgroupAny(a.y < -2.0), subgroupAllEqual(u.x >> 31), subgroupElect()));
   uvec4 ballot = subgroupBallot(b.x < 0.0 || lane == first + 2);
   EXACT(uvec4(subgroupBallotBitCount(ballot), subgroupBallotInclusiveBitCount(ballot),
               subgroupBallotExclusiveBitCount(ballot), subgroupInverseBallot(ballot)));
   EXACT(uvec4(subgroupBallotFindLSB(ballot) - first, subgroupBallotFindMSB(ballot) - first,
-              subgroupBallotBitExtract(ballot, first + 1), subgroupBallotBitCount(ballot & gl_SubgroupGtMask)));
+              subgroupBallotBitExtract(ballot, first + 1),
+                subgroupBallotBitCount(ballot & gl_SubgroupGtMask)));
   EXACT(subgroupBroadcastFirst(v));
-  if (c.x < 0.0) EXACT(uvec4(subgroupAdd(v.x), subgroupExclusiveAdd(1), subgroupBroadcastFirst(v.y), subgroupElect()));
+  if (c.x < 0.0) EXACT(uvec4(subgroupAdd(v.x), subgroupExclusiveAdd(1), subgroupBroadcastFirst(v.y),
+    subgroupElect()));
 }
 
 void test() {

@@ -14,7 +14,8 @@ layout(set = 1, binding = 4) uniform sampler2D in_texels;
 
 #define FILTERED(x) NEAR(x, 0, exp2(-8.0))
 
-vec4 through_call(texture2D image, sampler how, vec2 at) { return textureLod(sampler2D(image, how), at, b.x); }
+vec4 through_call(texture2D image, sampler how,
+  vec2 at) { return textureLod(sampler2D(image, how), at, b.x); }
 
 void test() {
   float lod = p.w * 3.0 - 0.5;

@@ -1,5 +1,5 @@
 // Types of 8, 16 and 64 bits, in registers and in memory.
-struct Mixed { uint8_t tiny; f16vec3 halves; i8vec3 bytes; int16_t small; double precise_value; u64vec2 large; };
+struct Mixed { uint8_t tiny; f16vec3 halves; i8vec3 bytes; int16_t small; double real; u64vec2 large; };
 layout(set = 0, binding = 0, scalar) uniform Given { Mixed at[4]; f16mat2 m; dmat2 d; } given;
 layout(set = 0, binding = 1, scalar) buffer Kept { Mixed at[]; } kept;
 
@@ -53,7 +53,7 @@ void test() {
   EXACT(ivec4(d4.x < e4.x, e4.y * 1000.0lf, unpackDouble2x32(e4.z)));
 
   Mixed mixed = given.at[u.x & 3];
-  EQUAL(vec4(mixed.halves, mixed.precise_value));
+  EQUAL(vec4(mixed.halves, mixed.real));
   EXACT(ivec4(mixed.bytes, mixed.tiny + mixed.small));
   mixed.bytes = i8vec3(i.xyz), mixed.halves.y = f.x, mixed.large.y = m;
   kept.at[id] = mixed;
