@@ -277,3 +277,16 @@ describe("the GDS", function()
     wanted = function(lane) return 2 * (100 + 8 * lane) end })
 
 end)
+
+describe("gfx6", function()
+  runs("reaches global memory through a flat pointer", "gfx600", { ours_only = true,
+    code = [[
+      %flat = addrspacecast ptr addrspace(1) %row to ptr
+      atomicrmw add ptr %flat, i32 %b monotonic
+      %r = load volatile i32, ptr %flat]],
+    wanted = function(lane) return 100 + 8 * lane end })
+
+  runs("takes a wide shift as later chips write it", "gfx600 gfx700 gfx803", { type = "i64",
+    code = '%w = zext i32 %a to i64 %r = call i64 asm "v_lshlrev_b64 $0, 33, $1", "=v,v"(i64 %w)',
+    wanted = function(lane) return 0, 2 * (100 + lane) end })
+end)

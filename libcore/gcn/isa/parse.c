@@ -258,6 +258,26 @@ static void parse_pair(parser *p) {
   settle_form(p, ISA_PLAIN);
 }
 
+/* Before gfx8 the 64-bit shifts take their count last. False unless `word` names such a shift as later chips
+ * do. */
+static bool parse_reversed_shift(parser *p, scan_word word) {
+  static const isa_op shifts[][2] = {{ISA_V_LSHLREV_B64, ISA_V_LSHL_B64},
+                                     {ISA_V_LSHRREV_B64, ISA_V_LSHR_B64},
+                                     {ISA_V_ASHRREV_I64, ISA_V_ASHR_I64}};
+  for (unsigned i = 0; i < COUNT_OF(shifts); i++) {
+    if (!isa_has(p->chip, shifts[i][1]) || !word_is(word, isa_name(shifts[i][0]))) continue;
+    isa_operand srcs[ISA_MAX_SRCS] = {0};
+    p->inst.op = (uint16_t)shifts[i][1];
+    parse_operands(p, shifts[i][0], p->inst.defs, srcs);
+    p->inst.srcs[0] = srcs[1];
+    p->inst.srcs[1] = srcs[0];
+    if (scan_peek(&p->s)) scan_fail(&p->s, "a shift takes no modifiers");
+    if (!p->s.problem) settle_form(p, ISA_PLAIN);
+    return true;
+  }
+  return false;
+}
+
 static void parse_statement(parser *p) {
   parser start = *p;
   scan_word word = scan_name(&start.s), dual = word;
@@ -267,7 +287,10 @@ static void parse_statement(parser *p) {
   }
   start.inst.form = (uint8_t)drop_form_suffix(&word);
   candidates found = opcodes_named(p->chip, "", word, ISA_PLAIN);
-
+  if (!found.count && parse_reversed_shift(&start, word)) {
+    *p = start;
+    return;
+  }
   scan_peek(&p->s);
   scan_fail(&p->s, found.known ? "the chip lacks this instruction" : "there is no such instruction");
   for (unsigned i = 0; i < 2 * found.count && p->s.problem; i++) {

@@ -5,9 +5,8 @@
 
 access_kind vector_access_kind(const selector *s, ir_space space) {
   switch (space) {
-  case IR_SPACE_FLAT:
-    if (!chip_has(s->chip, FEATURE_FLAT)) refuse(s, "an access through a flat address");
-    return BY_FLAT;
+  /* A chip without apertures refuses casts from LDS and the stack, so all its flat addresses are global. */
+  case IR_SPACE_FLAT: return chip_has(s->chip, FEATURE_FLAT) ? BY_FLAT : BY_ADDRESS_IN_BUFFER;
   case IR_SPACE_LOCAL: return BY_LDS;
   case IR_SPACE_REGION:
     /* Where stream-out has registers of its own, what is left of the GDS serves only a wave's first lane. */
