@@ -13,6 +13,7 @@ typedef struct lowering {
   ir_value at_start;
   bool has_dead_lanes; /* that keep running */
   bool kills;
+  ir_block *exports;      /* has them all and ends the shader; null if they are not so placed */
   vec(ir_inst *) reads;   /* placeholders for the variable as it enters their block */
   vec(ir_inst *) changes; /* each gives the variable's value at the end of its block */
 } lowering;
@@ -25,7 +26,7 @@ static ir_value read_alive(lowering *l, ir_builder *b) {
 
 /* The hardware drops the exports of the helpers that it made itself. */
 static bool is_visible_effect(const lowering *l, const ir_inst *inst) {
-  if (inst->op == IR_EXPORT) return l->kills;
+  if (inst->op == IR_EXPORT) return l->kills && !l->exports;
   bool is_opaque =
       inst->op == IR_CALL || inst->op == IR_INTRINSIC || inst->op == IR_FENCE || inst->op == IR_BARRIER;
   return (ir_traits(inst) & IR_WRITES) && !is_opaque && inst->memory.space != IR_SPACE_PRIVATE;
@@ -86,6 +87,55 @@ static void export_nothing(const compilation *c, ir_builder *b) {
   inst->offset = !chip_has(c->chip, FEATURE_EXPORT_BY_ROW) ? NO_TARGET : only_depth ? DEPTH : FIRST_COLOUR;
 }
 
+/* Where every export is in the one block that returns, they move to a block of their own behind it. */
+static ir_block *set_exports_apart(ir_function *f) {
+  ir_block *last = NULL;
+  ir_each_block(block, f) {
+    ir_each_inst(inst, block) {
+      if (inst->op != IR_EXPORT && inst->op != IR_RETURN && inst->op != IR_END_WAVE) continue;
+      if ((last && last != block) || inst->op == IR_END_WAVE) return NULL;
+      last = block;
+    }
+  }
+  if (!last || last->last->op != IR_RETURN || last->last->src_count) return NULL;
+  const ir_inst *final = last->last;
+  while (final && final->op != IR_EXPORT) final = final->prev;
+  if (!final || !(final->imm & IR_EXPORT_DONE) || !(final->imm & IR_EXPORT_VALID_MASK)) return NULL;
+  ir_block *apart = ir_split_block(f, last->last);
+  ir_each_inst(inst, last) {
+    if (inst->op != IR_EXPORT) continue;
+    ir_unlink(inst);
+    ir_insert(apart, apart->last, inst);
+  }
+  ir_builder b = ir_at_end(f, last);
+  ir_jump(&b, apart);
+  return apart;
+}
+
+/* The killed lanes come to the exports too, which then run for the live ones, even if there are none. */
+static void export_for_survivors(lowering *l) {
+  ir_function *f = l->f;
+  ir_inst *first = l->exports->first;
+  ir_each_block(block, f) {
+    if (block->last->op != IR_UNREACHABLE) continue;
+    ir_builder b = ir_at_end(f, block);
+    ir_remove(f, block->last);
+    ir_jump(&b, l->exports);
+  }
+  unsigned count = l->exports->logical.preds.count;
+  for (ir_inst *inst = first; inst->op == IR_EXPORT; inst = inst->next) {
+    for (unsigned i = 0; i < inst->src_count; i++) {
+      ir_value v = ir_resolve(f, ir_src(inst, i));
+      if (!ir_def_of(f, v)) continue;
+      ir_inst *phi = ir_phi(f, l->exports, ir_bits(f, v), count);
+      for (unsigned k = 0; k < count; k++) ir_set_src(f, phi, k, k ? ir_undef(f, ir_bits(f, v)) : v);
+      ir_set_src(f, inst, i, ir_def(phi, 0));
+    }
+  }
+  ir_builder b = ir_before(f, first);
+  ir_emit(&b, IR_NARROW_LANES, 0, 1, (ir_value[]){read_alive(l, &b)});
+}
+
 /* What the shader falls through into must run for the live lanes alone. */
 static void finish_wave(const compilation *c, lowering *l) {
   ir_function *f = l->f;
@@ -130,6 +180,7 @@ static void rewrite_instructions(lowering *l) {
       l->has_dead_lanes |= inst->op == IR_KEEP_ALIVE && inst->imm;
     }
   }
+  if (l->kills && f->is_entry) l->exports = set_exports_apart(f);
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
       bool starts_effects = is_visible_effect(l, inst) && !(inst->prev && is_visible_effect(l, inst->prev));
@@ -159,11 +210,12 @@ void gcn_lower_pixel_lanes(const compilation *c, ir_function *f, bool needs_help
     l.at_start = ir_build(&b, IR_ENTER_LANES, 1, IR_LANES_HELPERS, 0, NULL);
   }
   rewrite_instructions(&l);
+  if (l.exports) export_for_survivors(&l);
   /* The changes must outlast the sweep, though nothing reads them yet. */
   vec_each(change, l.changes) (*change)->flags |= IR_MUST_STAY;
   vec_each(read, l.reads) (*read)->flags |= IR_MUST_STAY;
   ir_make_canonical(f);
-  finish_wave(c, &l);
+  if (!l.exports) finish_wave(c, &l);
   ir_analyse_cfg(f);
   connect_reads(&l);
   vec_each(change, l.changes) (*change)->flags = 0;

@@ -238,8 +238,7 @@ const spirv_type *spirv_type_of(reader *r, uint32_t id);
 /* flow.c */
 
 /* Reads the function at the builder, which ends up behind it. The result is null if it has none. */
-const spirv_value *spirv_inline(reader *r, uint32_t function, const spirv_value *const *arguments,
-                                uint32_t count);
+const spirv_value *spirv_inline(reader *r, uint32_t id, const spirv_value *const *arguments, uint32_t count);
 
 /* instructions.c */
 

@@ -479,6 +479,18 @@ describe("graphics stages", function()
     assert.same({ 1365 / 4096, 0x41 }, { third("fp16_abgr") })
   end)
 
+  it("have one export, which also ends a wave whose pixels are all discarded", function()
+    for _, chip in ipairs { "gfx900", "gfx1100" } do
+      local program = compile("fragment", { chip = chip })
+      for height, covered in pairs { [1] = "\1\1\1\1", [-1] = "\0\0\0\0" } do
+        local same = { height, height, height, height }
+        assert.equal(covered, assert(program:shade { width = 2, height = 2,
+          varyings = { [1] = { same, same, same }, [4] = { same, same, same } } }).covered)
+      end
+      assert.equal(1, select(2, program:asm():gsub("\texp ", "")))
+    end
+  end)
+
   it("give the bytes of their instructions alone", function()
     local program = compile("fragment")
     assert.equal(program:stats("main").code_bytes, #program:code())
