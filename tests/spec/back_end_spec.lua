@@ -5,19 +5,7 @@ local wk = require "wavekiln"
 local TARGETS = { { "gfx900", 64 }, { "gfx1100", 32 }, { "gfx1100", 64 }, { "gfx1200", 32 } }
 local ITEMS = 70
 
--- `body` turns %id, and the uniform %seven, into %result.
-local function kernel(body, more)
-  return ([[
-define amdgpu_kernel void @test(ptr addrspace(1) %%out, i32 %%seven) {
-entry:
-  %%id = call i32 @llvm.amdgcn.workitem.id.x()
-%s
-  %%at = getelementptr i32, ptr addrspace(1) %%out, i32 %%id
-  store i32 %%result, ptr addrspace(1) %%at
-  ret void
-}
-%s]]):format(body, more or "")
-end
+local kernel = require "tests.support.kernel" "llvm.amdgcn.workitem.id.x"
 
 local function compile(source, options)
   options.verify = true

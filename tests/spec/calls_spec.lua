@@ -11,19 +11,7 @@ local tight = c:derive {
   preserved = "v[16:19] v21 v23 s[34:47]",
 }
 
--- `body` turns %id, and the uniform %seven, into %result.
-local function kernel(body)
-  return ([[
-define amdgpu_kernel void @test(ptr addrspace(1) %%out, i32 %%seven) {
-entry:
-  %%id = call i32 @llvm.amdgcn.workitem.id.x()
-%s
-  %%at = getelementptr i32, ptr addrspace(1) %%out, i32 %%id
-  store i32 %%result, ptr addrspace(1) %%at
-  ret void
-}
-]]):format(body)
-end
+local kernel = require "tests.support.kernel" "llvm.amdgcn.workitem.id.x"
 
 local function try_compile(source, options)
   options.chip, options.verify = options.chip or "gfx1100", options.engine ~= "llvm" or nil

@@ -4,12 +4,7 @@ local wk = require "wavekiln"
 
 local float, half = lanes.float, lanes.half
 
-local function runs(what, chips, case)
-  it(what, function()
-    for chip in chips:gmatch("%S+") do lanes.check(chip, case) end
-    if not case.ours_only then lanes.check(chips:match("%S+$"), case, "llvm") end
-  end)
-end
+local runs = lanes.tester(it)
 
 local function compile(source, options) return wk.compile(assert(wk.parse(source, "a.ll")), options) end
 

@@ -8,13 +8,7 @@ local EVERY = "gfx700 gfx900 gfx1030 gfx1100 gfx1100/64 gfx1200"
 local SINCE_GFX8 = "gfx803 gfx900 gfx1030 gfx1100 gfx1100/64 gfx1200"
 local RDNA = "gfx1030 gfx1100 gfx1100/64 gfx1200"
 
--- LLVM's code runs on the last chip too, so that an expectation cannot share a mistake with the compiler.
-local function runs(what, chips, case)
-  it(what, function()
-    for chip in chips:gmatch("%S+") do lanes.check(chip, case) end
-    if not case.ours_only then lanes.check(chips:match("%S+$"), case, "llvm") end
-  end)
-end
+local runs = lanes.tester(it)
 
 local function call(name, arguments, type)
   return ("%%r = call %s @llvm.amdgcn.%s(%s)"):format(type or "i32", name, arguments)

@@ -155,8 +155,9 @@ define amdgpu_ps float @main(ptr addrspace(1) inreg %p) {
     local program = assert(try_compile(SOURCE,
       { chip = "gfx900", os = "none", convention = function() return epilogue end }))
     local listing = program:asm()
-    assert.truthy(listing:find("global_load_dword v8,[^\n]*\n%s*s_waitcnt vmcnt%(0%)\n%s*s_nop[%s%ds_nop]*%.size")
-      or listing:find("s_waitcnt lgkmcnt%(0%)\n%s*v_mov_b32_e32 v8, s%d+\n%s*s_nop[%s%ds_nop]*%.size"), listing)
+    local nops = "\n%s*s_nop[%s%ds_nop]*%.size"
+    assert.truthy(listing:find("global_load_dword v8,[^\n]*\n%s*s_waitcnt vmcnt%(0%)" .. nops)
+      or listing:find("s_waitcnt lgkmcnt%(0%)\n%s*v_mov_b32_e32 v8, s%d+" .. nops), listing)
   end)
 
   local function choosing(convention) return { convention = function() return convention end } end

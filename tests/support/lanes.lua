@@ -79,4 +79,15 @@ function lanes.check(name, case, engine)
   return memory:bytes(), target.wave
 end
 
+--- Given busted's `it`, a function that makes a test of a case on some chips. LLVM's code runs on the last
+--- chip too, so that an expectation cannot share a mistake with the compiler.
+function lanes.tester(it)
+  return function(what, chips, case)
+    it(what, function()
+      for chip in chips:gmatch("%S+") do lanes.check(chip, case) end
+      if not case.ours_only then lanes.check(chips:match("%S+$"), case, "llvm") end
+    end)
+  end
+end
+
 return lanes

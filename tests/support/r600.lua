@@ -20,19 +20,7 @@ local function lines(count, make)
   return table.concat(list, "\n") .. "\n"
 end
 
--- `body` turns %id, and the uniform %seven, into %result.
-local function kernel(body, more)
-  return ([[
-define amdgpu_kernel void @test(ptr addrspace(1) %%out, i32 %%seven) {
-entry:
-  %%id = call i32 @llvm.r600.read.tidig.x()
-%s
-  %%at = getelementptr i32, ptr addrspace(1) %%out, i32 %%id
-  store i32 %%result, ptr addrspace(1) %%at
-  ret void
-}
-%s]]):format(body, more or "")
-end
+local kernel = require "tests.support.kernel" "llvm.r600.read.tidig.x"
 
 local function results_of(program)
   local out = wk.buffer(4 * (ITEMS + 1))
