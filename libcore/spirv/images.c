@@ -229,7 +229,8 @@ static void read_sample(reader *r, unsigned how) {
                     .variant =
                         (how & IS_SPARSE ? IR_IMAGE_STATUS : 0) | (how & GATHERS ? IR_IMAGE_GATHER : 0)};
   bool has_more = (how & PROJECTS) || (a.shape.is_arrayed && !(how & FINDS_LOD));
-  if (a.shape.is_multisampled || a.shape.dim == SpvDimSubpassData) spirv_fail(r, "its image cannot be sampled");
+  if (a.shape.is_multisampled || a.shape.dim == SpvDimSubpassData)
+    spirv_fail(r, "its image cannot be sampled");
   r->b.flags = r->float_flags;
   take(r, spirv_argument(r, 1), KIND_FLOAT, a.axes + has_more, a.coordinates);
   if (how & COMPARES) take(r, spirv_argument(r, 2), KIND_FLOAT, 1, &a.reference);

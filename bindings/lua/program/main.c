@@ -8,6 +8,7 @@
 
 #include "binding.h"
 #include "program/host.h"
+#include "support/heap.h"
 
 enum { EXIT_FAILED_JOB = 1 };
 
@@ -36,6 +37,7 @@ static int run_command(lua_State *L) {
 
 int main(int count, char **words) {
   (void)signal(SIGXFSZ, SIG_IGN); /* so that a write past the file size limit is an error to report */
+  heap_avoid_page_faults();
   lua_State *L = luaL_newstate();
   if (!L) {
     (void)fputs("wavekiln: not enough memory\n", stderr);

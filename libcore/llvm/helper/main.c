@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Support.h>
-#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "ir/flat.h"
+#include "support/heap.h"
 #include "llvm/helper/import.h"
 #include "llvm/helper/session.h"
 #include "llvm/protocol.h"
@@ -146,9 +146,7 @@ static void serve_one_request(void) {
 int main(void) {
   watch_host();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-  /* Memory that goes back to the kernel after one request is faulted in again by the next. */
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  heap_avoid_page_faults();
   start_llvm();
   for (;;) serve_one_request();
 }
