@@ -150,6 +150,8 @@ static void finish_wave(const compilation *c, lowering *l) {
     ir_block *empty = ir_block_new(f);
     ir_branch(&b, survives, rest, empty);
     b.block = empty;
+    /* The hardware keeps every pixel that is active during the last export, and writes its depth. */
+    ir_emit(&b, IR_NARROW_LANES, 0, 1, &alive);
     if (!strcmp(f->signature->convention, "amdgpu_ps")) export_nothing(c, &b);
     ir_emit(&b, IR_END_WAVE, 0, 0, NULL);
     ir_jump(&b, rest);

@@ -82,7 +82,10 @@ end
 function Tally:outputs(shader, expected, got)
   for pixel = 1, expected.covered and not shader.early_tests and #expected.covered or 0 do
     local want, have = expected.covered:byte(pixel), got.covered:byte(pixel)
-    if want ~= have then self:note(false, "coverage", pixel - 1, want, have) end
+    -- With no outputs, which pixels survive is the whole result.
+    if want ~= have or not shader.outputs[1] and want == 1 then
+      self:note(want == have, "coverage", pixel - 1, want, have)
+    end
   end
   for _, output in ipairs(shader.outputs) do
     self:output(output.location, expected, got, output.component, output.components,

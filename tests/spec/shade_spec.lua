@@ -36,6 +36,16 @@ local sources = {
       real = colour, whole = ivec4(colour * 65536.0);
       gl_SampleMask[0] = 5, gl_FragDepth = colour.y;
     }]] },
+  cut = { stage = "fragment", text = [[
+    layout(location = 5) flat in vec4 limit;
+    layout(location = 0) out vec4 colour;
+    void main() {
+      colour = vec4(dFdx(gl_FragCoord.x * gl_FragCoord.x));
+      if (gl_FragCoord.x > limit.x) discard;
+    }]] },
+  stencil = { stage = "fragment", text = [[
+    layout(location = 5) flat in vec4 limit;
+    void main() { if (gl_FragCoord.x > limit.x) discard; }]] },
 }
 local list = {}
 for _, source in pairs(sources) do
@@ -94,6 +104,16 @@ for _, chip in ipairs(chips) do
         :shade { vertices = 1, vertex_buffers = { [0] = floats(1, 2) } }).outputs
       assert.equal(floats(2, 1, 0, 0), outputs[5])
       assert.is_nil(outputs[2])
+    end)
+
+    it("discarded pixels are dropped, also when they are all of a wave", function()
+      for _, name in ipairs { "cut", "stencil" } do
+        for limit, covered in pairs { [0] = "\0\0\0", "\1\0\0", [3] = "\1\1\1" } do
+          local job = one_pixel { limit }
+          job.width = 3
+          assert.equal(covered, assert(compile(name, chip):shade(job)).covered)
+        end
+      end
     end)
 
     it("a fragment shader exports in every format", function()
