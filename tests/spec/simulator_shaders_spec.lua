@@ -39,6 +39,19 @@ describe("a GCN", function()
         i1 1)
       ret void
     }]]
+  local branching = [[
+    define amdgpu_ps void @main(i32 inreg %which, float %x) {
+      %keep = fcmp ogt float %x, 0.0
+      call void @llvm.amdgcn.kill(i1 %keep)
+      %first = icmp eq i32 %which, 0
+      br i1 %first, label %one, label %other
+    one:
+      call void @llvm.amdgcn.exp.f32(i32 0, i32 1, float %x, float 0.0, float 0.0, float 0.0, i1 1, i1 1)
+      ret void
+    other:
+      call void @llvm.amdgcn.exp.f32(i32 1, i32 1, float %x, float 0.0, float 0.0, float 0.0, i1 1, i1 1)
+      ret void
+    }]]
   local from_lds = [[
     %part = call float @llvm.amdgcn.interp.p1(float %i, i32 1, i32 2, i32 %m0)
     %x = call float @llvm.amdgcn.interp.p2(float %part, float %j, i32 1, i32 2, i32 %m0)]]
@@ -61,6 +74,15 @@ describe("a GCN", function()
         run(vertex, options, { grid = { 2 }, args = { string.pack("i4i4", 2, 0) },
           inputs = { s0 = wk.buffer(floats(1, 2, 3)), s2 = 10.0, position0 = out } })
         assert.equal(floats(30, 3, 0, 1, 10, 1, 0, 1), out:bytes())
+      end)
+
+      it("pixel shader that exports in branches leaves no killed pixel valid" .. where, function()
+        for x, expected in pairs { [-1] = "\0\0", [1] = "\1\0" } do
+          local survivors = wk.buffer(2)
+          run(branching, options,
+            { grid = { 2 }, args = { floats(x, -1) }, inputs = { s0 = 1, survivors = survivors } })
+          assert.equal(expected, survivors:bytes())
+        end
       end)
 
       local in_registers = chip:find "^gfx1[12]"
