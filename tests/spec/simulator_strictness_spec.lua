@@ -271,3 +271,24 @@ describe("code that no assembler makes", function()
     refused("differ in size", program:run("k1", { grid = { 1 }, args = { wk.buffer(16) } }))
   end)
 end)
+
+describe("on gfx1010, saving exec right after a store", function()
+  local STATEMENTS = "s_mov_b32 s8, -1\nds_write_b32 v0, v0\ns_and_saveexec_b32 s9, s8\n"
+
+  it("passes in another compiler's code, as llc emits it", function()
+    assert(assembly.kernels({ STATEMENTS }, "gfx1010"):run("k1", { grid = { 1 }, args = { wk.buffer(16) } }))
+  end)
+
+  it("is refused in our own", function()
+    local module = assert(wk.parse [[@word = addrspace(3) global i32 poison
+      define amdgpu_kernel void @k() {
+        call void asm sideeffect "", "~{s9}"()
+        store volatile i32 1, ptr addrspace(3) @word
+        ret void
+      }]])
+    local listing = assert(wk.compile(module, { chip = "gfx1010" })):asm():gsub("%.size k,[^\n]*",
+      ".size k, .-k")
+      :gsub("s_endpgm", STATEMENTS .. "%0", 1):gsub("%.fill[^\n]*", ".p2align 8", 1)
+    refused("exec_lo is written while a memory", assert(wk.assemble(listing)):run("k", { grid = { 1 } }))
+  end)
+end)

@@ -152,6 +152,13 @@ static void check_memory_across_branch(const machine *m, wave_hazards *h, const 
   h->memory_since_branch = s->unit;
 }
 
+/* Mesa's notes count exec among the registers that a memory instruction reads late. llc sees only the results
+ * that an instruction names, so another compiler's s_and_saveexec is let through. */
+static scalar_set checked_writes(const machine *m, const step *s) {
+  bool unnamed = (s->traits & ISA_WRITES_EXEC) && !m->dispatch->kernel->described;
+  return unnamed ? without(s->writes.scalars, EXEC_SET) : s->writes.scalars;
+}
+
 static void check_scalar_overwrites(const machine *m, wave_hazards *h, const step *s) {
   scalar_set reads = s->reads.scalars, writes = s->writes.scalars;
   if (s->traits & ISA_READS_EXEC) reads = either(reads, EXEC_SET);
@@ -167,8 +174,8 @@ static void check_scalar_overwrites(const machine *m, wave_hazards *h, const ste
   }
   h->exec_read_by_scalar |= any(both(reads, EXEC_SET));
   if (s->unit == UNIT_SCALAR || s->unit == UNIT_SCALAR_MEMORY)
-    forbid(m, both(writes, h->read_by_vector_memory), "written while a memory instruction may still read it",
-           "a wait on vm_vsrc");
+    forbid(m, both(checked_writes(m, s), h->read_by_vector_memory),
+           "written while a memory instruction may still read it", "a wait on vm_vsrc");
   if (s->unit == UNIT_VECTOR_MEMORY || s->unit == UNIT_LDS)
     h->read_by_vector_memory = either(h->read_by_vector_memory, reads);
   if (s->unit == UNIT_SCALAR_MEMORY) h->read_by_scalar_memory = either(h->read_by_scalar_memory, reads);
