@@ -83,6 +83,8 @@ local function add_figures(program)
   add_keys("occupancy ", assert(program:occupancy("saxpy")))
   add_keys("counter ", assert(program:run("saxpy", launch)))
   add_keys("limit ", wk.limits())
+  local shader = assert(wk.compile(assert(wk.read("tests/hardening/shader.frag")), { chip = "gfx1100" }))
+  add_keys("reflection ", assert(shader:reflect()))
 end
 
 local function add_flags(prefix, command)
