@@ -27,7 +27,7 @@ local NUDGES = { 2 ^ -11, -2 ^ -11, 2 ^ -9, -2 ^ -9 }
 -- By SPIR-V's numbers.
 local beyond_lavapipe = {
   [4422] = "shading rates", [4472] = "ray queries", [5284] = "barycentrics",
-  [4473] = "untyped pointers", [5302] = "descriptor arrays without a size",
+  [42] = "clamps on the level", [4473] = "untyped pointers", [5302] = "descriptor arrays without a size",
 }
 
 local function make_case(shader, nudge)
