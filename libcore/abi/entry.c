@@ -244,6 +244,7 @@ abi_layout *abi_kernel_layout(abi_module *m, const ir_signature *signature, cons
   lay_out_segment(m, signature, facts, entry);
   abi_inputs ids = 7 * ABI_INPUT_BIT(ABI_INPUT_GROUP_ID_X) | 7 * ABI_INPUT_BIT(ABI_INPUT_LOCAL_ID_X);
   abi_inputs inputs = (facts->inputs & (env->user_sgprs | ids)) | ABI_INPUT_BIT(ABI_INPUT_KERNARG_PTR);
+  if (m->chip->architecture == CHIP_R600) inputs &= ~ABI_INPUT_BIT(ABI_INPUT_QUEUE_PTR); /* it has no queue */
   entry->inputs[ABI_INPUT_PRELOADED_ARGUMENTS].dwords = preloadable_dwords(m, entry, inputs);
   if (entry->inputs[ABI_INPUT_PRELOADED_ARGUMENTS].dwords)
     inputs |= ABI_INPUT_BIT(ABI_INPUT_PRELOADED_ARGUMENTS);
