@@ -35,7 +35,16 @@ static bool is_halving(const expander *e, ir_value whole, unsigned piece_count, 
          bits == 2 * width_of(e, first_piece);
 }
 
+/* The optimiser forms these in legal code, and a selector without the instruction uses shifts. */
+static bool is_fixed_field(const expander *e, const ir_inst *inst) {
+  if ((inst->op != IR_UBFE && inst->op != IR_SBFE) || width_of(e, ir_def(inst, 0)) != 32) return false;
+  if (!ir_is_const(e->f, ir_src(inst, 1)) || !ir_is_const(e->f, ir_src(inst, 2))) return false;
+  uint64_t offset = ir_const_value(e->f, ir_src(inst, 1)), width = ir_const_value(e->f, ir_src(inst, 2));
+  return width && width < 32 && offset + width <= 32;
+}
+
 static bool is_legal(const expander *e, const ir_inst *inst) {
+  if (is_fixed_field(e, inst)) return true;
   switch (inst->op) {
   case IR_ICMP:
   case IR_FCMP:

@@ -245,6 +245,12 @@ define amdgpu_ps void @main(i32 %n, ptr addrspace(1) %global) {
       end
     end)
 
+    it("keeps a bit field through a second run of expand", function()
+      local pipeline = wk.pipeline("default", chip):insert_before("canonical-cfg", "expand")
+      check("  %shifted = lshr i32 %id, 2\n  %result = and i32 %shifted, 7", chip,
+        function(id) return id >> 2 & 7 end, { pipeline = pipeline })
+    end)
+
     it("writes some channels to two streams", function()
       local program = assert(compile([[
 define amdgpu_vs void @main(<4 x float> %in) {
