@@ -6,7 +6,7 @@ local system = require "scripts.lib.system"
 
 local process = {}
 
-local LLC_SECONDS = 60
+local LLC_SECONDS = 15
 
 -- Seconds of processor time, and the peak of the largest process in MiB; nothing if the command fails.
 local function cost(command, folder)
