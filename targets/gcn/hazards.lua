@@ -47,6 +47,7 @@ local gcn = {
   after_write("valu writes_scalar", "vcc", 4, "div_fmas"),
   after_write("valu writes_exec", "exec", 5, "dpp"),
   after_write("", "vgprs", 2, "dpp", "reads"),
+  after_write("", "vgprs", 2, "dpp", "writes"), -- the lanes that it skips keep the old value
   after_write("salu writes_scalar", "m0", 1, "reads_m0_early"),
   wait_states(2, { first = "hardware_register", second = "hardware_register" }),
 }

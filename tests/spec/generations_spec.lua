@@ -285,3 +285,16 @@ describe("gfx6", function()
     code = '%w = zext i32 %a to i64 %r = call i64 asm "v_lshlrev_b64 $0, 33, $1", "=v,v"(i64 %w)',
     wanted = function(lane) return 0, 2 * (100 + lane) end })
 end)
+
+describe("wait states", function()
+  for name, case in pairs {
+    ["precede DPP over a new value"] = { "gfx900", "v_mov_b32 v4, 0", "v_mov_b32 v4, v2 row_shl:1" },
+    ["follow packed math on gfx942"] = { "gfx942", "v_pk_add_f16 v4, v2, v2", "v_mov_b32 v5, v4" },
+  } do
+    it(name, function()
+      local source = ('define void @f() { call void asm sideeffect "%s\\0A%s", "~{v4},~{v5}"() ret void }')
+      local program = assert(compile(source:format(case[2], case[3]), { chip = case[1] }))
+      assert.matches(" v4, [^\n]*\n\ts_nop %d\n\tv_mov_b32", program:asm())
+    end)
+  end
+end)

@@ -141,6 +141,11 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
   inst->span_count = 0;
   if (traits & ISA_SIDE_EFFECT) inst->classes &= ~(uint32_t)GCN_SCALAR_WORK;
   if (isa->form >= ISA_DPP && isa->form <= ISA_E64_DPP8) inst->classes |= GCN_DPP;
+  /* The first source's op_sel_hi is the bit that elsewhere selects the result's high half. LLVM waits after
+   * both. */
+  if (info->format == ISA_VOP3P && !(inst->classes & (GCN_MATRIX | GCN_DPP)) &&
+      !(isa->srcs[0].modifiers & ISA_HIGH_FROM_LOW))
+    inst->classes |= GCN_WRITES_PART;
   if (info->srcs[2].type == ISA_MASK) inst->classes |= GCN_READS_MASK;
   /* A load straight from LDS overtakes the vector ALU unless it is told to wait for it. */
   if (info->format == ISA_LDSDIR) inst->isa.interp.wait_vdst = inst->isa.interp.wait_vsrc = 0;
