@@ -176,3 +176,13 @@ define amdgpu_ps float @main(ptr addrspace(1) inreg %p) {
     end)
   end
 end)
+
+describe("an attribute that the hardware lacks", function()
+  it("is refused", function()
+    local module = assert(wk.parse([[define amdgpu_ps float @ps(i32 inreg %mask) {
+      %x = call float @llvm.amdgcn.interp.mov(i32 0, i32 0, i32 63, i32 %mask)
+      ret float %x }]], "ps.ll"))
+    local _, message = wk.compile(module, { chip = "gfx900", os = "mesa3d" })
+    assert.matches("an attribute past 32 is not supported", message)
+  end)
+end)

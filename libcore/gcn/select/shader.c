@@ -77,6 +77,9 @@ static ir_operand second_step(selector *s, isa_op op) {
 }
 
 static ir_operand interpolation(selector *s) {
+  enum { LAST_ATTRIBUTE = 32 }; /* the field has room for more than the hardware has */
+  if (s->inst->imm <= IR_INTERP_LOAD && (s->inst->offset & 0xff) > LAST_ATTRIBUTE)
+    refuse(s, "an attribute past 32");
   switch (s->inst->imm) {
   case IR_INTERP_P1: return interpolate(s, ISA_V_INTERP_LDS_P1_F32, GCN_LIST(vector_source(s, 0)));
   case IR_INTERP_P2: return second_step(s, ISA_V_INTERP_LDS_P2_F32);
