@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "wavekiln_lua.h"
 #include "heap.h"
+#include "wavekiln_lua.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : (printf("line %d: %s\n", __LINE__, #condition), exit(1)))
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "wavekiln.h"
 #include "../hardening/heap.h"
+#include "wavekiln.h"
 
 static const char source[] = "define amdgpu_kernel void @square(ptr addrspace(1) %out, i32 %x) {\n"
                              "  %y = mul i32 %x, %x\n"
