@@ -173,7 +173,7 @@ static void append_code(inliner *a) {
 }
 
 static void count_register(gcn_stream *s, unsigned reg) {
-  if (reg < REG_VCC) s->min_sgprs = MAX(s->min_sgprs, reg + 1);
+  if (reg < s->chip->sgprs.limit) s->min_sgprs = MAX(s->min_sgprs, reg + 1);
   if (reg >= REG_VGPR0 && reg < REG_AGPR0) s->min_vgprs = MAX(s->min_vgprs, reg + 1 - REG_VGPR0);
   if (reg >= REG_AGPR0 && reg < REG_COUNT) s->min_agprs = MAX(s->min_agprs, reg + 1 - REG_AGPR0);
 }

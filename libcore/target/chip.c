@@ -83,5 +83,7 @@ unsigned chip_max_sgprs(const chip *c, unsigned waves, unsigned extra_sgprs) {
   if (!c->sgprs.per_simd) return c->sgprs.limit;
   unsigned total = share_of(c, &c->sgprs, waves) & -(unsigned)c->sgpr_occupancy_unit;
   if (chip_has(c, FEATURE_SGPR_INIT_BUG)) total = c->sgprs.limit;
+  /* Chips from before the xnack mask count their special registers against the limit too. */
+  if (!chip_has(c, FEATURE_XNACK_MASK_SLOT)) total = MIN(total, c->sgprs.limit);
   return MIN(total - extra_sgprs, c->sgprs.limit);
 }

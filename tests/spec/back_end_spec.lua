@@ -308,3 +308,22 @@ describe("a budget in a function's attributes", function()
     assert.is_true(check(source, function(id) return id + 7 end):stats("test").vgprs <= 8)
   end)
 end)
+
+describe("the count of SGPRs", function()
+  it("leaves room for the special ones on gfx7", function()
+    local loads, sums = {}, {}
+    for i = 1, 120 do
+      loads[i] = ('%%s%d = call i32 asm sideeffect "s_mov_b32 $0, %d", "=s"()'):format(i, i)
+      sums[i] = ("%%t%d = xor i32 %s, %%s%d"):format(i, i == 1 and "%id" or "%t" .. i - 1, i)
+    end
+    local body = table.concat(loads, "\n") .. "\n" .. table.concat(sums, "\n")
+    local program = assert(compile(kernel(body .. "\n%result = add i32 %t120, 0"), { chip = "gfx700" }))
+    assert.equal(120 ~ 5, results_of(function(...) return program:run(...) end)[6])
+    assert.is_true(program:stats("test").sgprs <= 104)
+  end)
+
+  it("ignores a clobber that the chip lacks", function()
+    local body = 'call void asm sideeffect "", "~{s105}"()\n%result = add i32 %id, 1'
+    assert.is_true(assert(compile(kernel(body), { chip = "gfx900" })):stats("test").sgprs < 100)
+  end)
+end)
