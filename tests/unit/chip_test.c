@@ -86,7 +86,8 @@ static bool budgets_are_tight(const chip *c, unsigned wave_size) {
   for (unsigned waves = 1; waves <= c->max_waves; waves++) {
     unsigned vgprs = chip_max_vgprs(c, wave_size, waves), sgprs = chip_max_sgprs(c, waves, 2);
     bool all_vgprs = vgprs == chip_vgprs(c, wave_size)->limit;
-    bool all_sgprs = sgprs == c->sgprs.limit || chip_has(c, FEATURE_SGPR_INIT_BUG);
+    bool all_sgprs = sgprs == c->sgprs.limit || chip_has(c, FEATURE_SGPR_INIT_BUG) ||
+                     (!chip_has(c, FEATURE_XNACK_MASK_SLOT) && sgprs + 2 == c->sgprs.limit);
     right &= report(chip_waves_with_vgprs(c, wave_size, vgprs) >= waves &&
                         (all_vgprs || chip_waves_with_vgprs(c, wave_size, vgprs + 1) < waves),
                     c, "the waves of a VGPR budget", chip_waves_with_vgprs(c, wave_size, vgprs), waves);
