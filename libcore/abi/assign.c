@@ -320,24 +320,24 @@ void abi_assign_layouts(abi_graph *g) {
   job *j = g->m->job;
   abi_each_node(node, g) {
     if (!is_callable(node) && !(node->is_stage && abi_has_body(node))) continue;
-    j->function = node->f->name;
+    abi_turn_to(g, node);
     node->convention = choose_convention(g, node, node->f->signature);
   }
   abi_each_node(node, g) {
     if (!abi_has_body(node)) continue;
-    j->function = node->f->name;
+    abi_turn_to(g, node);
     seed_inputs(g, node);
   }
   propagate_inputs(g);
   abi_each_node(node, g) {
     if (!is_callable(node) && !abi_has_body(node)) continue;
-    j->function = node->f->name;
+    abi_turn_to(g, node);
     (node->is_entry ? lay_out_entry : lay_out_callable)(g, node);
     node->f->layout = node->layout;
   }
   abi_each_node(node, g) {
     if (!abi_has_body(node)) continue;
-    j->function = node->f->name;
+    abi_turn_to(g, node);
     vec_each(site, node->sites) lay_out_site(g, node, site);
     if (node->is_entry && abi_has_calls(g->m)) adopt_frame(g, node);
     if (node->sites.count) fit_frame_to_calls(g, node);

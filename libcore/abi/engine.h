@@ -103,6 +103,7 @@ enum { ABI_GROUP_ID_X_REGISTER = REG_TTMP0 + 9, ABI_GROUP_ID_YZ_REGISTER = REG_T
 
 typedef struct abi_known_layout {
   const abi_convention *convention;
+  unsigned wave_size;
   const char *signature;
   abi_inputs inputs;
   const abi_split *splits; /* the result's, then the parameters' */
@@ -112,7 +113,7 @@ typedef struct abi_known_layout {
 struct abi_module {
   job *job;
   const chip *chip;
-  unsigned wave_size;
+  unsigned wave_size; /* of the function at hand */
   const abi_environment *environment;
   const wk_field *choice; /* the option `convention`, or null */
   vec(const abi_convention *) conventions;

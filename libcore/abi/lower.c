@@ -28,6 +28,7 @@ static ir_inst *add_landmark(ir_function *f, ir_inst *before) {
 
 static void lower_function(const abi_graph *g, abi_node *node) {
   ir_function *f = node->f;
+  abi_turn_to(g, node);
   ir_inst *first = f->blocks.at[0]->first, *old = first->op == IR_PARAMS ? first : NULL;
   ir_inst *landmark = add_landmark(f, first);
   abi_lowering l = {.m = g->m, .node = node, .f = f, .entry = ir_before(f, landmark)};

@@ -53,6 +53,11 @@ typedef struct abi_graph {
   vec(ir_symbol *) holders; /* the variables whose initial bytes have an address in LDS or GDS */
 } abi_graph;
 
+static inline void abi_turn_to(const abi_graph *g, const abi_node *node) {
+  g->m->job->function = node->f->name;
+  g->m->wave_size = node->f->wave_size;
+}
+
 #define abi_each_node(node, graph)                                                                           \
   for (abi_node *node = (graph)->nodes; node != (graph)->nodes + (graph)->module->symbols.count; node++)
 

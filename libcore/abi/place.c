@@ -347,9 +347,14 @@ const abi_layout *abi_function_layout(abi_module *m, const abi_convention *conve
                "is set, so it suits a shader stage, and those cannot be called");
   ir_signature fixed = *signature;
   fixed.param_count = fixed.fixed_count;
-  abi_known_layout known = {convention, abi_signature_text(&m->job->arena, &fixed), inputs, NULL, NULL};
+  abi_known_layout known = {.convention = convention,
+                            .wave_size = m->wave_size,
+                            .signature = abi_signature_text(&m->job->arena, &fixed),
+                            .inputs = inputs};
   vec_each(other, m->layouts) {
-    if (other->convention != convention || strcmp(other->signature, known.signature)) continue;
+    if (other->convention != convention || other->wave_size != known.wave_size ||
+        strcmp(other->signature, known.signature))
+      continue;
     if (other->inputs == inputs) return other->layout;
     known.splits = other->splits;
   }

@@ -2,6 +2,7 @@
 #include "abi/passes.h"
 #include "api/pipelines.h"
 #include "api/shaders.h"
+#include "api/wave_sizes.h"
 #include "ir/flat.h"
 #include "object/object.h"
 #include "support/choice.h"
@@ -52,15 +53,6 @@ static target_os settle_os(const compile_request *r) {
   return strstr(triple, "-amdpal") ? TARGET_OS_AMDPAL : TARGET_OS_NONE;
 }
 
-static unsigned settle_wave_size(const compile_request *r) {
-  const chip *target = r->c.chip;
-  const char *features = module_attribute(r->c.module, "target-features");
-  if (r->options->wave_size) return r->options->wave_size;
-  if (features && strstr(features, "+wavefrontsize64") && chip_has_wave_size(target, 64)) return 64;
-  if (features && strstr(features, "+wavefrontsize32") && chip_has_wave_size(target, 32)) return 32;
-  return target->default_wave_size;
-}
-
 /* A mistake in the options is not the input's, so its message names no file. */
 static void blame_options(compile_request *r) {
   r->call->failure = WK_MISUSE;
@@ -77,7 +69,7 @@ static void settle_target(compile_request *r) {
   const wk_options *o = r->options;
   c->chip = settle_chip(r);
   c->os = settle_os(r);
-  c->wave_size = settle_wave_size(r);
+  c->wave_size = o->wave_size ? o->wave_size : c->chip->default_wave_size;
   c->max_vgprs = o->max_vgprs;
   c->max_sgprs = o->max_sgprs;
   c->verify = o->verify;
@@ -145,6 +137,7 @@ static buffer compile_with_llvm(compile_request *r) {
   llvm_request request = request_for_llvm(r, "the llvm engine");
   buffer file = llvm_compile(&r->call->context->llvm, j, &request);
   if (needs_r600_import(r)) import_again(r, request);
+  api_settle_wave_sizes(&r->c, o->wave_size);
   bool is_described = r->c.os != TARGET_OS_AMDPAL && job_run(j, lay_out_arguments, &r->c);
   j->function = NULL;
   if (!is_described && !is_loadable(r)) return file;
@@ -195,6 +188,7 @@ static void run_passes(compile_request *r, const pipeline_plan *plan) {
   const wk_options *o = r->options;
   if (o->llvm_passes || needs_r600_import(r))
     import_again(r, request_for_llvm(r, "the option 'llvm_passes'"));
+  api_settle_wave_sizes(c, o->wave_size);
   abi_configure(c, o->convention, o->environment);
   pipeline_run(c, plan, &(pipeline_observer){&r->back_end.dialect, o->observer ? tell_observer : NULL, r});
 }

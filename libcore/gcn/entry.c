@@ -54,7 +54,7 @@ static void load_from_table(set_up *s, unsigned quad, unsigned arrives_in) {
   gcn_emit(&s->b, ISA_S_GETPC_B64, GCN_LIST(gcn_register(REG_VCC, 2)), 0, NULL);
   take_inputs(s, REG_VCC, arrives_in, 1);
   load_through_vcc(s, ISA_S_LOAD_B128, quad, 4, s->f->layout->entry->scratch_table_offset);
-  if (gcn_of(s->f)->wave_size == 32)
+  if (s->f->wave_size == 32)
     GCN_EMIT(&s->b, ISA_S_SUB_U32, gcn_register(quad + 3, 1), gcn_register(quad + 3, 1),
              gcn_const(s->f, STRIDE_OF_32));
 }
@@ -84,7 +84,7 @@ static void load_descriptor(set_up *s) {
     load_base(s, quad, arrives_in);
     GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 2, 1), gcn_const(s->f, UINT32_MAX));
     GCN_EMIT(&s->b, ISA_S_MOV_B32, gcn_register(quad + 3, 1),
-             gcn_const(s->f, m->chip->scratch_descriptor_word - (m->wave_size == 32 ? STRIDE_OF_32 : 0)));
+             gcn_const(s->f, m->chip->scratch_descriptor_word - (s->f->wave_size == 32 ? STRIDE_OF_32 : 0)));
   } else if (arrives_in != quad) {
     take_inputs(s, quad, arrives_in, 4);
   }

@@ -188,8 +188,8 @@ static ir_value accumulate(lowering *l, ir_block *block, const ir_inst *phi) {
   const block_plan *plan = plan_of(l, block);
   const ir_block *first = first_to_add(f, block, phi);
   ir_builder b = gcn_before_terminator(f, plan->origin);
-  ir_value zero = ir_const(f, gcn_of(f)->wave_size, 0);
-  ir_ssa_begin(&l->ssa, gcn_of(f)->wave_size, IR_BANK_SCALAR);
+  ir_value zero = ir_const(f, f->wave_size, 0);
+  ir_ssa_begin(&l->ssa, f->wave_size, IR_BANK_SCALAR);
   ir_ssa_assign(&l->ssa, plan->origin,
                 ir_def(GCN_EMIT(&b, GCN_MASK_OP(f, S_MOV), new_mask(l), gcn_value(zero)), 0));
   vec(ir_inst *) unions = {0};

@@ -51,7 +51,7 @@ static void access_lane(frame *fr, bool is_write, unsigned sgpr, unsigned vgpr, 
 }
 
 static void access_scalar_slot(frame *fr, bool is_write, unsigned sgpr, unsigned slot) {
-  access_lane(fr, is_write, sgpr, fr->m->lane_registers.at[slot / fr->m->wave_size], slot % fr->m->wave_size);
+  access_lane(fr, is_write, sgpr, fr->m->lane_registers.at[slot / fr->f->wave_size], slot % fr->f->wave_size);
 }
 
 static void add_to_register(frame *fr, unsigned reg, int64_t lane_bytes) {
@@ -169,7 +169,7 @@ static void lower_region(frame *fr, ir_inst *enter) {
   transfer_inactive_lanes(fr, true, &exposed);
   if (enter->imm == IR_LANES_WAVE) {
     GCN_EMIT(&fr->b, GCN_MASK_OP(f, S_OR_SAVEEXEC), ir_defs(enter)[0],
-             gcn_value(ir_const(f, fr->m->wave_size, UINT64_MAX)));
+             gcn_value(ir_const(f, fr->f->wave_size, UINT64_MAX)));
   } else {
     GCN_EMIT(&fr->b, GCN_MASK_OP(f, S_MOV), ir_defs(enter)[0], gcn_exec(f));
     GCN_EMIT(&fr->b, GCN_MASK_OP(f, S_WQM), gcn_exec(f), gcn_exec(f));

@@ -19,7 +19,7 @@ static isa_place place_of(const reading *r, unsigned i) {
 
 isa_type gcn_operand_type(const ir_function *f, const isa_operand_info *operand) {
   if (operand->type != ISA_MASK) return operand->type;
-  return gcn_of(f)->wave_size == 32 ? ISA_B32 : ISA_B64;
+  return f->wave_size == 32 ? ISA_B32 : ISA_B64;
 }
 
 static bool repeats_earlier(const reading *r, unsigned i) {

@@ -22,7 +22,7 @@ typedef struct gcn_assembly gcn_assembly;
 typedef struct gcn_function {
   compilation *compilation;
   const chip *chip;
-  unsigned wave_size;
+
   bool has_calls, has_dynamic_stack, writes_inactive_lanes, has_private_access, has_flat_access,
       uses_flat_scratch, has_matrices, has_accumulators, spills_constants;
   /* The frame, in bytes per lane: stack arguments, locals, spills, then saved registers. */
@@ -44,7 +44,7 @@ typedef struct gcn_function {
 } gcn_function;
 
 static inline gcn_function *gcn_of(const ir_function *f) { return f->machine; }
-static inline unsigned gcn_mask_dwords(const ir_function *f) { return gcn_of(f)->wave_size / 32; }
+static inline unsigned gcn_mask_dwords(const ir_function *f) { return f->wave_size / 32; }
 static inline ir_graph gcn_graph_of(ir_bank bank) { return bank == IR_BANK_SCALAR ? IR_LINEAR : IR_LOGICAL; }
 static inline ir_bank gcn_bank_of_register(unsigned reg) {
   return reg < REG_VGPR0 ? IR_BANK_SCALAR : reg < REG_AGPR0 ? IR_BANK_VECTOR : IR_BANK_ACCUMULATOR;
@@ -99,7 +99,7 @@ static inline ir_operand gcn_register(unsigned reg, unsigned dwords) {
 static inline ir_operand gcn_exec(const ir_function *f) { return gcn_register(REG_EXEC, gcn_mask_dwords(f)); }
 
 /* The 32- or the 64-bit one of two opcodes, by the size of a lane mask. */
-#define GCN_MASK_OP(f, name) (gcn_of(f)->wave_size == 32 ? ISA_##name##_B32 : ISA_##name##_B64)
+#define GCN_MASK_OP(f, name) (f->wave_size == 32 ? ISA_##name##_B32 : ISA_##name##_B64)
 
 /* For an ir_dialect. */
 const char *gcn_op_name(const void *context, unsigned op);
@@ -161,7 +161,7 @@ isa_type gcn_operand_type(const ir_function *f, const isa_operand_info *operand)
 
 /* log2 of how many times the stack and frame pointers count each byte of a lane. */
 static inline unsigned gcn_stack_scale(const ir_function *f) {
-  return chip_has(gcn_of(f)->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH) ? 0 : floor_log2(gcn_of(f)->wave_size);
+  return chip_has(gcn_of(f)->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH) ? 0 : floor_log2(f->wave_size);
 }
 
 #endif

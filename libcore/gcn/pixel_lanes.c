@@ -144,7 +144,7 @@ static void finish_wave(const compilation *c, lowering *l) {
   ir_value alive = read_alive(l, &b);
   if (l->kills && f->is_entry) {
     ir_value survives =
-        ir_icmp(&b, IR_NE, ir_convert(&b, IR_BALLOT, c->wave_size, alive), ir_const(f, c->wave_size, 0));
+        ir_icmp(&b, IR_NE, ir_convert(&b, IR_BALLOT, f->wave_size, alive), ir_const(f, f->wave_size, 0));
     b.before = NULL;
     ir_block *rest = ir_split_block(f, end);
     ir_block *empty = ir_block_new(f);

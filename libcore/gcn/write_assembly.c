@@ -104,8 +104,7 @@ static void check_is_only_code(const inliner *a) {
 }
 
 static unsigned decode_at(const inliner *a, uint64_t at, isa_inst *inst) {
-  unsigned size =
-      isa_decode(a->s->chip, gcn_of(a->f)->wave_size, a->code->bytes + at, a->code->size - at, inst);
+  unsigned size = isa_decode(a->s->chip, a->f->wave_size, a->code->bytes + at, a->code->size - at, inst);
   uint32_t word;
   memcpy(&word, a->code->bytes + at, sizeof word);
   if (!size)

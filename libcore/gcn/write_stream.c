@@ -191,7 +191,7 @@ static void write_symbol(const writer *w, const ir_inst *inst) {
 /* A work-group of one wave is in step already. */
 static void write_barrier(const writer *w) {
   enum { WORK_GROUP_BARRIER = -1 };
-  if (w->f->is_entry && w->f->max_group_size <= gcn_of(w->f)->wave_size) return;
+  if (w->f->is_entry && w->f->max_group_size <= w->f->wave_size) return;
   if (!chip_has(w->chip, FEATURE_SPLIT_BARRIERS)) {
     gcn_append(w->s, ISA_S_BARRIER);
     return;

@@ -256,6 +256,7 @@ struct ir_function {
   ir_attributes attributes;
   bool is_entry;                     /* a kernel or a shader stage */
   bool flushes_f32, flushes_f16_f64; /* denormals */
+  uint32_t wave_size;                /* once a compile has settled it */
   uint32_t max_group_size;           /* in work-items */
   uint32_t required_group_size[3];   /* zeros if free */
   uint32_t properties;               /* ir_property */

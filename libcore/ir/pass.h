@@ -17,7 +17,7 @@ typedef struct compilation {
   ir_module *module;
   const chip *chip;
   target_os os;
-  unsigned wave_size;
+  unsigned wave_size;            /* of the functions that call or can be called */
   unsigned max_vgprs, max_sgprs; /* 0: as many as the chip and the function allow */
   unsigned needed_vgprs,
       needed_sgprs;           /* set by a pass that fails for want of them: what would get it further */

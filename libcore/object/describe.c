@@ -127,6 +127,6 @@ void object_describe_llvm_kernels(object *o, const compilation *c) {
     f->max_group_size = source->max_group_size;
     if (o->os != TARGET_OS_NONE || object_is_r600(o)) continue;
     infer_user_sgprs(source, &f->descriptor);
-    correct_wave_size(o, f, c->wave_size);
+    correct_wave_size(o, f, source->wave_size);
   }
 }

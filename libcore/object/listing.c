@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "gcn/isa/isa.h"
+#include "gcn/isa/parse.h"
 #include "r600/isa/isa.h"
 
 typedef struct placed_symbol {
@@ -20,6 +20,7 @@ typedef struct lister {
   object_function **functions; /* by symbol; a descriptor's is its kernel */
   placed_symbol *symbols;      /* those in sections, by place */
   uint32_t symbol_count;
+  unsigned wave_sizes; /* of all the functions, or-ed */
   /* The section that is being listed. */
   const object_section *section;
   uint32_t index, relocation;
@@ -144,6 +145,15 @@ static bool has_literal(const isa_inst *inst) {
   return false;
 }
 
+/* llvm-mc takes one wave size for a whole file. Where functions differ, that is the chip's usual one. */
+static bool suits_assembler(const lister *l, const isa_inst *inst) {
+  const chip *c = l->o->chip;
+  if (l->wave_sizes != (32 | 64) || l->wave_size == c->default_wave_size) return true;
+  buffer text = {.arena = &l->o->job->arena};
+  isa_print(&text, c, inst, NULL);
+  return isa_try_parse(c, c->default_wave_size, text.bytes, text.size, &(isa_statement){0});
+}
+
 /* False if the instruction has to be written as data. */
 static bool print_instruction(lister *l, const isa_inst *inst, uint64_t at, unsigned size) {
   uint32_t words[ISA_MAX_WORDS];
@@ -165,10 +175,11 @@ static bool print_instruction(lister *l, const isa_inst *inst, uint64_t at, unsi
     buffer_printf(&l->operand, ".L%u_%llx", l->index, 4 * (unsigned long long)target);
     symbol = l->operand.bytes;
   }
-  buffer_puts(&l->out, "\t");
+  bool assembles = suits_assembler(l, inst);
+  buffer_puts(&l->out, assembles ? "\t" : "\t; ");
   isa_print(&l->out, l->o->chip, inst, symbol);
   buffer_puts(&l->out, "\n");
-  return true;
+  return assembles;
 }
 
 static void list_instructions(lister *l, uint64_t at, uint64_t end) {
@@ -358,8 +369,10 @@ buffer object_listing(const object *o) {
               .operand.arena = a,
               .functions = object_functions_by_symbol(o),
               .wave_size = o->chip->default_wave_size};
-  vec_each(f, o->functions)
+  vec_each(f, o->functions) {
     if (f->descriptor_symbol != OBJECT_NO_SYMBOL) l.functions[f->descriptor_symbol] = f;
+    if (f->is_kernel || f->described) l.wave_sizes |= f->wave_size;
+  }
   if (o->os == TARGET_OS_AMDHSA)
     buffer_printf(&l.out, "\t.amdgcn_target \"%s\"\n\t.amdhsa_code_object_version %u\n",
                   object_target_name(o), o->version);

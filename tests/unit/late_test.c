@@ -229,6 +229,7 @@ static void run_case(job *j, void *data) {
   abi_entry entry = {0};
   abi_layout layout = {.entry = &entry};
   f->layout = &layout;
+  f->wave_size = test->wave_size;
   vec_push(&j->arena, c.module->symbols, (ir_symbol){.name = f->name, .function = f});
   gcn_stream *s = gcn_stream_new(&c, f);
   gcn_begin_block(s, 0);

@@ -87,7 +87,7 @@ static void fill_with(const emitter *e, uint64_t from, uint64_t to, isa_op op) {
 }
 
 static void describe_mode(const compilation *c, const ir_function *source, descriptor *d) {
-  descriptor_set(d, KD_WAVE32, c->wave_size == 32);
+  descriptor_set(d, KD_WAVE32, source->wave_size == 32);
   descriptor_set(d, KD_DENORM_MODE_32, source->flushes_f32 ? 0 : DENORMALS_KEPT);
   descriptor_set(d, KD_DENORM_MODE_16_64, source->flushes_f16_f64 ? 0 : DENORMALS_KEPT);
   if (chip_has(c->chip, FEATURE_IEEE_MODE)) {
@@ -133,7 +133,7 @@ static void fill_function(emitter *e, const gcn_stream *s, uint32_t position) {
   object_function *f = &e->m.o->functions.at[position];
   memcpy(e->m.o->sections.at[e->m.text].bytes + object_code_offset(e->m.o, f), s->code.bytes, s->code.size);
   f->described = true;
-  f->wave_size = e->c->wave_size;
+  f->wave_size = s->function->wave_size;
   f->own = s->resources;
   f->callees = callees;
   f->calls_indirectly = s->calls_indirectly;

@@ -244,7 +244,7 @@ static bool runs_beside_other_code(const gcn_stream *s) {
 
 /* With `is_open_ended`, the instruction that would need the wait states may be another function's. */
 static bool can_apply(const gcn_stream *s, const hazard_rule *rule, bool is_open_ended) {
-  if (rule->wave_size && rule->wave_size != s->c->wave_size) return false;
+  if (rule->wave_size && rule->wave_size != s->function->wave_size) return false;
   if (rule->feature != FEATURE_COUNT && !chip_has(s->chip, rule->feature)) return false;
   uint32_t second = is_open_ended && rule->fix == HAZARD_FIX_NOPS ? 0 : rule->second;
   return has_all(s->classes, (rule->across_calls ? 0 : rule->first) | rule->via | second);

@@ -20,7 +20,7 @@ static inline bool gcn_has_quirk(const gcn_stream *s, enum hazard_quirk quirk) {
 }
 
 static inline bool gcn_can_dual_issue(const gcn_stream *s) {
-  return chip_has(s->chip, FEATURE_DUAL_ISSUE) && s->c->wave_size == 32;
+  return chip_has(s->chip, FEATURE_DUAL_ISSUE) && s->function->wave_size == 32;
 }
 
 static inline bool gcn_is_vgpr(const isa_operand *operand) {

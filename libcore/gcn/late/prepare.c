@@ -64,8 +64,8 @@ static void add_writes(const gcn_stream *s, gcn_inst *inst, uint32_t traits) {
   add_written(inst, &inst->isa.defs[1]);
   if (traits & ISA_SWAPS) add_written(inst, &inst->isa.srcs[0]);
   if (traits & (ISA_WRITES_EXEC | ISA_WRITES_M0)) {
-    isa_operand implied =
-        traits & ISA_WRITES_EXEC ? isa_register(REG_EXEC, s->c->wave_size / 32) : isa_register(REG_M0, 1);
+    isa_operand implied = traits & ISA_WRITES_EXEC ? isa_register(REG_EXEC, s->function->wave_size / 32)
+                                                   : isa_register(REG_M0, 1);
     add_written(inst, &implied);
   }
   inst->write_count = inst->span_count;
@@ -84,7 +84,7 @@ static void add_image_addresses(gcn_inst *inst) {
 static void add_implied_reads(const gcn_stream *s, gcn_inst *inst, uint32_t traits) {
   const isa_inst *isa = &inst->isa;
   if (isa->flags & (ISA_TO_LDS | ISA_GDS)) traits |= ISA_READS_M0;
-  if (traits & ISA_READS_VCC) add_span(inst, REG_VCC, s->c->wave_size / 32);
+  if (traits & ISA_READS_VCC) add_span(inst, REG_VCC, s->function->wave_size / 32);
   if (traits & ISA_READS_M0) add_span(inst, REG_M0, 1);
   if (traits & ISA_READS_M0) inst->classes |= GCN_READS_M0_EARLY;
   if ((traits & ISA_KEEPS_HALF) ||

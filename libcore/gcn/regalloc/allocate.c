@@ -84,7 +84,7 @@ static bool may_spill_vectors(const ir_function *f, const liveness *live) {
   }
   unsigned room = bankset_count(bankset_of(&m->allocatable, IR_BANK_VECTOR));
   unsigned carriers = m->has_accumulators ? COUNT_OF(m->agpr_carriers) : 0;
-  return live->demand[IR_BANK_VECTOR] + carriers + divide_up(2ULL * lanes, m->wave_size) > room;
+  return live->demand[IR_BANK_VECTOR] + carriers + divide_up(2ULL * lanes, f->wave_size) > room;
 }
 
 /* Copies are lowered for all banks at once, unless spilling needs the earlier banks out of the way. */
@@ -126,7 +126,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   regset_unite(&m->written, &t.named);
   allocate_bank(c, f, &p, IR_BANK_SCALAR);
   unsigned lanes = m->spill_slots[IR_BANK_SCALAR] + gcn_count_saved_sgprs(f);
-  while (m->lane_registers.count * m->wave_size < lanes) {
+  while (m->lane_registers.count * f->wave_size < lanes) {
     uint16_t reg = set_aside(f, &t, IR_BANK_VECTOR);
     vec_push(&f->arena, m->lane_registers, reg);
   }

@@ -14,7 +14,7 @@ static unsigned extra_sgprs(const chip *c) {
 }
 
 static unsigned waves_for_group(const compilation *c, const ir_function *f) {
-  return MAX(1, chip_waves_for_group(c->chip, c->wave_size, f->max_group_size));
+  return MAX(1, chip_waves_for_group(c->chip, f->wave_size, f->max_group_size));
 }
 
 /* An option wins over the attributes, but not over the work-group's need to fit. */
@@ -29,7 +29,7 @@ static unsigned within_asked_vgprs(const compilation *c, const ir_function *f, u
 }
 
 static unsigned vgpr_budget(const compilation *c, const ir_function *f) {
-  unsigned most = chip_max_vgprs(c->chip, c->wave_size, least_waves(c, f, c->max_vgprs));
+  unsigned most = chip_max_vgprs(c->chip, f->wave_size, least_waves(c, f, c->max_vgprs));
   return within_asked_vgprs(c, f, MIN(BANK_SIZE, most));
 }
 
@@ -57,7 +57,7 @@ void gcn_set_budget(const compilation *c, ir_function *f) {
 
 unsigned gcn_room_for_agprs(const ir_function *f) {
   const compilation *c = gcn_of(f)->compilation;
-  const chip_registers *file = chip_vgprs(c->chip, c->wave_size);
+  const chip_registers *file = chip_vgprs(c->chip, f->wave_size);
   unsigned share = file->per_simd / least_waves(c, f, c->max_vgprs);
   return within_asked_vgprs(c, f, share / file->granule * file->granule);
 }
@@ -79,7 +79,7 @@ unsigned gcn_registers_at_same_occupancy(const ir_function *f, ir_bank bank, uns
   unsigned extra = extra_sgprs(m->chip);
   unsigned most =
       bank != IR_BANK_SCALAR
-          ? chip_max_vgprs(m->chip, m->wave_size, MAX(1, chip_waves_with_vgprs(m->chip, m->wave_size, count)))
+          ? chip_max_vgprs(m->chip, f->wave_size, MAX(1, chip_waves_with_vgprs(m->chip, f->wave_size, count)))
           : chip_max_sgprs(m->chip, MAX(1, chip_waves_with_sgprs(m->chip, count + extra)), extra);
   return MAX(most, count);
 }
@@ -104,7 +104,7 @@ static unsigned room_to_stretch(const ir_function *f, ir_bank bank) {
   const compilation *c = gcn_of(f)->compilation;
   unsigned waves = waves_for_group(c, f);
   if (bank == IR_BANK_SCALAR) return c->max_sgprs ? 0 : chip_max_sgprs(c->chip, waves, extra_sgprs(c->chip));
-  return c->max_vgprs ? 0 : MIN(BANK_SIZE, chip_max_vgprs(c->chip, c->wave_size, waves));
+  return c->max_vgprs ? 0 : MIN(BANK_SIZE, chip_max_vgprs(c->chip, f->wave_size, waves));
 }
 
 void gcn_stretch_budget(ir_function *f, ir_bank bank, unsigned missing) {

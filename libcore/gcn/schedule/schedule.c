@@ -53,7 +53,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   gcn_of(f)->live = s.live;
   unsigned waves =
       options[OPTION_WAVES] ? MIN((unsigned)options[OPTION_WAVES], c->chip->max_waves) : c->chip->max_waves;
-  unsigned enough = MIN(chip_max_vgprs(c->chip, c->wave_size, waves), budget_of(f, IR_BANK_VECTOR));
+  unsigned enough = MIN(chip_max_vgprs(c->chip, f->wave_size, waves), budget_of(f, IR_BANK_VECTOR));
   if (options[OPTION_STRATEGY] == PRESSURE) enough = 0;
   if (options[OPTION_STRATEGY] != LATENCY && s.live->pressure[IR_BANK_VECTOR] > enough &&
       win_waves(&s, enough))

@@ -3,7 +3,7 @@
 #include "gcn/select/selector.h"
 
 static ir_operand mask_constant(const selector *s, bool truth) {
-  return gcn_value(ir_const(s->f, gcn_of(s->f)->wave_size, truth ? UINT64_MAX : 0));
+  return gcn_value(ir_const(s->f, s->f->wave_size, truth ? UINT64_MAX : 0));
 }
 
 static isa_op scalar_integer_compare(const selector *s, ir_int_predicate predicate, unsigned bits) {

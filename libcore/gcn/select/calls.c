@@ -41,7 +41,7 @@ void plan_frame(selector *s) {
     s->slot_offsets[i] = (uint32_t)size;
     size += slot.size + (uint64_t)(slot.align > align ? slot.align - align : 0);
   }
-  uint32_t limit = s->chip->max_scratch / m->wave_size;
+  uint32_t limit = s->chip->max_scratch / s->f->wave_size;
   if (size > limit)
     ir_fail(f, NULL, "its stack frame takes %llu bytes, and %s has %u for each work-item",
             (unsigned long long)size, s->chip->name, limit);

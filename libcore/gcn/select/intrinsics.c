@@ -17,12 +17,12 @@ typedef struct draft {
 static const char *name_of(const selector *s) { return ir_intrinsics[s->inst->imm].name; }
 
 void refuse_arguments(const selector *s) {
-  refuse(s, arena_format(ir_scratch(s->f), "%s with these arguments, in wave%u,", name_of(s),
-                         gcn_of(s->f)->wave_size));
+  refuse(s,
+         arena_format(ir_scratch(s->f), "%s with these arguments, in wave%u,", name_of(s), s->f->wave_size));
 }
 
 unsigned result_dwords_of(const selector *s, isa_op op) {
-  return isa_def_dwords(s->chip, gcn_of(s->f)->wave_size, &(isa_inst){.op = (uint16_t)op}, 0);
+  return isa_def_dwords(s->chip, s->f->wave_size, &(isa_inst){.op = (uint16_t)op}, 0);
 }
 
 static bool is_on_chip(const selector *s, const gcn_intrinsic *row) {
@@ -67,7 +67,7 @@ static ir_operand take_tuple(selector *s, draft *d, const isa_operand_info *kind
 static void take_source(selector *s, draft *d, unsigned index) {
   const isa_operand_info *kind = &d->info->srcs[index];
   isa_inst shape = {.op = (uint16_t)d->op};
-  unsigned count = isa_src_dwords(s->chip, gcn_of(s->f)->wave_size, &shape, index);
+  unsigned count = isa_src_dwords(s->chip, s->f->wave_size, &shape, index);
   ir_operand *x = &d->srcs[index];
   *x = count == 1 ? take_dword(s, d) : take_tuple(s, d, kind, count);
   if (kind->type == ISA_F32 && (d->info->float_sources >> index & 1))

@@ -46,6 +46,6 @@ void select_missing(selector *s, const char *what) {
   trap->imm = TRAP_ID;
   ir_each_def(def, s->inst) {
     unsigned bits = ir_bits(s->g, def->value);
-    define(s, def->value, gcn_value(ir_const(s->f, bits == 1 ? gcn_of(s->f)->wave_size : 32, 0)));
+    define(s, def->value, gcn_value(ir_const(s->f, bits == 1 ? s->f->wave_size : 32, 0)));
   }
 }

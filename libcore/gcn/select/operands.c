@@ -2,7 +2,7 @@
 #include "gcn/select/selector.h"
 
 static unsigned register_bits(const selector *s, unsigned bits) {
-  return bits == 1 ? gcn_of(s->f)->wave_size : (unsigned)align_up(bits, 32);
+  return bits == 1 ? s->f->wave_size : (unsigned)align_up(bits, 32);
 }
 
 ir_operand operand_of(selector *s, ir_value generic) {

@@ -73,7 +73,7 @@ static void select_branch(selector *s) {
     condition = ir_src(negation, 0);
   }
   ir_operand src = block->diverges ? operand_of(s, condition) : condition_in_scc(s, condition, &inverted);
-  if (ir_is_undef(s->f, src.value)) src = gcn_value(ir_const(s->f, gcn_of(s->f)->wave_size, 0));
+  if (ir_is_undef(s->f, src.value)) src = gcn_value(ir_const(s->f, s->f->wave_size, 0));
   ir_srcs(emit_pseudo(s, IR_BRANCH, 0, 1))[0] = src;
   if (!inverted) return;
   ir_block *first = block->logical.succs[0];
@@ -163,8 +163,7 @@ static void select_instruction(selector *s) {
 /* The machine function takes over the blocks, and starts a table of values of its own. */
 static void start_machine_function(compilation *c, ir_function *f) {
   gcn_function *m = arena_new(&c->job->arena, gcn_function, 1);
-  *m = (gcn_function){
-      .compilation = c, .chip = c->chip, .wave_size = c->wave_size, .offset_register = REG_NONE};
+  *m = (gcn_function){.compilation = c, .chip = c->chip, .offset_register = REG_NONE};
   f->machine = m;
   ir_restart_values(f);
 }

@@ -129,7 +129,7 @@ static ir_operand as_lane_mask(selector *s, ir_operand x) {
 /* Either a mask, or a count of lanes in seven bits of an argument. */
 static void start_lanes(selector *s) {
   ir_function *f = s->f;
-  unsigned wave_size = gcn_of(f)->wave_size;
+  unsigned wave_size = f->wave_size;
   if (s->inst->imm == IR_START_OF_CALLEE) {
     s->next_mask = as_lane_mask(s, source(s, 0)).value;
     return;

@@ -7,7 +7,7 @@ static ir_operand ballot(selector *s) {
   bool is_masked =
       def && def->block == s->b.block && gcn_is_machine(def) && gcn_info(def)->format == ISA_VOPC;
   if (!is_masked) mask = ALU(s, GCN_MASK_OP(s->f, S_AND), mask, gcn_exec(s->f));
-  if (result_bits(s) == gcn_of(s->f)->wave_size) return mask;
+  if (result_bits(s) == s->f->wave_size) return mask;
   return result_bits(s) == 64 ? join_halves(s, mask, number(s, 0)) : halves_of(s, mask).low;
 }
 
@@ -15,7 +15,7 @@ static ir_operand write_lane(selector *s) {
   ir_operand value = for_bank(s, source(s, 0), IR_BANK_SCALAR);
   ir_operand lane = for_bank(s, source(s, 1), IR_BANK_SCALAR);
   ir_operand others = in_bank(s, source(s, 2), IR_BANK_VECTOR);
-  if (is_constant(s, lane)) lane = number(s, ir_const_value(s->f, lane.value) % gcn_of(s->f)->wave_size);
+  if (is_constant(s, lane)) lane = number(s, ir_const_value(s->f, lane.value) % s->f->wave_size);
   if (is_constant(s, lane) || s->chip->constant_bus_limit > 1)
     return ALU(s, ISA_V_WRITELANE_B32, value, lane, others);
   /* m0 does not count against the constant bus here. */
@@ -30,7 +30,7 @@ static ir_operand write_lane(selector *s) {
 static ir_operand read_lane(selector *s) {
   if (!is_vector(s, source(s, 0))) return source(s, 0);
   ir_operand lane = for_bank(s, source(s, 1), IR_BANK_SCALAR);
-  if (is_constant(s, lane)) lane = number(s, ir_const_value(s->f, lane.value) % gcn_of(s->f)->wave_size);
+  if (is_constant(s, lane)) lane = number(s, ir_const_value(s->f, lane.value) % s->f->wave_size);
   return ALU(s, ISA_V_READLANE_B32, source(s, 0), lane);
 }
 

@@ -72,7 +72,7 @@ static ir_operand signal_and_tell_if_first(selector *s) {
   ir_operand unchanged = scc_of(ALU_WITH_SCC(s, ISA_S_CMP_EQ_U32, number(s, 0), number(s, 0)));
   ir_inst *signal = ALU_WITH_SCC(s, ISA_S_BARRIER_SIGNAL_ISFIRST, source(s, 0), unchanged);
   pin(signal);
-  unsigned lanes = gcn_of(s->f)->wave_size;
+  unsigned lanes = s->f->wave_size;
   return ALU(s, GCN_MASK_OP(s->f, S_CSELECT), gcn_value(ir_const(s->f, lanes, UINT64_MAX)),
              gcn_value(ir_const(s->f, lanes, 0)), scc_of(signal));
 }
@@ -84,8 +84,7 @@ static ir_operand start_whole_wave(selector *s) {
     refuse(s, "llvm.amdgcn.init.whole.wave in a function that preserves VGPRs");
   ir_operand active = gcn_new_result(f, IR_BANK_SCALAR, gcn_mask_dwords(f));
   pin(GCN_EMIT(&s->b, GCN_MASK_OP(f, S_MOV), active, gcn_exec(f)));
-  GCN_EMIT(&s->b, GCN_MASK_OP(f, S_MOV), gcn_exec(f),
-           gcn_value(ir_const(f, gcn_of(f)->wave_size, UINT64_MAX)));
+  GCN_EMIT(&s->b, GCN_MASK_OP(f, S_MOV), gcn_exec(f), gcn_value(ir_const(f, f->wave_size, UINT64_MAX)));
   return active;
 }
 
