@@ -35,8 +35,11 @@ static void dissolve(const flattening *t, ir_inst *inst) {
   ir_value *run = arena_array(ir_scratch(f), ir_value, total);
   unsigned filled = 0;
   ir_each_src(src, inst) {
-    for (unsigned i = 0; i < ir_bits(f, src->value) / 32; i++) run[filled++] = part_of(t, src->value, i);
+    unsigned width = ir_bits(f, src->value) / 32;
+    job_check(ir_job(f), filled + width <= total);
+    for (unsigned i = 0; i < width; i++) run[filled++] = part_of(t, src->value, i);
   }
+  job_check(ir_job(f), filled == total);
   ir_each_def(def, inst) {
     unsigned width = width_of(f, def->value);
     if (width == 1) ir_replace(f, def->value, *run);

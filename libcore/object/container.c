@@ -46,7 +46,9 @@ static uint8_t *bytes_of(const object *o, uint32_t index) {
 static void take_resources_from_descriptor(const object *o, object_function *f) {
   const descriptor *d = &f->descriptor;
   f->is_kernel = true;
-  f->wave_size = descriptor_get(d, KD_WAVE32) ? 32 : 64;
+  f->wave_size = descriptor_get(d, KD_WAVE32) && chip_has_wave_size(o->chip, 32)
+                     ? 32
+                     : 64; /* else the bit is reserved */
   f->kernarg_size = descriptor_get(d, KD_KERNARG_SIZE);
   f->kernarg_align = 16;
   f->total.vgprs =

@@ -25,7 +25,41 @@ describe("the simulator", function()
   end)
 end)
 
+describe("inline assembly in IR text", function()
+  it("is refused where a constraint has not the size of its operand", function()
+    local module = assert(wk.parse [[wavekiln
+      function @k external: amdgpu_kernel void (ptr addrspace(1)) {
+        has ssa
+        entry
+      b0:
+        %1:64 = params
+        %2:32 = intrinsic "asm 0 =v,\0Av_mov_b32 $0, 1"
+        store %1, %2 memory(global align 4)
+        return
+      }]])
+    says("'v' does not fit the operands", wk.compile(module, { chip = "gfx900" }))
+  end)
+end)
+
 describe("an object", function()
+  it("for a chip with only 64 lanes keeps them, whatever its descriptor says", function()
+    local bytes = assert(wk.assemble([[
+      .amdgcn_target "amdgcn-amd-amdhsa--gfx900"
+      .type k,@function
+      k: s_endpgm
+      .size k, 4
+      .rodata
+      .amdhsa_kernel k
+        .amdhsa_group_segment_fixed_size 0x1234
+        .amdhsa_next_free_vgpr 1
+        .amdhsa_next_free_sgpr 1
+      .end_amdhsa_kernel]])):bytes()
+    local WAVE32_BYTE, WAVE32_BIT = 57, 4
+    local at = assert(bytes:find(string.pack("<I8", 0x1234), 1, true)) + WAVE32_BYTE
+    local marked = bytes:sub(1, at - 1) .. string.char(bytes:byte(at) | WAVE32_BIT) .. bytes:sub(at + 1)
+    assert.equal(64, assert(wk.load(marked)):stats("k").wave_size)
+  end)
+
   it("whose metadata claims billions of items is refused before they are allocated", function()
     for _, tag in ipairs { "\xdd", "\xdf" } do
       local bytes, count =

@@ -24,6 +24,19 @@ static _Noreturn void refuse_constraint(const selector *s, const constraint *k, 
   ir_fail(s->f, s->inst, "the inline assembly constraint '%.*s' %s", (int)k->length, k->code, problem);
 }
 
+/* Text may hold any constraints beside any operands. */
+static bool describes_operands(const selector *s, const constraint *k) {
+  if (k->role == '~') return true;
+  const ir_operand *operands = k->role ? ir_defs(s->inst) : ir_srcs(s->inst);
+  unsigned end = k->first + MAX(k->dwords, 1);
+  if (k->dwords > 32 || end > (k->role ? s->inst->def_count : s->inst->src_count)) return false;
+  for (unsigned i = k->first; i < end; i++) {
+    unsigned bits = ir_bits(s->g, operands[i].value);
+    if (bits > 32 || (bits == 1) != !k->dwords) return false;
+  }
+  return true;
+}
+
 static const char *parse_constraints(const selector *s, constraint_vec *list) {
   const char *at = s->inst->name + strlen(IR_ASSEMBLY_PREFIX);
   unsigned taken[2] = {0, 0};
@@ -37,11 +50,13 @@ static const char *parse_constraints(const selector *s, constraint_vec *list) {
     k.length = strcspn(k.code, ",\n");
     k.first = taken[k.role == '='];
     if (k.role != '~') taken[k.role == '='] += MAX(k.dwords, 1);
-    job_check(ir_job(s->f), k.dwords <= 32 && k.code[k.length] == ',');
+    if (k.code[k.length] != ',' || !describes_operands(s, &k))
+      refuse_constraint(s, &k, "does not fit the operands");
     vec_push(ir_scratch(s->f), *list, k);
     at = k.code + k.length + 1;
   }
-  job_check(ir_job(s->f), *at && taken[0] == s->inst->src_count && taken[1] == s->inst->def_count);
+  if (!*at || taken[0] != s->inst->src_count || taken[1] != s->inst->def_count)
+    ir_fail(s->f, s->inst, "the inline assembly has operands with no constraint");
   return at + 1;
 }
 
