@@ -1,4 +1,5 @@
 -- What scripts/fuzz_inputs.lua has found, each in its smallest form.
+local assembly = require "tests.support.assembly"
 local wk = require "wavekiln"
 
 local function saxpy(chip)
@@ -43,8 +44,7 @@ end)
 
 describe("an object", function()
   it("for a chip with only 64 lanes keeps them, whatever its descriptor says", function()
-    local bytes = assert(wk.assemble([[
-      .amdgcn_target "amdgcn-amd-amdhsa--gfx900"
+    local bytes = assembly.load([[
       .type k,@function
       k: s_endpgm
       .size k, 4
@@ -53,7 +53,7 @@ describe("an object", function()
         .amdhsa_group_segment_fixed_size 0x1234
         .amdhsa_next_free_vgpr 1
         .amdhsa_next_free_sgpr 1
-      .end_amdhsa_kernel]])):bytes()
+      .end_amdhsa_kernel]], "gfx900"):bytes()
     local WAVE32_BYTE, WAVE32_BIT = 57, 4
     local at = assert(bytes:find(string.pack("<I8", 0x1234), 1, true)) + WAVE32_BYTE
     local marked = bytes:sub(1, at - 1) .. string.char(bytes:byte(at) | WAVE32_BIT) .. bytes:sub(at + 1)
