@@ -28,7 +28,7 @@ else()
 endif()
 
 file(GLOB helper_sources CONFIGURE_DEPENDS libcore/llvm/helper/*.c)
-list(FILTER helper_sources EXCLUDE REGEX "engine\\.c$")
+list(FILTER helper_sources EXCLUDE REGEX "(engine|reader_heap)\\.c$")
 add_library(wavekiln_helper OBJECT ${helper_sources})
 target_include_directories(wavekiln_helper SYSTEM PUBLIC ${llvm_include})
 target_link_libraries(wavekiln_helper PUBLIC wavekiln_core)
@@ -51,6 +51,9 @@ if(NOT lacks_static_llvm AND IS_ABSOLUTE "${static_cxx_library}" AND NOT WK_LLVM
   separate_arguments(reader_libraries UNIX_COMMAND "${reader_libraries}")
   wk_add_helper(wavekiln-llvm-reader no_engine.c
     ${reader_libraries} ${static_cxx_library} -l:libz.so.1 -l:libzstd.so.1)
+  if(NOT WK_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES "-fsanitize")
+    target_sources(wavekiln-llvm-reader PRIVATE libcore/llvm/helper/reader_heap.c)
+  endif()
   target_link_options(wavekiln-llvm-reader PRIVATE
     -static-libgcc LINKER:--gc-sections LINKER:-z,pack-relative-relocs LINKER:--as-needed)
   add_dependencies(wavekiln-llvm wavekiln-llvm-reader)

@@ -25,6 +25,7 @@ typedef struct lowering {
   ir_function *f;
   block_plan *plans;
   ir_ssa ssa;
+  bool has_replaced_phi;
 } lowering;
 
 static block_plan *plan_of(const lowering *l, const ir_block *block) { return &l->plans[block->index]; }
@@ -226,6 +227,7 @@ static void fill_gate(lowering *l, ir_block *block) {
     if (ir_info(f, ir_def(phi, 0))->bank != IR_BANK_SCALAR) continue;
     ir_replace(f, ir_def(phi, 0), accumulate(l, block, phi));
     ir_remove(f, phi);
+    l->has_replaced_phi = true;
   }
 }
 
@@ -246,7 +248,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
   ir_each_block(block, f) {
     if (block->waits) fill_gate(&l, block);
   }
-  ir_sweep(f);
+  if (l.has_replaced_phi) ir_sweep(f);
 }
 
 const pass gcn_exec_masks_pass = {

@@ -50,10 +50,23 @@ static void dissolve(const flattening *t, ir_inst *inst) {
 }
 
 /* A constant or undef that is fixed to a register needs that register. */
-static ir_bank bank_needed(const ir_function *f, const ir_operand *operand) {
+static ir_bank bank_needed(const ir_value_info *info, const ir_operand *operand) {
+  if (!operand->bank && !(operand->flags & IR_FIXED)) return info->bank;
   if (!operand->value || operand->reg == REG_SCC) return IR_BANK_NONE;
   if (operand->bank == IR_BANK_ACCUMULATOR) return IR_BANK_ACCUMULATOR;
-  return operand->flags & IR_FIXED ? gcn_bank_of_register(operand->reg) : ir_info(f, operand->value)->bank;
+  return operand->flags & IR_FIXED ? gcn_bank_of_register(operand->reg) : info->bank;
+}
+
+/* True if an operand has several dwords. */
+static bool give_banks(const ir_function *f, ir_inst *inst) {
+  const ir_value_info *values = f->values.at;
+  bool has_tuple = false;
+  for (ir_operand *operand = inst->operands, *end = ir_srcs(inst) + inst->src_count; operand != end;
+       operand++) {
+    ir_bank bank = operand->bank = bank_needed(&values[operand->value], operand);
+    has_tuple |= (bank != IR_BANK_NONE) & (values[operand->value].bits > 32);
+  }
+  return has_tuple;
 }
 
 static unsigned operand_width(const ir_function *f, const ir_operand *operand) {
@@ -76,13 +89,12 @@ static void flatten_instruction(const flattening *t, ir_inst *inst) {
   unsigned count = inst->def_count + inst->src_count;
   unsigned totals[2] = {0, 0};
   for (unsigned i = 0; i < count; i++) {
-    ir_operand *operand = &inst->operands[i];
-    operand->bank = bank_needed(f, operand);
+    const ir_operand *operand = &inst->operands[i];
     unsigned width = operand_width(f, operand);
     if (width > 1 && i < inst->def_count) give_new_parts(t, operand->value);
     totals[i >= inst->def_count] += width;
   }
-  if (totals[0] + totals[1] == count) return;
+
   ir_inst *flat = ir_inst_new(f, inst->op, totals[0], totals[1]);
   *flat = *inst;
   flat->def_count = (uint16_t)totals[0];
@@ -119,7 +131,7 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
       if (inst->op == IR_COLLECT || inst->op == IR_SPLIT) {
         dissolve(&t, inst);
       } else if (inst->op != IR_PHI) {
-        flatten_instruction(&t, inst);
+        if (give_banks(f, inst)) flatten_instruction(&t, inst);
       } else if (width_of(f, ir_def(inst, 0)) > 1) {
         give_new_parts(&t, ir_def(inst, 0));
       }

@@ -57,15 +57,18 @@ gcn_misfit gcn_find_misfit(const ir_function *f, isa_op op, unsigned count, cons
                            bool has_output_modifier) {
   reading r = {f, isa_info_of(op), MIN(count, isa_info_of(op)->src_count), srcs};
   int room = (int)constant_bus_limit(&r, op);
-  unsigned literals = 0;
-  /* What can only be a scalar has first claim on the bus. */
+  unsigned literals = 0, others = 0;
+  isa_place where[ISA_MAX_SRCS];
   for (unsigned i = 0; i < r.count; i++) {
-    if (gcn_is_valu_format(r.info->format) && !(r.info->srcs[i].places & ISA_IN_VGPR))
-      room -= place_of(&r, i) == ISA_IN_SGPR;
+    where[i] = place_of(&r, i);
+    others |= where[i] & ~(r.info->srcs[i].places & (ISA_IN_VGPR | ISA_IN_CONSTANT));
+    /* What can only be a scalar has first claim on the bus. */
+    room -= gcn_is_valu_format(r.info->format) & !(r.info->srcs[i].places & ISA_IN_VGPR) &
+            (where[i] == ISA_IN_SGPR);
   }
-  for (unsigned i = 0; i < r.count; i++) {
+  for (unsigned i = 0; others && i < r.count; i++) {
     unsigned places = r.info->srcs[i].places;
-    isa_place place = place_of(&r, i);
+    isa_place place = where[i];
     ir_bank natural = places & ISA_IN_VGPR ? IR_BANK_VECTOR : IR_BANK_SCALAR;
     if (!(places & (place == ISA_IN_LITERAL ? ISA_IN_CONSTANT : place))) return (gcn_misfit){i, natural};
     if (place == ISA_IN_VGPR || place == ISA_IN_CONSTANT || repeats_earlier(&r, i)) continue;

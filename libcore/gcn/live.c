@@ -251,50 +251,60 @@ static void note_crossing(const walk *w, ir_value v) {
   if (w->latest_call > w->last_use[v]) w->live->crosses_call[v] = true;
 }
 
-static void end_lifetimes(walk *w, const ir_inst *inst) {
+static void make_room_for_dead_results(walk *w, const ir_inst *inst) {
+  uint32_t count[GCN_BANKS];
+  memcpy(count, w->count, sizeof count);
+  ir_each_def(def, inst) {
+    count[def->bank] += def->bank != IR_BANK_NONE;
+    w->peak[def->bank] = MAX(w->peak[def->bank], count[def->bank]);
+  }
+}
+
+/* These two are true if an operand is constrained, and so may need registers beyond those of live values. */
+static bool end_lifetimes(walk *w, const ir_inst *inst) {
+  unsigned flags = 0;
   ir_each_def(def, inst) {
     if (!def->bank) continue;
     bool is_dead = w->last_use[def->value] < w->block_end;
     set_kill(def, is_dead);
-    if (!is_dead) note_crossing(w, def->value);
-    w->count[def->bank] += is_dead;
-    w->peak[def->bank] = MAX(w->peak[def->bank], w->count[def->bank]);
+    if (w->latest_call && !is_dead) note_crossing(w, def->value);
+    flags |= def->flags;
     w->last_use[def->value] = 0;
+    w->count[def->bank] -= !is_dead;
   }
+  if (flags & IR_KILL) make_room_for_dead_results(w, inst);
+
+  return flags & (IR_FIXED | IR_JOINED);
 }
 
-/* True if an operand is constrained, and so may need registers beyond those of the live values. */
 static bool start_lifetimes(walk *w, const ir_inst *inst) {
   const ir_value_info *values = w->f->values.at;
+  const uint32_t position = w->position, block_end = w->block_end;
   unsigned flags = 0;
   ir_each_src(src, inst) {
     if (!src->bank) continue;
-    uint32_t *last_use = &w->last_use[src->value];
-    bool is_new = *last_use < w->block_end;
-    flags |= src->flags;
-    set_kill(src, is_new || *last_use == w->position);
-    if (!is_new) continue;
     if (values[src->value].kind != IR_RESULT) {
       flags |= IR_FIXED;
+      set_kill(src, true);
       continue;
     }
-    *last_use = w->position;
-    w->count[src->bank]++;
-    w->peak[src->bank] = MAX(w->peak[src->bank], w->count[src->bank]);
+    uint32_t *last_use = &w->last_use[src->value];
+    bool is_new = *last_use < block_end;
+    flags |= src->flags;
+    *last_use = is_new ? position : *last_use;
+    set_kill(src, *last_use == position);
+    w->count[src->bank] += is_new;
   }
   return flags & (IR_FIXED | IR_JOINED | IR_TIED);
 }
 
 static void step_back(walk *w, const ir_inst *inst) {
   w->position++;
-  end_lifetimes(w, inst);
-  bool is_constrained = inst->flags & IR_LATE_KILL;
-  ir_each_def(def, inst) {
-    w->count[def->bank]--;
-    is_constrained |= def->bank && (def->flags & (IR_FIXED | IR_JOINED));
-  }
+  bool is_constrained = end_lifetimes(w, inst) | (inst->flags & IR_LATE_KILL);
   if (inst->op == IR_CALL) w->latest_call = w->position;
-  if (!(start_lifetimes(w, inst) || is_constrained)) return;
+  is_constrained |= start_lifetimes(w, inst);
+  for (unsigned bank = 0; bank < GCN_BANKS; bank++) w->peak[bank] = MAX(w->peak[bank], w->count[bank]);
+  if (!is_constrained) return;
   liveness *live = w->live;
   live->widest = MAX(live->widest, (uint32_t)inst->def_count + inst->src_count);
   gcn_each_bank(bank, w->f) {

@@ -13,7 +13,7 @@ ir_operand gcn_new_result(ir_function *f, ir_bank bank, unsigned dwords) {
 
 ir_inst *gcn_emit(ir_builder *b, isa_op op, unsigned def_count, const ir_operand *defs, unsigned src_count,
                   const ir_operand *srcs) {
-  ir_inst *inst = ir_inst_new(b->f, IR_FIRST_MACHINE_OP + op, def_count, src_count);
+  ir_inst *inst = ir_inst_unfilled(b->f, IR_FIRST_MACHINE_OP + op, def_count, src_count);
   inst->flags = b->flags;
   inst->location = b->location;
   for (unsigned i = 0; i < def_count; i++) {

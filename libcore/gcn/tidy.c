@@ -180,7 +180,17 @@ static bool fold(const tidying *t, ir_inst *inst, scalar_set live) {
   return narrows || inst->op == IR_BRANCH;
 }
 
+static bool names_no_scalar(const ir_inst *inst) {
+  unsigned lowest = REG_NONE;
+  for (unsigned i = 0; i < inst->def_count + inst->src_count; i++)
+    lowest = MIN(lowest, inst->operands[i].reg);
+  return lowest >= REG_VGPR0;
+}
+
 static step step_of(const tidying *t, ir_inst *inst) {
+  enum { IMPLIED = ISA_READS_SCC | ISA_WRITES_SCC | ISA_READS_EXEC | ISA_WRITES_EXEC };
+
+  if ((gcn_traits(inst) & IMPLIED) == ISA_READS_EXEC && names_no_scalar(inst)) return (step){.read = t->exec};
   bool is_removable = (gcn_is_salu(inst) || inst->op == IR_RELOAD) && writes_only_allocated(t, inst);
   return (step){read_by(t, inst), written_by(t, inst), is_removable || inst->op == IR_BRANCH ? inst : NULL,
                 is_removable};
@@ -188,7 +198,8 @@ static step step_of(const tidying *t, ir_inst *inst) {
 
 static void find_steps(const tidying *t, const ir_block *block) {
   vec(step) steps = {0};
-  ir_each_inst_reverse(inst, block) {
+  for (ir_inst *inst = block->last->op == IR_JUMP ? block->last->prev : block->last; inst;
+       inst = inst->prev) {
     step s = step_of(t, inst);
     if (s.inst || !steps.count || vec_last(steps).inst) {
       vec_push(ir_scratch(t->f), steps, s);
@@ -198,7 +209,8 @@ static void find_steps(const tidying *t, const ir_block *block) {
     run->read = (run->read & ~s.written) | s.read;
     run->written |= s.written;
   }
-  t->blocks[block->index] = (block_steps){.first = steps.at, .end = steps.at + steps.count, .is_stale = true};
+  t->blocks[block->index] =
+      (block_steps){.first = steps.at, .end = steps.count ? steps.at + steps.count : NULL, .is_stale = true};
 }
 
 typedef enum visit { ANALYSE, REMOVE, FOLD } visit;

@@ -109,10 +109,8 @@ static ir_inst *read_inst(reader *r, ir_function *f) {
   flat_inst head;
   memcpy(&head, take(r, sizeof head), sizeof head);
   require(r, head.op < IR_GENERIC_OP_COUNT);
-  ir_inst *inst =
-      arena_alloc(&f->arena, sizeof *inst + (head.def_count + head.src_count) * sizeof(ir_operand));
-  *inst =
-      (ir_inst){.op = head.op, .flags = head.flags, .def_count = head.def_count, .src_count = head.src_count};
+  ir_inst *inst = ir_inst_unfilled(f, head.op, head.def_count, head.src_count);
+  inst->flags = head.flags;
   read_operands(r, f, inst);
   if (head.parts & FLAT_PAYLOAD) inst->payload = read_u64(r);
   if (head.parts & FLAT_MEMORY) memcpy(&inst->memory, take(r, sizeof(ir_memory)), sizeof(ir_memory));

@@ -17,7 +17,7 @@ ir_module *ir_module_new(job *j, const char *name) {
 
 const char *ir_attribute_value(const ir_attributes *attributes, const char *key) {
   vec_each(attribute, *attributes) {
-    if (!strcmp(attribute->key, key)) return attribute->value;
+    if (*attribute->key == *key && !strcmp(attribute->key, key)) return attribute->value;
   }
   return NULL;
 }
@@ -113,16 +113,9 @@ void ir_replace(ir_function *f, ir_value old, ir_value replacement) {
 ir_inst *ir_inst_new(ir_function *f, unsigned op, size_t def_count, size_t src_count) {
   if (def_count > IR_MAX_OPERANDS || src_count > IR_MAX_OPERANDS)
     ir_fail(f, NULL, "an instruction has more than %d operands", IR_MAX_OPERANDS);
-  size_t count = def_count + src_count;
-  ir_inst *inst = arena_alloc(&f->arena, sizeof *inst + count * sizeof(ir_operand));
-  *inst = (ir_inst){.op = (uint16_t)op, .def_count = (uint16_t)def_count, .src_count = (uint16_t)src_count};
-  for (size_t i = 0; i < count; i++) inst->operands[i] = (ir_operand){.reg = REG_NONE};
+  ir_inst *inst = ir_inst_unfilled(f, op, def_count, src_count);
+  for (size_t i = 0; i < def_count + src_count; i++) inst->operands[i] = (ir_operand){.reg = REG_NONE};
   return inst;
-}
-
-void ir_set_def(ir_function *f, ir_inst *inst, unsigned i, ir_value v) {
-  ir_defs(inst)[i].value = v;
-  ir_info(f, v)->def = inst;
 }
 
 ir_value ir_new_def(ir_function *f, ir_inst *inst, unsigned i, unsigned bits) {
@@ -145,19 +138,6 @@ void ir_set_src(ir_function *f, ir_inst *inst, unsigned i, ir_value v) {
 
 void ir_resolve_sources(const ir_function *f, ir_inst *inst) {
   ir_each_src(src, inst) src->value = ir_resolve(f, src->value);
-}
-
-void ir_insert(ir_block *block, ir_inst *before, ir_inst *inst) {
-  inst->block = block;
-  inst->next = before;
-  inst->prev = before ? before->prev : block->last;
-  *(inst->prev ? &inst->prev->next : &block->first) = inst;
-  *(before ? &before->prev : &block->last) = inst;
-}
-
-void ir_unlink(ir_inst *inst) {
-  *(inst->prev ? &inst->prev->next : &inst->block->first) = inst->next;
-  *(inst->next ? &inst->next->prev : &inst->block->last) = inst->prev;
 }
 
 void ir_remove(ir_function *f, ir_inst *inst) {

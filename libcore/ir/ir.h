@@ -343,18 +343,40 @@ static inline bool ir_has_effect(const ir_inst *inst) {
          (inst->memory.flags & IR_VOLATILE) || inst->memory.ordering > IR_RELAXED;
 }
 
+/* In no block, and with operands that the caller must fill in. Both counts are within IR_MAX_OPERANDS. */
+static inline ir_inst *ir_inst_unfilled(ir_function *f, unsigned op, size_t def_count, size_t src_count) {
+  ir_inst *inst = arena_alloc(&f->arena, sizeof *inst + (def_count + src_count) * sizeof(ir_operand));
+  *inst = (ir_inst){.op = (uint16_t)op, .def_count = (uint16_t)def_count, .src_count = (uint16_t)src_count};
+  return inst;
+}
+
 /* In no block, and with empty operands. */
 ir_inst *ir_inst_new(ir_function *f, unsigned op, size_t def_count, size_t src_count);
 /* Makes `v`, from ir_value_new or from an instruction that is going away, result number `i`. */
-void ir_set_def(ir_function *f, ir_inst *inst, unsigned i, ir_value v);
+static inline void ir_set_def(ir_function *f, ir_inst *inst, unsigned i, ir_value v) {
+  ir_defs(inst)[i].value = v;
+  ir_info(f, v)->def = inst;
+}
+
 /* Gives the instruction a new value as result number `i`. */
 ir_value ir_new_def(ir_function *f, ir_inst *inst, unsigned i, unsigned bits);
 void ir_set_src(ir_function *f, ir_inst *inst, unsigned i, ir_value v);
 void ir_resolve_sources(const ir_function *f, ir_inst *inst);
 /* In front of `before`, or at the end of the block if that is null. */
-void ir_insert(ir_block *block, ir_inst *before, ir_inst *inst);
+static inline void ir_insert(ir_block *block, ir_inst *before, ir_inst *inst) {
+  inst->block = block;
+  inst->next = before;
+  inst->prev = before ? before->prev : block->last;
+  *(inst->prev ? &inst->prev->next : &block->first) = inst;
+  *(before ? &before->prev : &block->last) = inst;
+}
+
 /* Takes it out of its block, to be inserted elsewhere. */
-void ir_unlink(ir_inst *inst);
+static inline void ir_unlink(ir_inst *inst) {
+  *(inst->prev ? &inst->prev->next : &inst->block->first) = inst->next;
+  *(inst->next ? &inst->next->prev : &inst->block->last) = inst->prev;
+}
+
 /* Takes it out for good. */
 void ir_remove(ir_function *f, ir_inst *inst);
 /* Puts in its place a copy with another number of sources; added ones are empty. */

@@ -41,6 +41,7 @@ static bool remove_trivial_phis(ir_function *f) {
 }
 
 static inline bool is_needed(const ir_value_info *values, const ir_inst *inst) {
+
   ir_each_def(def, inst) {
     if (values[def->value].uses && def->value) return true;
   }

@@ -232,7 +232,10 @@ static msgpack_object our_function(const object *o, const object_function *f) {
 }
 
 static int append_packed(void *out, const char *bytes, size_t size) {
-  buffer_append(out, bytes, size);
+  if (size == 1)
+    *buffer_extend(out, 1) = *bytes; /* most are */
+  else
+    buffer_append(out, bytes, size);
   return 0;
 }
 

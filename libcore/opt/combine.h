@@ -24,6 +24,6 @@ ir_value opt_regroup_sum(ir_builder *b, const ir_inst *inst);
 /* Turns work on 64 bits into work on 32. Takes phis too. */
 ir_value opt_narrow(ir_builder *b, const ir_inst *inst);
 /* Respells the sources of float arithmetic that mask or flip a sign bit. True if there were any. */
-bool opt_expose_sign_operations(ir_builder *b, ir_inst *inst);
+bool opt_expose_sign_operations(ir_function *f, ir_inst *inst);
 
 #endif

@@ -10,8 +10,8 @@ enum { RECIPROCAL_ERROR = 3 };
 
 enum { LONGEST_SUM = 3 };
 
-bool opt_expose_sign_operations(ir_builder *b, ir_inst *inst) {
-  ir_function *f = b->f;
+bool opt_expose_sign_operations(ir_function *f, ir_inst *inst) {
+  ir_builder b = ir_before(f, inst);
   bool found = false;
   unsigned float_sources = inst->op == IR_LDEXP || inst->op == IR_TRIG_PREOP ? 1 : MIN(inst->src_count, 3);
   for (unsigned i = 0; i < float_sources; i++) {
@@ -23,8 +23,8 @@ bool opt_expose_sign_operations(ir_builder *b, ir_inst *inst) {
     uint64_t sign = 1ULL << (ir_bits(f, v) - 1), mask;
     ir_value x = ir_match_imm(f, v, def->op, &mask);
     if (!x || mask != (def->op == IR_AND ? sign - 1 : sign)) continue;
-    if (def->op != IR_XOR) x = ir_op1(b, IR_FABS, x);
-    ir_set_src(f, inst, i, def->op == IR_AND ? x : ir_op1(b, IR_FNEG, x));
+    if (def->op != IR_XOR) x = ir_op1(&b, IR_FABS, x);
+    ir_set_src(f, inst, i, def->op == IR_AND ? x : ir_op1(&b, IR_FNEG, x));
     found = true;
   }
   return found;

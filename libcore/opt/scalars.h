@@ -8,6 +8,7 @@
 
 /* Guesses for the results, from the guesses for the sources. */
 void opt_guess_scalars(ir_function *f, const ir_inst *inst);
+void opt_guess_scalars_from(ir_function *f, const ir_inst *inst, bool sources_are_scalar);
 
 static inline bool opt_is_scalar(const ir_function *f, ir_value v) { return !ir_info(f, v)->divergent; }
 

@@ -236,8 +236,7 @@ static ir_value better_value(simplifier *s, ir_inst *inst) {
     if (!sole) sole = twin_counter(f, inst);
     return sole ? sole : opt_narrow(&b, inst);
   }
-  vec_reserve(ir_scratch(f), s->sources, inst->src_count);
-  for (unsigned i = 0; i < inst->src_count; i++) s->sources.at[i] = ir_src(inst, i);
+
   ir_expression e = {inst->op, ir_bits(f, ir_def(inst, 0)), inst->imm, inst->src_count, s->sources.at};
   b.flags = inst->flags;
   ir_value v = ir_fold(&b, &e);
@@ -313,10 +312,30 @@ static void simplify_branch(simplifier *s, ir_inst *branch) {
   }
 }
 
+typedef struct survey {
+  bool are_scalar, have_bitwise_def;
+} survey;
+
+/* Resolves the sources and lists them in `s`. One loop serves all, since leaving it is what costs. */
+static survey take_sources(simplifier *s, ir_inst *inst) {
+  const ir_function *f = s->f;
+  survey seen = {.are_scalar = true};
+  vec_reserve(ir_scratch(f), s->sources, inst->src_count);
+  ir_value *listed = s->sources.at;
+  ir_each_src(src, inst) {
+    ir_value v = *listed++ = src->value = ir_resolve(f, src->value);
+    const ir_inst *def = ir_def_of(f, v);
+    unsigned op = (def ? def : inst)->op;
+    seen.are_scalar &= opt_is_scalar(f, v);
+    seen.have_bitwise_def |= op - IR_AND <= IR_XOR - IR_AND;
+  }
+  return seen;
+}
+
 /* True if the instruction is no longer needed. */
-static bool visit(simplifier *s, ir_inst *inst) {
+static bool visit(simplifier *s, ir_inst *inst, survey seen) {
   if (is_unused(s->f, inst)) return true;
-  opt_guess_scalars(s->f, inst);
+  opt_guess_scalars_from(s->f, inst, seen.are_scalar);
   if ((ir_traits(inst) & IR_PURE) || inst->op == IR_PHI) return rewrite(s, inst) || reuse_earlier(s, inst);
   if (inst->op == IR_BRANCH) simplify_branch(s, inst);
   if (opt_may_change_memory(inst)) vec_push(ir_scratch(s->f), s->changes, inst);
@@ -333,10 +352,11 @@ static void simplify_block(simplifier *s, ir_block *block) {
   }
   for (ir_inst *inst = block->first, *next; inst; inst = next) {
     ir_inst *prev = inst->prev;
-    ir_resolve_sources(f, inst);
-    ir_builder b = ir_before(f, inst);
-    bool respelled = (ir_traits(inst) & IR_FLOAT_MATH) && opt_expose_sign_operations(&b, inst);
-    bool is_dead = !respelled && visit(s, inst);
+    if (inst->op == IR_JUMP) return;
+    survey seen = take_sources(s, inst);
+    bool respelled =
+        seen.have_bitwise_def && (ir_traits(inst) & IR_FLOAT_MATH) && opt_expose_sign_operations(f, inst);
+    bool is_dead = !respelled && visit(s, inst, seen);
     ir_inst *first_new = prev ? prev->next : block->first;
     next = first_new != inst && (is_dead || respelled) ? first_new : inst->next;
     if (!is_dead) continue;

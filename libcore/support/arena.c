@@ -50,7 +50,7 @@ static arena_chunk *new_chunk(job *j, size_t size) {
 static void *start_chunk(arena *a, size_t size) {
   job_poll_now(a->job);
   size = (size + 7) & ~(size_t)7;
-  size_t usual = a->chunks ? STANDARD_CHUNK_SIZE : FIRST_CHUNK_SIZE;
+  size_t usual = a->chunks ? MIN(2 * a->chunks->size, STANDARD_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
   arena_chunk *chunk = take_spare(a->job, size);
   if (!chunk) chunk = new_chunk(a->job, MAX(size, usual));
   chunk->next = a->chunks;

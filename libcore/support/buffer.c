@@ -5,23 +5,12 @@
 
 #include "support/bits.h"
 
-char *buffer_extend(buffer *b, size_t size) {
-  if (size >= b->capacity - b->size) {
-    if (size > SIZE_MAX / 8) job_fail(b->arena->job, "out of memory");
-    b->capacity = 2 * b->size + size + 256;
-    char *moved = arena_alloc(b->arena, b->capacity);
-    if (b->size) memcpy(moved, b->bytes, b->size);
-    b->bytes = moved;
-  }
-  char *added = b->bytes + b->size;
-  b->size += size;
-  b->bytes[b->size] = 0;
-  return added;
-}
-
-void buffer_append(buffer *b, const void *bytes, size_t size) {
-  char *added = buffer_extend(b, size);
-  if (size) memcpy(added, bytes, size);
+void buffer_grow(buffer *b, size_t size) {
+  if (size > SIZE_MAX / 8) job_fail(b->arena->job, "out of memory");
+  b->capacity = 2 * b->size + size + 256;
+  char *moved = arena_alloc(b->arena, b->capacity);
+  if (b->size) memcpy(moved, b->bytes, b->size);
+  b->bytes = moved;
 }
 
 void buffer_puts(buffer *b, const char *text) { buffer_append(b, text, strlen(text)); }

@@ -37,12 +37,13 @@ static unsigned float_count(const chip *c) { return FLOAT_COUNT - !chip_has(c, F
 static unsigned float_code(const chip *c, isa_type type, uint64_t bits) {
   const uint64_t *floats = inline_floats(type);
   if (type != ISA_B16) bits &= low_bits(constant_bits(type));
-  for (unsigned i = 0; i < float_count(c); i++)
-    if (floats[i] == bits) return CODE_FIRST_FLOAT + i;
-  return CODE_LITERAL;
+  unsigned code = CODE_LITERAL;
+  for (unsigned i = 0; i < FLOAT_COUNT; i++) code = floats[i] == bits ? CODE_FIRST_FLOAT + i : code;
+  return code < CODE_FIRST_FLOAT + float_count(c) ? code : CODE_LITERAL;
 }
 
 unsigned isa_inline_code(const chip *c, isa_type type, uint64_t bits) {
+  if (bits <= MAX_INLINE && type != ISA_F16) return CODE_ZERO + (unsigned)bits;
   if (type == ISA_B16 && bits > UINT16_MAX && float_code(c, type, bits) != CODE_LITERAL)
     return float_code(c, type, bits);
   /* A chip without 16-bit arithmetic has only 32-bit constants. */

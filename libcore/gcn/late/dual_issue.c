@@ -230,18 +230,18 @@ static void flush(pairer *p) {
   p->candidates = p->in_order = 0;
 }
 
+static uint64_t all_if(bool holds) { return 0 - (uint64_t)holds; }
+
 /* The first use of a load is where the wave waits, so it stays behind the loads issued before it. */
 static uint64_t find_needs(pairer *p, const gcn_inst *inst) {
   uint64_t needs = inst->classes & GCN_VALU ? 0 : p->in_order;
   for (unsigned i = 0; i < inst->span_count; i++) {
     for (unsigned reg = inst->spans[i].first; reg < inst->spans[i].first + inst->spans[i].count; reg++) {
       register_use *use = &p->uses[reg % TRACKED_REGISTERS];
-      if (use->window != p->window) *use = (register_use){0, 0, p->window, use->is_loading};
-      if (use->is_loading) {
-        use->is_loading = false;
-        use->writers |= p->in_order;
-      }
-      needs |= use->writers | (i < inst->write_count ? use->readers : 0);
+      uint64_t current = all_if(use->window == p->window);
+      *use = (register_use){(use->writers & current) | (p->in_order & all_if(use->is_loading)),
+                            use->readers & current, p->window, false};
+      needs |= use->writers | (use->readers & all_if(i < inst->write_count));
     }
   }
   return needs;

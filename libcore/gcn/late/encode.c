@@ -8,6 +8,8 @@ typedef struct branch_site {
   gcn_inst *inst;
 } branch_site;
 
+enum { RANGE_SGPRS, RANGE_VCC, RANGE_SPECIAL, RANGE_VGPRS, RANGE_AGPRS, RANGE_COUNT };
+
 /* Positions are in dwords. */
 typedef struct encoder {
   gcn_stream *s;
@@ -15,22 +17,26 @@ typedef struct encoder {
   uint32_t *block_positions;
   uint32_t after_getpc, annotated;
   vec(branch_site) branches;
+  uint32_t ends[RANGE_COUNT]; /* one past the last register that is named */
 } encoder;
 
-static void note_registers(object_resources *used, const gcn_inst *inst) {
+static void note_registers(encoder *e, const gcn_inst *inst) {
   for (const gcn_span *span = inst->spans; span < inst->spans + inst->span_count; span++) {
-    unsigned end = span->first + span->count;
-    used->uses_flat_scratch |=
-        (span->first & ~1) == REG_FLAT_SCRATCH && span < inst->spans + inst->write_count;
-    if (span->first >= REG_AGPR0)
-      used->agprs = MAX(used->agprs, end - REG_AGPR0);
-    else if (span->first >= REG_VGPR0)
-      used->vgprs = MAX(used->vgprs, end - REG_VGPR0);
-    else if (span->first < REG_VCC)
-      used->sgprs = MAX(used->sgprs, end);
-    else
-      used->uses_vcc |= span->first < REG_VCC + 2;
+    unsigned first = span->first;
+    unsigned range =
+        (first >= REG_VCC) + (first >= REG_VCC + 2) + (first >= REG_VGPR0) + (first >= REG_AGPR0);
+    e->ends[range] = MAX(e->ends[range], first + span->count);
   }
+  for (unsigned i = 0; (inst->classes & GCN_WRITES_SCALAR) && i < inst->write_count; i++)
+    e->s->resources.uses_flat_scratch |= (inst->spans[i].first & ~1) == REG_FLAT_SCRATCH;
+}
+
+static void count_registers(const encoder *e) {
+  object_resources *used = &e->s->resources;
+  used->sgprs = MAX(used->sgprs, e->ends[RANGE_SGPRS]);
+  used->uses_vcc = e->ends[RANGE_VCC] != 0;
+  if (e->ends[RANGE_VGPRS]) used->vgprs = MAX(used->vgprs, e->ends[RANGE_VGPRS] - REG_VGPR0);
+  if (e->ends[RANGE_AGPRS]) used->agprs = MAX(used->agprs, e->ends[RANGE_AGPRS] - REG_AGPR0);
 }
 
 /* A relative value is added to the address that s_getpc gave, not to that of the literal. */
@@ -61,7 +67,7 @@ static void encode_instruction(encoder *e, gcn_inst *inst) {
   if (inst->annotation) place_annotation(e, inst);
   if (inst->relocation) add_relocation(e, inst);
   if (inst->isa.op == ISA_S_GETPC_B64) e->after_getpc = e->count;
-  note_registers(&e->s->resources, inst);
+  note_registers(e, inst);
 }
 
 typedef enum outcome { ENCODED, PADDING_ADDED, OUT_OF_REACH } outcome;
@@ -118,6 +124,7 @@ static bool encode_stream(gcn_stream *s) {
     result = resolve_branches(&e);
     if (result == OUT_OF_REACH) return false;
   }
+  count_registers(&e);
   s->code.size = 4ULL * e.count;
   s->code.bytes = arena_copy(&s->c->job->arena, e.words, s->code.size);
   return true;

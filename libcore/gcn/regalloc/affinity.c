@@ -2,9 +2,9 @@
  * use will want them, and other values keep out of those places. All of this is only advice. */
 #include "gcn/regalloc/assign.h"
 
-enum { LAST_POSITION = 1 << 30, LONGEST_PHI_CHAIN = 4 };
+enum { LAST_POSITION = UINT32_MAX >> MARK_BANK_BITS, LONGEST_PHI_CHAIN = 4 };
 
-static bool already_form_a_tuple(const assignment *a, const ir_operand *members, unsigned size) {
+static bool already_form_a_tuple(const affinities *a, const ir_operand *members, unsigned size) {
   const value_state *first = &a->values[members[0].value];
   for (unsigned i = 0; i < size; i++) {
     const value_state *state = &a->values[members[i].value];
@@ -14,54 +14,72 @@ static bool already_form_a_tuple(const assignment *a, const ir_operand *members,
   return true;
 }
 
-static void note_tuple(assignment *a, const ir_operand *members, unsigned size, uint32_t position) {
-  if (already_form_a_tuple(a, members, size)) return;
-  vec_push(ir_scratch(a->f), a->tuples, (tuple){members, position, (uint16_t)size, NOWHERE});
-  for (unsigned i = size; i--;) {
-    if (!gcn_is_variable(a->f, &members[i])) continue;
-    a->values[members[i].value].tuple = a->tuples.count;
-    a->values[members[i].value].tuple_offset = (uint16_t)i;
+static void note_tuple(const ir_function *f, affinities *a, tuple wanted) {
+  if (already_form_a_tuple(a, wanted.members, wanted.size)) return;
+  vec_push(ir_scratch(f), a->tuples, wanted);
+  for (unsigned i = wanted.size; i--;) {
+    if (!gcn_is_variable(f, &wanted.members[i])) continue;
+    a->values[wanted.members[i].value].tuple = a->tuples.count;
+    a->values[wanted.members[i].value].tuple_offset = (uint16_t)i;
   }
 }
 
-static void note_sources(assignment *a, const ir_inst *inst) {
-
+static void note_constraints(const ir_function *f, affinities *a, const ir_inst *inst, uint32_t position) {
   ir_each_src(src, inst) {
-    if (src->bank != a->bank) continue;
+    if (!src->bank) continue;
     value_state *state = &a->values[src->value];
-    state->last_used_at = MAX(state->last_used_at, inst->mark);
     if (src->flags & IR_TIED) state->feeds = gcn_tied_result(inst, src)->value;
     if (src->flags & IR_FIXED) {
-      state->fixed = (uint16_t)(src->reg - a->base + 1);
+      state->fixed = (uint16_t)(src->reg - bank_base(src->bank) + 1);
     } else if (!(src->flags & IR_JOINED) && src + 1 != src_end && (src[1].flags & IR_JOINED)) {
-      note_tuple(a, src, gcn_tuple_size(src, src_end), inst->mark);
+      note_tuple(f, a, (tuple){src, position, (uint16_t)gcn_tuple_size(src, src_end), NOWHERE});
     }
   }
 }
 
-static void note_phi(assignment *a, const ir_inst *phi) {
+/* Returns a bit for each of their banks. */
+static unsigned note_sources(const ir_function *f, affinities *a, const ir_inst *inst, uint32_t position) {
+  unsigned banks = 0, flags = 0;
+  ir_each_src(src, inst) {
+    value_state *state = &a->values[src->value];
+    state->last_used_at = MAX(state->last_used_at, position);
+    banks |= 1U << src->bank;
+    flags |= src->flags;
+  }
+  if (flags & (IR_TIED | IR_FIXED | IR_JOINED)) note_constraints(f, a, inst, position);
+  return banks;
+}
+
+static void note_phi(affinities *a, const ir_inst *phi, uint32_t position) {
   for (unsigned i = 0; i < phi->src_count; i++) {
     value_state *state = &a->values[ir_src(phi, i)];
-    const ir_block *pred = phi->block->edges[gcn_graph_of(a->bank)].preds.at[i];
-    if (!state->feeds || pred->index >= phi->block->index) state->feeds = ir_def(phi, 0);
-    state->last_used_at =
-        MAX(state->last_used_at, pred->index >= phi->block->index ? pred->last->mark : phi->mark);
+    const ir_block *pred = phi->block->edges[gcn_graph_of(ir_defs(phi)->bank)].preds.at[i];
+    bool comes_round = pred->index >= phi->block->index;
+    if (!state->feeds || comes_round) state->feeds = ir_def(phi, 0);
+    state->last_used_at = MAX(state->last_used_at, comes_round ? position_of(pred->last) : position);
   }
 }
 
 /* Backwards, so that the earliest wish is the one that stays. */
-void find_affinities(assignment *a) {
+affinities *gcn_find_affinities(const ir_function *f) {
+  affinities *a = arena_new(ir_scratch(f), affinities, 1);
+  a->values = arena_new(ir_scratch(f), value_state, f->values.count);
   uint32_t position = LAST_POSITION;
-  ir_each_block_reverse(block, a->f) {
-    ir_each_inst_reverse(inst, block) {
-      inst->mark = position--;
+  ir_each_block_reverse(block, f) {
+    for (ir_inst *inst = block->last; inst; inst = inst->prev, position--) {
+      unsigned banks = inst->op == IR_CALL ? low_bits(MARK_BANK_BITS) : 0;
       ir_each_def(def, inst) {
-        if (def->bank == a->bank) a->values[def->value].defined_at = inst->mark;
+        a->values[def->value].defined_at = position;
+        banks |= 1U << def->bank;
       }
-      if (inst->op != IR_PHI) note_sources(a, inst);
-      if (inst->op == IR_PHI && ir_defs(inst)->bank == a->bank) note_phi(a, inst);
+      if (inst->op == IR_PHI)
+        note_phi(a, inst, position);
+      else
+        banks |= note_sources(f, a, inst, position);
+      inst->mark = position << MARK_BANK_BITS | (inst->op == IR_COPY ? 0 : banks);
     }
   }
+  return a;
 }
 
 static bool crosses_call(const assignment *a, ir_value v) {
@@ -82,14 +100,14 @@ static void settle_tuple(assignment *a, tuple *t, unsigned base) {
 
 unsigned place_in_tuple(const assignment *a, ir_value v) {
   const value_state *state = &a->values[v];
-  unsigned base = state->tuple ? a->tuples.at[state->tuple - 1].base : NOWHERE;
+  unsigned base = state->tuple ? a->tuples[state->tuple - 1].base : NOWHERE;
   return base == NOWHERE ? NOWHERE : base + state->tuple_offset;
 }
 
 void anchor_tuple(assignment *a, ir_value v, unsigned reg) {
   const value_state *state = &a->values[v];
   if (!state->tuple) return;
-  tuple *t = &a->tuples.at[state->tuple - 1];
+  tuple *t = &a->tuples[state->tuple - 1];
   unsigned base = reg - state->tuple_offset;
   if (t->base == NOWHERE && is_valid_run(a, base, t->size) && bankset_has_run(&a->usable, base, t->size))
     settle_tuple(a, t, base);
@@ -127,7 +145,7 @@ static unsigned wished_register(assignment *a, ir_value v, const bankset *room) 
       if (bankset_has(room, reg) || !state->tuple) return reg;
     }
     if (!state->tuple) continue;
-    tuple *t = &a->tuples.at[state->tuple - 1];
+    tuple *t = &a->tuples[state->tuple - 1];
     if (t->base != NOWHERE) return t->base + state->tuple_offset;
     return open_tuple(a, t, state->tuple_offset, room);
   }

@@ -90,16 +90,19 @@ static bool may_spill_vectors(const ir_function *f, const liveness *live) {
 /* Copies are lowered for all banks at once, unless spilling needs the earlier banks out of the way. */
 typedef struct progress {
   liveness *live;
-  unsigned assigned; /* a bit for each bank whose copies are still to be lowered */
+  affinities *wishes; /* null once the code has changed */
+  unsigned assigned;  /* a bit for each bank whose copies are still to be lowered */
 } progress;
 
 static void allocate_bank(const compilation *c, ir_function *f, progress *p, ir_bank bank) {
   if (gcn_may_spill(f, p->live, bank)) {
     if (p->assigned) gcn_lower_copies(f, p->assigned);
     p->assigned = 0;
+    p->wishes = NULL;
     if (gcn_spill(f, p->live, bank)) p->live = gcn_find_liveness(f);
   }
-  gcn_assign_registers(f, p->live, bank);
+  if (!p->wishes) p->wishes = gcn_find_affinities(f);
+  gcn_assign_registers(f, p->live, p->wishes, bank);
   if (c->verify) gcn_check_allocation(f, bank);
   p->assigned |= 1U << bank;
 }

@@ -59,8 +59,9 @@ void require_more_registers(assignment *a) {
   }
 }
 
-/* Gives each source the register that it is in. False if that breaks a constraint. */
-static bool read_sources_in_place(const assignment *a, const ir_inst *inst) {
+/* Gives each source the register that it is in, and notes those that die. False if that breaks a constraint.
+ */
+static bool read_sources_in_place(const assignment *a, const ir_inst *inst, bankset *dying) {
   ir_each_src(src, inst) {
     if (src->bank != a->bank) continue;
     unsigned home = home_of(a, src->value);
@@ -72,6 +73,7 @@ static bool read_sources_in_place(const assignment *a, const ir_inst *inst) {
       if (!is_valid_run(a, home, gcn_tuple_size(src, src_end))) return false;
     }
     src->reg = (uint16_t)(a->base + home);
+    dying->words[home / 64] |= (uint64_t)!!(src->flags & IR_KILL) << home % 64;
   }
   return true;
 }
@@ -106,15 +108,13 @@ static bool place_results(assignment *a, const ir_inst *inst, bankset room) {
 }
 
 static bool assign_without_moves(assignment *a, const ir_inst *inst) {
-  if (inst->op == IR_CALL || !read_sources_in_place(a, inst)) return false;
-  bankset room = a->free;
+  bankset dying = {0};
+  if (inst->op == IR_CALL || !read_sources_in_place(a, inst, &dying)) return false;
+  bankset free_after = bankset_or(a->free, bankset_and(dying, a->usable));
+  if (!place_results(a, inst, inst->flags & IR_LATE_KILL ? a->free : free_after)) return false;
+  a->free = free_after;
   ir_each_src(src, inst) {
-    bool dies_early = src->bank == a->bank && (src->flags & IR_KILL) && !(inst->flags & IR_LATE_KILL);
-    if (dies_early && bankset_has(&a->usable, src->reg - a->base)) bankset_add(&room, src->reg - a->base);
-  }
-  if (!place_results(a, inst, room)) return false;
-  ir_each_src(src, inst) {
-    if (src->bank == a->bank && (src->flags & IR_KILL)) vacate(a, src->reg - a->base);
+    if (src->bank == a->bank && (src->flags & IR_KILL)) a->holder[src->reg - a->base] = 0;
   }
   return true;
 }
@@ -154,21 +154,14 @@ static void move_parameters(walk *w, const ir_inst *params) {
   emit_moves(a, ready->next, &w->moves);
 }
 
-static bool touches_bank(const ir_inst *inst, ir_bank bank) {
-  for (unsigned i = 0; i < inst->def_count + inst->src_count; i++) {
-    if (inst->operands[i].bank == bank) return true;
-  }
-  return inst->op == IR_CALL;
-}
-
 static void visit_instruction(walk *w, ir_inst *inst) {
   assignment *a = &w->a;
   /* What free registers held under one exec, they do not under another. */
   if (inst->op == IR_ENTER_LANES || inst->op == IR_LEAVE_LANES)
     memcpy(a->content, a->holder, sizeof a->content);
-  if (inst->op == IR_COPY || !touches_bank(inst, a->bank)) return;
+  if (!touches_bank(inst, a->bank)) return;
   w->block_touches_bank = true;
-  a->now = inst->mark;
+  a->now = position_of(inst);
   if (inst->op != IR_PHI && inst->op != IR_PARAMS && !assign_without_moves(a, inst))
     satisfy_constraints(a, inst);
   write_results(a, inst);
@@ -266,9 +259,14 @@ static void follow_edge(walk *w, const ir_block *from, const ir_block *to) {
   bool is_first = !state->registers;
   w->moves.count = 0;
   if (is_first) state->registers = arena_array(ir_scratch(a->f), uint8_t, values->count);
-  for (uint32_t i = 0; i < values->count; i++) {
-    if (is_first) state->registers[i] = (uint8_t)home_of(a, values->at[i]);
-    if (!is_first) add_move(w, values->at[i], state->registers[i]);
+  uint8_t *registers = state->registers;
+  const value_state *states = a->values;
+  vec_each(v, *values) {
+    if (is_first)
+      *registers = (uint8_t)(states[*v].home - 1);
+    else if (a->content[*registers] != *v)
+      add_move(w, *v, *registers);
+    registers++;
   }
   if (to->first->op == IR_PHI && to->edges[w->graph].preds.count > 1) {
     unsigned index = ir_pred_index(to, w->graph, from);
@@ -287,11 +285,11 @@ static void visit_block(walk *w, const ir_block *block) {
   memset(a->holder, 0, a->reached * sizeof *a->holder);
   memset(a->content, 0, a->reached * sizeof *a->content);
   a->free = a->usable;
-  for (uint32_t i = 0; i < live_in(w, block)->count; i++)
-    occupy(a, w->blocks[block->index].registers[i], live_in(w, block)->at[i]);
+  const uint8_t *registers = w->blocks[block->index].registers;
+  vec_each(v, *live_in(w, block)) occupy(a, *registers++, *v);
   w->block_touches_bank = false;
   ir_each_inst(inst, block) visit_instruction(w, inst);
-  a->now = block->last->mark;
+  a->now = position_of(block->last);
   for (unsigned i = 0; i < edges->succ_count; i++) follow_edge(w, block, edges->succs[i]);
 }
 
@@ -309,11 +307,12 @@ static void classify_registers(assignment *a) {
   }
 }
 
-void gcn_assign_registers(ir_function *f, const liveness *live, ir_bank bank) {
+void gcn_assign_registers(ir_function *f, const liveness *live, affinities *wishes, ir_bank bank) {
   walk *w = arena_new(ir_scratch(f), walk, 1);
   assignment *a = &w->a;
   *a = (assignment){.f = f, .live = live, .bank = bank, .base = bank_base(bank)};
-  a->values = arena_new(ir_scratch(f), value_state, f->values.count);
+  a->values = wishes->values;
+  a->tuples = wishes->tuples.at;
   w->blocks = arena_new(ir_scratch(f), block_state, f->blocks.count);
   w->graph = gcn_graph_of(bank);
   classify_registers(a);
@@ -323,7 +322,7 @@ void gcn_assign_registers(ir_function *f, const liveness *live, ir_bank bank) {
   while (bankset_count(a->usable) < live->pressure[bank] || !bankset_count(a->usable)) {
     if (!use_more_registers(a)) break;
   }
-  find_affinities(a);
+
   ir_each_block(block, f) visit_block(w, block);
   bankset_each(reg, &a->written) regset_add(&gcn_of(f)->written, a->base + reg, 1);
 }

@@ -23,6 +23,17 @@ typedef struct value_state {
   uint16_t home;  /* the register that it is or was last in, plus one */
 } value_state;
 
+/* An instruction's mark is its position, above a bit for each bank that it has an operand in. */
+enum { MARK_BANK_BITS = GCN_BANKS };
+
+static inline uint32_t position_of(const ir_inst *inst) { return inst->mark >> MARK_BANK_BITS; }
+static inline bool touches_bank(const ir_inst *inst, ir_bank bank) { return inst->mark >> bank & 1; }
+
+struct affinities {
+  value_state *values;
+  vec(tuple) tuples;
+};
+
 typedef struct assignment {
   ir_function *f;
   const liveness *live;
@@ -40,7 +51,7 @@ typedef struct assignment {
   /* A register is promised to a tuple's member or a phi's source that is defined at this position. */
   uint32_t promised_until[BANK_SIZE];
   value_state *values;
-  vec(tuple) tuples;
+  tuple *tuples;
 } assignment;
 
 static inline unsigned home_of(const assignment *a, ir_value v) { return a->values[v].home - 1U; }
@@ -77,8 +88,6 @@ typedef vec(move) move_vec;
 
 /* affinity.c */
 
-/* Numbers the instructions, and notes where each value will be wanted. */
-void find_affinities(assignment *a);
 /* The first of `size` registers of `room` for these results, or NOWHERE. */
 unsigned choose_registers(assignment *a, const ir_operand *defs, unsigned size, bankset room,
                           unsigned fallback);

@@ -26,8 +26,12 @@ bool gcn_may_spill(const ir_function *f, const liveness *live, ir_bank bank);
 bool gcn_spill(ir_function *f, const liveness *live, ir_bank bank);
 /* Renumbers the slots, which the spiller names after values, so that disjoint lifetimes share one. */
 void gcn_pack_spill_slots(ir_function *f, ir_bank bank);
+/* Where each value will be wanted, in all banks. It uses the instructions' marks, and holds until code is
+ * spilled or its copies are lowered. */
+typedef struct affinities affinities;
+affinities *gcn_find_affinities(const ir_function *f);
 /* Gives every operand of the bank a register, inserting parallel copies. It cannot fail after gcn_spill. */
-void gcn_assign_registers(ir_function *f, const liveness *live, ir_bank bank);
+void gcn_assign_registers(ir_function *f, const liveness *live, affinities *wishes, ir_bank bank);
 /* Follows values through registers and slots, and fails if an operand finds another than its own. */
 void gcn_check_allocation(ir_function *f, ir_bank bank);
 /* Turns parallel copies into moves, drops phis, and leaves operands that name registers alone. `banks` has a

@@ -128,8 +128,10 @@ static void hoist(scheduler *s, ir_inst *load, pressure after) {
 void hoist_loads(scheduler *s, ir_block *block) {
   const block_liveness *live = &s->live->blocks[block->index];
   pressure now = {{0, (int)live->in[IR_BANK_SCALAR].count, (int)live->in[IR_BANK_VECTOR].count}};
+  const ir_inst *uncounted = block->first;
   ir_each_inst(inst, block) {
-    add_effect(s->f, &now, inst, 1);
-    if ((gcn_traits(inst) & (ISA_LOADS | ISA_STORES)) == ISA_LOADS && !is_barrier(inst)) hoist(s, inst, now);
+    if ((gcn_traits(inst) & (ISA_LOADS | ISA_STORES)) != ISA_LOADS || is_barrier(inst)) continue;
+    for (; uncounted != inst->next; uncounted = uncounted->next) add_effect(s->f, &now, uncounted, 1);
+    hoist(s, inst, now);
   }
 }
