@@ -143,7 +143,7 @@ typedef struct abi_stage_facts {
   const bool *is_used; /* by parameter; null if all are */
 } abi_stage_facts;
 
-/* It has no frame registers yet. */
+/* It has no frame registers yet, and is not sealed: nothing calls a stage. */
 abi_layout *abi_stage_layout(abi_module *m, const abi_convention *convention, const ir_signature *signature,
                              const abi_stage_facts *facts);
 /* For a stage that calls nothing: frame registers that are clear of all that it takes and gives. */

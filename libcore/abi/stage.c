@@ -153,7 +153,7 @@ abi_layout *abi_stage_layout(abi_module *m, const abi_convention *convention, co
   if (abi_has_calls(m) && !chip_has(m->chip, FEATURE_ARCHITECTED_FLAT_SCRATCH))
     entry->inputs[ABI_INPUT_SCRATCH_WAVE_OFFSET].reg =
         is_merged(m, entry) ? MERGED_WAVE_OFFSET : entry->sgprs;
-  abi_seal_layout(m, layout, abi_signature_text(a, signature));
+
   return layout;
 }
 

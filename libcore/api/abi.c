@@ -67,6 +67,14 @@ static abi_module *configure(api_call *call, const wk_options *o) {
   return c.abi;
 }
 
+static const abi_layout *sealed_stage_layout(abi_module *m, const abi_convention *cc,
+                                             const ir_signature *signature) {
+  abi_layout *layout =
+      abi_stage_layout(m, cc, signature, &(abi_stage_facts){.attributes = &(ir_attributes){0}});
+  abi_seal_layout(m, layout, abi_signature_text(&m->job->arena, signature));
+  return layout;
+}
+
 /* With no code to look at, the function is taken to read every input that it can. */
 static void lay_out(api_call *call, void *data) {
   const layout_request *r = data;
@@ -80,10 +88,8 @@ static void lay_out(api_call *call, void *data) {
   } else {
     const abi_convention *cc =
         m->choice ? abi_convention_for(m, m->choice) : abi_default_convention(m, signature->convention);
-    if (cc->stage)
-      layout = abi_stage_layout(m, cc, signature, &(abi_stage_facts){.attributes = &(ir_attributes){0}});
-    else
-      layout = abi_function_layout(m, cc, signature, cc->named_inputs);
+    layout = cc->stage ? sealed_stage_layout(m, cc, signature)
+                       : abi_function_layout(m, cc, signature, cc->named_inputs);
   }
   wk_field description = abi_describe_layout(m, layout, signature);
   *r->layout = arena_copy(&call->job.arena, &description, sizeof description);

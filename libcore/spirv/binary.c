@@ -44,12 +44,11 @@ spirv_inst spirv_decode(const spirv_binary *m, uint32_t start) {
   const uint32_t *words = m->words + start;
   uint32_t length = words[0] >> SpvWordCountShift;
   spirv_inst inst = {.start = start, .end = start + length, .op = words[0] & SpvOpCodeMask};
-  const spirv_word *opcode = find_word(&spirv_opcodes, inst.op);
-  uint32_t head = opcode ? 1U + opcode->has_type + opcode->has_result : 1;
+  uint32_t head = 1U + (inst.op < spirv_head_count ? spirv_head_ids[inst.op] : 0);
   if (length < head) spirv_fail_at(m, &inst, "it has too few words");
   if (inst.end > m->word_count) spirv_fail_at(m, &inst, "the SPIR-V is cut short");
-  if (head == 3) inst.type = words[1];
-  if (head > 1) inst.result = words[head - 1];
+  inst.type = head == 3 ? words[1] : 0;
+  inst.result = head > 1 ? words[head - 1] : 0;
   inst.operands = words + head;
   inst.count = length - head;
   return inst;

@@ -7,7 +7,6 @@
 
 typedef struct spirv_word {
   uint32_t number;
-  bool has_type, has_result; /* of an opcode */
   const char *name;
 } spirv_word;
 
@@ -16,6 +15,10 @@ typedef struct spirv_words {
   const spirv_word *at;
   uint32_t count;
 } spirv_words;
+
+/* By opcode, how many ids come before the operands: none, the result, or its type and the result. */
+extern const uint8_t spirv_head_ids[];
+extern const uint32_t spirv_head_count;
 
 extern const spirv_words spirv_opcodes, spirv_builtins, spirv_capabilities, spirv_models, spirv_image_formats,
     spirv_storage_classes;

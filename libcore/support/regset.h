@@ -25,11 +25,13 @@ typedef struct regset {
 static inline bool regset_has(const regset *set, unsigned reg) { return bitset_has(set->words, reg); }
 
 static inline void regset_add(regset *set, unsigned first, unsigned count) {
-  for (unsigned reg = first; reg < first + count; reg++) bitset_add(set->words, reg);
+  for (unsigned reg = first, end = first + count; reg < end; reg = (reg | 63) + 1)
+    set->words[reg / 64] |= low_bits(end - reg) << reg % 64;
 }
 
 static inline void regset_remove(regset *set, unsigned first, unsigned count) {
-  for (unsigned reg = first; reg < first + count; reg++) bitset_remove(set->words, reg);
+  for (unsigned reg = first, end = first + count; reg < end; reg = (reg | 63) + 1)
+    set->words[reg / 64] &= ~(low_bits(end - reg) << reg % 64);
 }
 
 static inline void regset_unite(regset *set, const regset *other) {

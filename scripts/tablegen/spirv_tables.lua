@@ -21,13 +21,22 @@ end
 
 local function add_names(file, name, items, number_key, name_key)
   local rows = by_number(items, number_key, name_key, function(number, item)
-    local first, second = table.unpack(item.operands or {})
-    local has_type = first ~= nil and first.kind == "IdResultType"
-    local has_result = has_type and second.kind == "IdResult" or first ~= nil and first.kind == "IdResult"
-    return c.braces({ number, tostring(has_type), tostring(has_result), c.string(item[name_key]) })
+    return c.braces({ number, c.string(item[name_key]) })
   end)
   file:array(("static const spirv_word %s[]"):format(name), rows)
   file:line("const spirv_words spirv_%s = {%s, %d};", name, name, #rows)
+end
+
+local function add_head_ids(file, instructions)
+  local counts, last = {}, 0
+  for _, item in ipairs(instructions) do
+    local first = item.operands and item.operands[1] or {}
+    counts[item.opcode + 1] = first.kind == "IdResultType" and 2 or first.kind == "IdResult" and 1 or 0
+    last = math.max(last, item.opcode + 1)
+  end
+  for i = 1, last do counts[i] = counts[i] or 0 end
+  file:array("const uint8_t spirv_head_ids[]", counts)
+  file:line("const uint32_t spirv_head_count = %d;", last)
 end
 
 local ENUMERATIONS = {
@@ -48,6 +57,7 @@ return {
   ["spirv/grammar_tables.c"] = function()
     local file, core = c.source("spirv/tables.h"), grammar("spirv.core")
     add_names(file, "opcodes", core.instructions, "opcode", "opname")
+    add_head_ids(file, core.instructions)
     for _, kind in ipairs(core.operand_kinds) do
       local name = ENUMERATIONS[kind.kind]
       if name then add_names(file, name, kind.enumerants, "value", "enumerant") end

@@ -36,11 +36,14 @@ void emit_moves(assignment *a, ir_inst *before, const move_vec *moves) {
 }
 
 static void use_registers_below(assignment *a, unsigned limit) {
-  bankset_each(reg, &a->allowed) {
-    bool is_vcc = a->bank == IR_BANK_SCALAR && reg >= REG_VCC;
-    if (reg >= limit && !is_vcc) continue;
-    bankset_add(&a->usable, reg);
-    if (!a->holder[reg]) bankset_add(&a->free, reg);
+  bankset wanted = bankset_below(limit);
+  if (a->bank == IR_BANK_SCALAR)
+    wanted = bankset_or(wanted, bankset_minus(a->allowed, bankset_below(REG_VCC)));
+  bankset added = bankset_minus(bankset_and(wanted, a->allowed), a->usable);
+  a->usable = bankset_or(a->usable, added);
+  a->free = bankset_or(a->free, added);
+  for (unsigned reg = bankset_next(&added, 0); reg < a->reached; reg = bankset_next(&added, reg + 1)) {
+    if (a->holder[reg]) bankset_remove(&a->free, reg);
   }
 }
 

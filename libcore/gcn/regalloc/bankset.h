@@ -18,6 +18,12 @@ static inline bankset bankset_of(const regset *set, ir_bank bank) {
   return part;
 }
 
+static inline bankset bankset_below(unsigned limit) {
+  bankset set;
+  for (unsigned i = 0; i < BANK_WORDS; i++) set.words[i] = low_bits(limit - MIN(limit, 64 * i));
+  return set;
+}
+
 static inline bool bankset_has(const bankset *set, unsigned reg) { return bitset_has(set->words, reg); }
 static inline void bankset_add(bankset *set, unsigned reg) { bitset_add(set->words, reg); }
 static inline void bankset_remove(bankset *set, unsigned reg) { bitset_remove(set->words, reg); }
