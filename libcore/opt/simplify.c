@@ -85,15 +85,24 @@ static void retire(simplifier *s, ir_inst *first) {
 
 static bool is_access(const ir_inst *inst) { return inst->op == IR_LOAD || inst->op == IR_STORE; }
 
-/* A store hashes as the load that would read it back. The sum lets two sources commute. */
-static uint32_t hash_of(const ir_inst *inst) {
-  uint64_t hash = is_access(inst) ? (uint32_t)inst->offset : inst->payload * 31 + inst->op;
+/* The table is searched at `home` first, and then from `hash` on. Homes follow the newest source, so a walk
+ * through a large function moves through the table in step, and stays in the cache. */
+typedef struct key {
+  uint32_t hash, home;
+} key;
+
+/* A store has the key of the load that would read it back. The sum lets two sources commute. */
+static key key_of(const ir_inst *inst) {
+  uint64_t sum = is_access(inst) ? (uint32_t)inst->offset : inst->payload * 31 + inst->op;
   unsigned count = is_access(inst) ? 1 : inst->src_count;
+  ir_value newest = 0;
   for (unsigned i = 0; i < count; i++) {
     uint64_t v = ir_src(inst, i);
-    hash = (i < 2 ? hash : hash * 33) + v * (v + 0x9e3779b9);
+    sum = (i < 2 ? sum : sum * 33) + v * (v + 0x9e3779b9);
+    newest = MAX(newest, ir_src(inst, i));
   }
-  return (uint32_t)(hash * 0x9e3779b97f4a7c15ULL >> 32);
+  uint32_t hash = (uint32_t)(sum * 0x9e3779b97f4a7c15ULL >> 32);
+  return (key){hash, 2 * newest + (hash >> 31)};
 }
 
 static bool have_same_widths(const ir_function *f, const ir_operand *a, const ir_operand *b, unsigned count) {
@@ -129,8 +138,8 @@ static void grow_table(simplifier *s, uint32_t capacity) {
   s->capacity = capacity;
   for (uint32_t i = 0; i < old_capacity; i++) {
     if (!old[i].inst) continue;
-    uint32_t at = old[i].hash;
-    while (s->table[at & (capacity - 1)].inst) at++;
+    uint32_t at = key_of(old[i].inst).home, next = old[i].hash;
+    while (s->table[at & (capacity - 1)].inst) at = next++;
     s->table[at & (capacity - 1)] = old[i];
   }
 }
@@ -163,10 +172,10 @@ static bool lift_over(const simplifier *s, ir_inst *inst, const ir_block *block)
 /* An earlier instruction that gives the same, or null once `inst` has taken the place of any such. */
 static ir_inst *find_or_add(simplifier *s, ir_inst *inst) {
   if (4 * s->count >= 3 * s->capacity) grow_table(s, 2 * s->capacity);
-  uint32_t hash = hash_of(inst);
+  key k = key_of(inst);
   entry *e;
-  for (uint32_t at = hash; (e = &s->table[at & (s->capacity - 1)])->inst; at++) {
-    if (e->hash != hash) continue;
+  for (uint32_t at = k.home, next = k.hash; (e = &s->table[at & (s->capacity - 1)])->inst; at = next++) {
+    if (e->hash != k.hash) continue;
     if (!e->inst->block) break;
     if (!is_same(s->f, e->inst, inst)) continue;
     if (e->inst == inst || inst->op == IR_STORE) break;
@@ -175,7 +184,7 @@ static ir_inst *find_or_add(simplifier *s, ir_inst *inst) {
     break;
   }
   s->count += !e->inst;
-  *e = (entry){inst, hash, s->changes.count};
+  *e = (entry){inst, k.hash, s->changes.count};
   return NULL;
 }
 

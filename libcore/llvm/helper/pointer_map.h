@@ -20,8 +20,11 @@ typedef struct pointer_map {
 pointer_map pointer_map_new(arena *a, size_t expected);
 void pointer_map_set(pointer_map *map, const void *key, void *value);
 
+/* Objects are visited much as they lie in memory, so those of one page get neighbouring entries. */
 static inline pointer_entry *pointer_map_entry(const pointer_map *map, const void *key) {
-  uint32_t at = (uint32_t)((uintptr_t)key * 0x9e3779b97f4a7c15ULL >> 32);
+  enum { PAGE = 4096, ALIGNMENT = 16 };
+  uintptr_t address = (uintptr_t)key;
+  uint32_t at = (uint32_t)((address / PAGE * 0x9e3779b97f4a7c15ULL >> 32) + address % PAGE / ALIGNMENT);
   while (map->entries[at & map->mask].key && map->entries[at & map->mask].key != key) at++;
   return &map->entries[at & map->mask];
 }
