@@ -16,11 +16,6 @@ typedef struct writer {
   uint32_t next_label;
 } writer;
 
-static unsigned constant_bits(isa_type type) {
-  if (type == ISA_B16 || type == ISA_F16 || type == ISA_BF16) return 16;
-  return type == ISA_B64 || type == ISA_I64 || type == ISA_F64 ? 64 : 32;
-}
-
 static uint8_t modifiers_of(const isa_info *info, isa_type type, unsigned flags) {
   uint8_t modifiers = (flags & IR_NEG ? ISA_NEG : 0) | (flags & IR_ABSOLUTE ? ISA_ABS : 0) |
                       (flags & IR_HIGH_HALF ? ISA_HIGH_HALF : 0);
@@ -37,7 +32,7 @@ static void write_operand(const writer *w, const isa_info *info, const isa_opera
                           const ir_operand *from, isa_operand *to) {
   if (from->value) {
     *to = isa_constant(ir_const_value(w->f, from->value) &
-                       low_bits(constant_bits(gcn_operand_type(w->f, kind))));
+                       low_bits(isa_constant_bits(gcn_operand_type(w->f, kind))));
   } else if (from->reg != REG_NONE) {
     *to = isa_register(from->reg, from->dwords);
   }

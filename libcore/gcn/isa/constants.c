@@ -26,17 +26,13 @@ static const uint64_t *inline_floats(isa_type type) {
   }
 }
 
-static unsigned constant_bits(isa_type type) {
-  return isa_is_16_bit(type) ? 16 : type == ISA_B64 || type == ISA_I64 || type == ISA_F64 ? 64 : 32;
-}
-
 static unsigned float_count(const chip *c) { return FLOAT_COUNT - !chip_has(c, FEATURE_INLINE_INV_2PI); }
 
 /* A 16-bit integer operand reads the low half of the f32 that a float code stands for, which is of no use.
  * The decoder gives all 32 bits for such a code, so that encoding them again yields the same word. */
 static unsigned float_code(const chip *c, isa_type type, uint64_t bits) {
   const uint64_t *floats = inline_floats(type);
-  if (type != ISA_B16) bits &= low_bits(constant_bits(type));
+  if (type != ISA_B16) bits &= low_bits(isa_constant_bits(type));
   unsigned code = CODE_LITERAL;
   for (unsigned i = 0; i < FLOAT_COUNT; i++) code = floats[i] == bits ? CODE_FIRST_FLOAT + i : code;
   return code < CODE_FIRST_FLOAT + float_count(c) ? code : CODE_LITERAL;
@@ -48,7 +44,7 @@ unsigned isa_inline_code(const chip *c, isa_type type, uint64_t bits) {
     return float_code(c, type, bits);
   /* A chip without 16-bit arithmetic has only 32-bit constants. */
   if (type == ISA_F16 && !chip_has(c, FEATURE_16_BIT_ALU)) return CODE_LITERAL;
-  int64_t integer = sign_extend(bits, constant_bits(type));
+  int64_t integer = sign_extend(bits, isa_constant_bits(type));
   if (integer >= 0 && integer <= MAX_INLINE) return CODE_ZERO + (unsigned)integer;
   if (integer < 0 && integer >= MIN_INLINE) return CODE_MINUS_ONE + (unsigned)(-1 - integer);
   return float_code(c, type, bits);
@@ -58,7 +54,7 @@ bool isa_inline_value(const chip *c, isa_type type, unsigned code, uint64_t *bit
   if (code >= CODE_ZERO && code < CODE_MINUS_ONE) {
     *bits = code - CODE_ZERO;
   } else if (code >= CODE_MINUS_ONE && code < CODE_MINUS_ONE - MIN_INLINE) {
-    *bits = ~(uint64_t)(code - CODE_MINUS_ONE) & low_bits(constant_bits(type));
+    *bits = ~(uint64_t)(code - CODE_MINUS_ONE) & low_bits(isa_constant_bits(type));
   } else if (code >= CODE_FIRST_FLOAT && code < CODE_FIRST_FLOAT + float_count(c)) {
     *bits = inline_floats(type)[code - CODE_FIRST_FLOAT];
   } else {
@@ -72,14 +68,14 @@ bool isa_is_inline_constant(const chip *c, isa_type type, uint64_t bits) {
 }
 
 uint32_t isa_literal_of(isa_type type, uint64_t bits) {
-  return (uint32_t)(type == ISA_F64 ? bits >> 32 : bits & low_bits(constant_bits(type)));
+  return (uint32_t)(type == ISA_F64 ? bits >> 32 : bits & low_bits(isa_constant_bits(type)));
 }
 
 uint64_t isa_value_of_literal(isa_type type, uint32_t literal) {
   if (type == ISA_F64) return (uint64_t)literal << 32;
-  return type == ISA_I64 ? (uint64_t)sign_extend(literal, 32) : literal & low_bits(constant_bits(type));
+  return type == ISA_I64 ? (uint64_t)sign_extend(literal, 32) : literal & low_bits(isa_constant_bits(type));
 }
 
 bool isa_fits_literal(isa_type type, uint64_t bits) {
-  return constant_bits(type) < 64 || isa_value_of_literal(type, isa_literal_of(type, bits)) == bits;
+  return isa_constant_bits(type) < 64 || isa_value_of_literal(type, isa_literal_of(type, bits)) == bits;
 }

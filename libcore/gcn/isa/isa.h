@@ -110,6 +110,14 @@ typedef enum isa_type {
   ISA_TUPLE,      /* any other run of dwords */
 } isa_type;
 
+static inline bool isa_is_16_bit(isa_type type) {
+  return type == ISA_B16 || type == ISA_F16 || type == ISA_BF16;
+}
+
+static inline unsigned isa_constant_bits(isa_type type) {
+  return isa_is_16_bit(type) ? 16 : type == ISA_B64 || type == ISA_I64 || type == ISA_F64 ? 64 : 32;
+}
+
 typedef enum isa_place {
   ISA_IN_SGPR = 1 << 0, /* or a special scalar register */
   ISA_IN_VGPR = 1 << 1,

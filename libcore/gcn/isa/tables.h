@@ -164,10 +164,6 @@ static inline bool isa_is_long_form(isa_form form) {
   return form == ISA_E64 || form == ISA_E64_DPP || form == ISA_E64_DPP8;
 }
 
-static inline bool isa_is_16_bit(isa_type type) {
-  return type == ISA_B16 || type == ISA_F16 || type == ISA_BF16;
-}
-
 static inline bool isa_is_memory(const isa_info *info) { return info->format >= ISA_SMEM; }
 
 static inline bool isa_is_tied_source(const isa_info *info, unsigned index) {
