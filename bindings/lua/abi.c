@@ -197,7 +197,8 @@ static int abi_resolve(lua_State *L) {
 }
 
 void wk_lua_open_abi(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"abi_builtins", abi_builtins}, {"abi_resolve", abi_resolve}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"abi_builtins", abi_builtins}, {NULL, NULL}};
+  static const luaL_Reg borrowers[] = {{"abi_resolve", abi_resolve}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  wk_lua_set_borrowers(L, borrowers);
 }

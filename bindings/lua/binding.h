@@ -24,6 +24,11 @@ void *wk_lua_push_empty_handle(lua_State *L, const char *type);
 void *wk_lua_take_handle(lua_State *L, const char *type);
 /* A handle that is pinned cannot be closed, so a callback cannot free what the library is reading. */
 void wk_lua_pin(lua_State *L, int index, bool is_pinned);
+/* About how many bytes the handle holds. */
+size_t *wk_lua_weight(lua_State *L, int index);
+/* As luaL_setfuncs, for functions that make Lua objects of what they have borrowed from the context. The
+ * collector waits for them, since a finalizer that called the library would end the loan. */
+void wk_lua_set_borrowers(lua_State *L, const luaL_Reg *functions);
 /* Makes options of the arguments from the second on. They last until the running function returns. */
 wk_status wk_lua_push_options(lua_State *L, wk_options ***options);
 /* Adds the list at index `passes`, and pushes a value that must stay as long as the options are used. */

@@ -11,8 +11,9 @@ static int free_program(lua_State *L) {
   return 0;
 }
 
-/* The collector sees a handle as a few bytes, and would let many of them pile up. */
+/* The collector sees the handle on top as a few bytes, and would let many of them pile up. */
 static void tell_collector(lua_State *L, size_t size) {
+  *wk_lua_weight(L, -1) = size;
   if (lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, (int)(size >> 10) + 1);
 }
 
@@ -85,7 +86,9 @@ static int transform(lua_State *L) {
   wk_lua_pin(L, 1, true);
   status = wk_module_transform(context, module, *options, result);
   wk_lua_pin(L, 1, false);
-  return status ? wk_lua_failure(L, status) : 1;
+  if (status) return wk_lua_failure(L, status);
+  tell_collector(L, *wk_lua_weight(L, 1));
+  return 1;
 }
 
 /* load(bytes, name) */
@@ -178,7 +181,7 @@ void wk_lua_open_compile(lua_State *L) {
       {"parse", parse},
       {"module_ir", module_ir},
       {"compile", compile},
-      {"layout", layout},
+
       {"transform", transform},
       {"load", load},
       {"assemble", assemble},
@@ -187,14 +190,17 @@ void wk_lua_open_compile(lua_State *L) {
       {"program_reflect", program_reflect},
       {"program_code", program_code},
       {"program_asm", program_asm},
-      {"program_kernels", program_kernels},
+
       {"program_warnings", program_warnings},
       {"program_stats", program_stats},
       {NULL, NULL},
   };
   static const luaL_Reg module[] = {{"__gc", free_module}, {"__close", free_module}, {NULL, NULL}};
   static const luaL_Reg program[] = {{"__gc", free_program}, {"__close", free_program}, {NULL, NULL}};
+  static const luaL_Reg borrowers[] = {
+      {"layout", layout}, {"program_kernels", program_kernels}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  wk_lua_set_borrowers(L, borrowers);
   wk_lua_new_class(L, WK_LUA_MODULE, "Module", module);
   wk_lua_new_class(L, WK_LUA_PROGRAM, "Program", program);
 }

@@ -55,7 +55,9 @@ static int program_instructions(lua_State *L) {
 void wk_lua_open_inspect(lua_State *L) {
   static const luaL_Reg functions[] = {{"program_chip", program_chip},
                                        {"program_occupancy", program_occupancy},
-                                       {"program_instructions", program_instructions},
+
                                        {NULL, NULL}};
+  static const luaL_Reg borrowers[] = {{"program_instructions", program_instructions}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  wk_lua_set_borrowers(L, borrowers);
 }

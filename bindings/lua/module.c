@@ -8,6 +8,7 @@
 typedef struct holder {
   void *handle; /* first, so that the userdata is the place for it */
   unsigned pins;
+  size_t weight;
 } holder;
 
 wk_context *wk_lua_context(lua_State *L) {
@@ -49,6 +50,26 @@ void *wk_lua_take_handle(lua_State *L, const char *type) {
 void wk_lua_pin(lua_State *L, int index, bool is_pinned) {
   holder *h = lua_touserdata(L, index);
   h->pins = is_pinned ? h->pins + 1 : h->pins - 1;
+}
+
+size_t *wk_lua_weight(lua_State *L, int index) { return &((holder *)lua_touserdata(L, index))->weight; }
+
+static int call_without_finalizers(lua_State *L) {
+  bool collects = lua_gc(L, LUA_GCISRUNNING) == 1;
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_insert(L, 1);
+  if (collects) lua_gc(L, LUA_GCSTOP);
+  int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
+  if (collects) lua_gc(L, LUA_GCRESTART);
+  return status == LUA_OK ? lua_gettop(L) : lua_error(L);
+}
+
+void wk_lua_set_borrowers(lua_State *L, const luaL_Reg *functions) {
+  for (; functions->name; functions++) {
+    lua_pushcfunction(L, functions->func);
+    lua_pushcclosure(L, call_without_finalizers, 1);
+    lua_setfield(L, -2, functions->name);
+  }
 }
 
 static void *handle_or_null(lua_State *L, int index, const char *type) {

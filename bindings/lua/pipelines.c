@@ -83,10 +83,11 @@ static int pipeline_check(lua_State *L) {
 
 void wk_lua_open_pipelines(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"passes", passes},
-      {"pipeline_steps", pipeline_steps},
+
       {"pipeline_check", pipeline_check},
       {NULL, NULL},
   };
+  static const luaL_Reg borrowers[] = {{"passes", passes}, {"pipeline_steps", pipeline_steps}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  wk_lua_set_borrowers(L, borrowers);
 }

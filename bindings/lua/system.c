@@ -104,7 +104,10 @@ static int run_program(lua_State *L) {
   errno = spawn(&process, words, r);
   if (errno) return luaL_fileresult(L, false, words[0]);
   while (waitpid(process, &status, 0) < 0) {
-    if (errno != EINTR) return luaL_fileresult(L, false, words[0]);
+    if (errno == EINTR) continue;
+    /* A host that reaps every child has taken the status. The compilers write no output if they fail. */
+    status = W_EXITCODE(lseek(r->streams[STDOUT_FILENO], 0, SEEK_END) <= 0, 0);
+    break;
   }
   lua_pushinteger(L, WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status));
   push_contents(L, r->streams[STDOUT_FILENO]);

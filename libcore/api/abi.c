@@ -53,16 +53,13 @@ static abi_module *configure(api_call *call, const wk_options *o) {
   job *j = &call->job;
   call->failure = WK_MISUSE;
   if (!o->chip) job_fail(j, "a layout needs the option 'chip'");
-  if (o->wave_size && !chip_has_wave_size(o->chip, o->wave_size))
-    job_fail(j, "%s has no wave size %u; did you mean %u?", o->chip->name, o->wave_size,
-             o->chip->default_wave_size);
+  unsigned wave_size = api_wave_size(j, o, o->chip);
   if (o->convention && o->convention->kind == WK_FIELD_FUNCTION)
     job_fail(j, "a layout needs a convention, not a function that chooses one");
   call->failure = WK_FAILED;
   compilation c = {.job = j, .module = ir_module_new(j, ""), .chip = o->chip};
-  c.wave_size = o->wave_size ? o->wave_size : o->chip->default_wave_size;
-  target_os usual = o->chip->architecture == CHIP_R600 ? TARGET_OS_NONE : TARGET_OS_AMDHSA;
-  c.os = o->has_os ? o->os : o->environment ? abi_environment_os(j, o->environment) : usual;
+  c.wave_size = wave_size;
+  c.os = o->has_os ? o->os : o->environment ? abi_environment_os(j, o->environment) : api_usual_os(o->chip);
   abi_configure(&c, o->convention, o->environment);
   return c.abi;
 }

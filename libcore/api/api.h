@@ -111,6 +111,10 @@ struct wk_options {
 
 /* By name or alias. Fails, naming the nearest chip. */
 const chip *api_chip_named(job *j, const char *name);
+/* For code that names none. */
+target_os api_usual_os(const chip *c);
+/* The option, or else the chip's usual size. Fails the job if the chip lacks it. */
+unsigned api_wave_size(job *j, const wk_options *options, const chip *c);
 
 struct wk_module {
   api_handle handle;

@@ -25,3 +25,15 @@ const chip *api_chip_named(job *j, const char *name) {
   }
   nearest_fail(j, &nearest, "chip");
 }
+
+target_os api_usual_os(const chip *c) {
+  return c->architecture == CHIP_GCN && chip_has(c, FEATURE_FLAT) ? TARGET_OS_AMDHSA : TARGET_OS_NONE;
+}
+
+unsigned api_wave_size(job *j, const wk_options *options, const chip *c) {
+  if (!options->wave_size) return c->default_wave_size;
+  if (!chip_has_wave_size(c, options->wave_size))
+    job_fail(j, "%s has no wave size %u; did you mean %u?", c->name, options->wave_size,
+             c->default_wave_size);
+  return options->wave_size;
+}

@@ -45,9 +45,8 @@ static target_os settle_os(const compile_request *r) {
   if (r->options->has_os) return r->options->os;
   if (r->module->is_spirv) return TARGET_OS_MESA3D;
   if (r->options->environment) return abi_environment_os(r->c.job, r->options->environment);
-  if (r->c.chip->architecture == CHIP_R600) return TARGET_OS_NONE;
-  if (strncmp(triple, "amdgcn", 6) && strncmp(triple, "r600", 4))
-    return chip_has(r->c.chip, FEATURE_FLAT) ? TARGET_OS_AMDHSA : TARGET_OS_NONE;
+  if (r->c.chip->architecture == CHIP_R600 || (strncmp(triple, "amdgcn", 6) && strncmp(triple, "r600", 4)))
+    return api_usual_os(r->c.chip);
   if (strstr(triple, "-amdhsa")) return TARGET_OS_AMDHSA;
   if (strstr(triple, "-mesa3d")) return TARGET_OS_MESA3D;
   return strstr(triple, "-amdpal") ? TARGET_OS_AMDPAL : TARGET_OS_NONE;
@@ -69,14 +68,12 @@ static void settle_target(compile_request *r) {
   const wk_options *o = r->options;
   c->chip = settle_chip(r);
   c->os = settle_os(r);
-  c->wave_size = o->wave_size ? o->wave_size : c->chip->default_wave_size;
+
   c->max_vgprs = o->max_vgprs;
   c->max_sgprs = o->max_sgprs;
   c->verify = o->verify;
   blame_options(r);
-  if (o->wave_size && !chip_has_wave_size(c->chip, o->wave_size))
-    job_fail(c->job, "%s has no wave size %u; did you mean %u?", c->chip->name, o->wave_size,
-             c->chip->default_wave_size);
+  c->wave_size = api_wave_size(c->job, o, c->chip);
   blame_input(r);
 }
 

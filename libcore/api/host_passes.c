@@ -26,7 +26,9 @@ static void run_host_pass(compilation *c, ir_function *f, const int32_t *options
       .context = p->context,
   };
   ir_edit_begin(&function.editor);
-  if (!p->host.run(p->host.user, &function)) job_fail(c->job, "the pass '%s' failed", p->pass.name);
+  bool succeeded = p->host.run(p->host.user, &function);
+  job_poll_now(c->job);
+  if (!succeeded) job_fail(c->job, "the pass '%s' failed", p->pass.name);
   ir_edit_end(&function.editor);
 }
 
@@ -74,11 +76,16 @@ typedef struct request {
   void *answer;
 } request;
 
+static void poll_limits(job *j, void *data) {
+  (void)data;
+  job_poll(j);
+}
+
 /* Runs inside the compile's job, so that a refusal leaves the pass running. */
 static wk_status serve(void (*body)(job *j, void *data), request *r) {
   job *j = ir_job(r->function->editor.f);
   r->function->ids.count = 0;
-  if (job_run(j, body, r)) return WK_OK;
+  if (job_run(j, poll_limits, NULL) && job_run(j, body, r)) return WK_OK;
   return api_job_error(r->function->context, j->is_stopped ? WK_FAILED : WK_MISUSE, j);
 }
 

@@ -71,7 +71,7 @@ typedef struct assembly_request {
 static void assemble_text(api_call *call, void *data) {
   const assembly_request *r = data;
   job *j = &call->job;
-  j->file = r->name;
+  j->file = r->name ? r->name : "input";
   const chip *target = r->chip ? api_chip_named(j, r->chip) : NULL;
   api_check_input(call, r->text);
   wk_bytes text = api_text_input(call, r->text);

@@ -8,6 +8,7 @@ void asm_check(assembler *a, const scanner *s) {
 }
 
 bool asm_next_line(assembler *a) {
+  job_poll(a->job);
   if (scan_peek(&a->s) || a->s.at != a->s.end) scan_fail(&a->s, "expected the end of the line");
   asm_check(a, &a->s);
   asm_leave_expansions(a);
@@ -65,7 +66,8 @@ static void assemble_instruction(assembler *a) {
   parse_instruction(a, text, (size_t)(end - text), &statement);
   a->s.at = end;
   bool is_branch = isa_info_of(statement.inst.op)->immediate == ISA_IMM_TARGET;
-  asm_expression expression = {.line = a->job->line, .section = a->section, .offset = a->section->size};
+  asm_expression expression = {
+      .line = a->job->line, .section = a->section, .offset = a->section->size, .epoch = a->epoch};
   uint64_t number;
   if (statement.symbol) {
     const char *after = statement.symbol + statement.symbol_length;

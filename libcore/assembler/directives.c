@@ -202,6 +202,8 @@ void asm_assign(assembler *a, asm_symbol *symbol) {
   if (symbol->state != STATE_UNDEFINED && symbol->state != STATE_NUMBER)
     job_fail(a->job, "'%s' is defined twice", symbol->as_is.name);
   asm_expression definition = asm_scan_expression(a);
+  if (symbol->state == STATE_NUMBER)
+    vec_push(a->arena, symbol->former, (asm_former_value){++a->epoch, symbol->as_is.value});
   uint64_t number;
   symbol->state = asm_try_number(a, &definition, &number) ? STATE_NUMBER : STATE_PENDING;
   symbol->as_is.value = number;

@@ -1,5 +1,7 @@
 /* Symbols, and expressions that name them. The scanner does the arithmetic from products up; this adds sums,
  * in which addresses may take part, and the comparisons and functions that llc writes. */
+#include <ctype.h>
+
 #include "assembler/internal.h"
 
 enum { MAX_DEPTH = 200 };
@@ -18,8 +20,18 @@ asm_symbol *asm_symbol_named(assembler *a, const char *name) {
   return symbol;
 }
 
+/* It takes every digit, and keeps the last two. */
+static char scan_hex_escape(scanner *s) {
+  unsigned value = 0;
+  for (s->at++; s->at < s->end && isxdigit((unsigned char)*s->at); s->at++)
+    value = value * 16 + (unsigned)(*s->at <= '9' ? *s->at - '0' : (*s->at | ' ') - 'a' + 10);
+  return (char)value;
+}
+
 static char scan_escape(scanner *s) {
   static const char letters[] = "bfnrt", meanings[] = "\b\f\n\r\t";
+  if (s->end - s->at > 1 && (*s->at | ' ') == 'x' && isxdigit((unsigned char)s->at[1]))
+    return scan_hex_escape(s);
   unsigned value = 0, digits = 0;
   for (; digits < 3 && s->at < s->end && *s->at >= '0' && *s->at <= '7'; digits++)
     value = value * 8 + (unsigned)(*s->at++ - '0');
@@ -61,7 +73,7 @@ asm_expression asm_scan_expression(assembler *a) {
     }
   }
   asm_check(a, s);
-  return (asm_expression){{.at = start, .end = s->at}, a->job->line, a->section, a->section->size};
+  return (asm_expression){{.at = start, .end = s->at}, a->job->line, a->section, a->section->size, a->epoch};
 }
 
 /* NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it. */
@@ -110,6 +122,19 @@ static object_relocation_kind scan_suffix(scanner *s) {
   return RELOC_NONE;
 }
 
+/* Null if the symbol has not been set anew since. */
+static const asm_former_value *value_in_epoch(const asm_symbol *symbol, uint64_t epoch) {
+  uint32_t low = 0;
+  for (uint32_t high = symbol->former.count; low < high;) {
+    uint32_t middle = (low + high) / 2;
+    if (symbol->former.at[middle].until <= epoch)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low < symbol->former.count ? &symbol->former.at[low] : NULL;
+}
+
 static asm_value scan_symbol(assembler *a, scanner *s) {
   const char *name = asm_scan_name(a, s);
   if (s->problem) return (asm_value){0};
@@ -117,10 +142,12 @@ static asm_value scan_symbol(assembler *a, scanner *s) {
   if (a->code_may_move && !a->is_branching && (!symbol || symbol->state == STATE_LABEL))
     scan_fail(s, "waits may be added to this code, so a label can only be a branch target");
   if (!symbol) return (asm_value){a->evaluating->offset, .plus = a->evaluating->section};
-  if (symbol->state == STATE_PENDING) settle(a, s, symbol);
+  const asm_former_value *former = value_in_epoch(symbol, a->evaluating->epoch);
+  if (!former && symbol->state == STATE_PENDING) settle(a, s, symbol);
   object_relocation_kind kind = scan_suffix(s);
-  if (symbol->state == STATE_NUMBER && (!kind || kind == RELOC_ABS32_LO || kind == RELOC_ABS32_HI)) {
-    uint64_t number = symbol->as_is.value;
+  if ((former || symbol->state == STATE_NUMBER) &&
+      (!kind || kind == RELOC_ABS32_LO || kind == RELOC_ABS32_HI)) {
+    uint64_t number = former ? former->number : symbol->as_is.value;
     return (asm_value){.number = !kind                    ? number
                                  : kind == RELOC_ABS32_HI ? number >> 32
                                                           : number & UINT32_MAX};
@@ -163,7 +190,14 @@ static asm_value scan_primary(assembler *a, scanner *s) {
   return value;
 }
 
-static uint64_t scan_number_term(scanner *s) { return number_of(s, scan_primary(s->user, s)); }
+/* The scanner's own nesting starts again inside the term, so it is counted here. */
+static uint64_t scan_number_term(scanner *s, unsigned depth) {
+  assembler *a = s->user;
+  a->depth += depth;
+  uint64_t number = number_of(s, scan_primary(a, s));
+  a->depth -= depth;
+  return number;
+}
 
 static asm_value scan_summand(assembler *a, scanner *s) {
   if (!scan_names_term(s)) return (asm_value){.number = (uint64_t)scan_product(s, NULL)};

@@ -19,6 +19,7 @@ static void add_sections(assembler *a) {
 static uint64_t size_of(const assembler *a, const asm_symbol *symbol) {
   uint64_t end = symbol->section->size;
   if (symbol->as_is.kind != OBJECT_SYMBOL_FUNCTION || symbol->has_size) return symbol->as_is.size;
+  job_poll(a->job);
   vec_each(it, a->symbols) {
     const asm_symbol *other = *it;
     if (other->section == symbol->section && other->as_is.kind && other->as_is.value > symbol->as_is.value)

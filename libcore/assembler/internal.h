@@ -28,15 +28,22 @@ typedef struct asm_expression {
   uint32_t line;
   asm_section *section;
   uint64_t offset;
+  uint64_t epoch; /* the assembler's */
 } asm_expression;
 
 typedef enum asm_state { STATE_UNDEFINED, STATE_LABEL, STATE_NUMBER, STATE_PENDING, STATE_LDS } asm_state;
+
+/* What a symbol stood for in the expressions of earlier epochs than `until`. */
+typedef struct asm_former_value {
+  uint64_t until, number;
+} asm_former_value;
 
 typedef struct asm_symbol {
   object_symbol as_is; /* but for its section */
   asm_state state;
   asm_section *section;
   asm_expression definition; /* STATE_PENDING */
+  vec(asm_former_value) former;
   bool declared_local, has_size;
   uint32_t index; /* in the object, or OBJECT_NO_SYMBOL */
 } asm_symbol;
@@ -105,6 +112,7 @@ typedef struct assembler {
   vec(asm_section *) sections, pushed_sections;
   vec(asm_symbol *) symbols;
   name_map symbol_indexes;
+  uint64_t epoch; /* how many times a symbol has been set anew */
   vec(asm_fixup) fixups;
   vec(asm_kernel) kernels;
   buffer metadata; /* MessagePack */

@@ -1,9 +1,5 @@
 #include "object/elf_file.h"
 
-#include <errno.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 static uint32_t add_name(buffer *names, const char *name) {
   if (!names->size) buffer_append(names, "", 1);
   if (!*name) return 0;
@@ -159,57 +155,61 @@ static GElf_Ehdr file_header(const object *o, unsigned type) {
                      .e_flags = o->flags};
 }
 
-static void require(job *j, bool succeeded) {
-  if (!succeeded) job_fail(j, "cannot write the object: %s", elf_errmsg(-1));
+static void put_file_header(const elf_file *file, char *at, GElf_Ehdr h) {
+  Elf32_Ehdr narrow = {{0},
+                       h.e_type,
+                       h.e_machine,
+                       h.e_version,
+                       0,
+                       (uint32_t)h.e_phoff,
+                       (uint32_t)h.e_shoff,
+                       h.e_flags,
+                       h.e_ehsize,
+                       h.e_phentsize,
+                       h.e_phnum,
+                       h.e_shentsize,
+                       h.e_shnum,
+                       h.e_shstrndx};
+  memcpy(narrow.e_ident, h.e_ident, sizeof h.e_ident);
+  memcpy(at, object_is_r600(file->o) ? (void *)&narrow : &h, h.e_ehsize);
 }
 
-static void describe_to_libelf(const elf_file *file, Elf *elf, GElf_Ehdr *header) {
-  job *j = file->o->job;
-  require(j, gelf_newehdr(elf, header->e_ident[EI_CLASS]) && gelf_update_ehdr(elf, header));
-  require(j, !file->segments.count || gelf_newphdr(elf, file->segments.count));
-  for (uint32_t i = 0; i < file->segments.count; i++)
-    require(j, gelf_update_phdr(elf, (int)i, &file->segments.at[i]));
-  for (uint32_t i = 1; i < file->sections.count; i++) {
-    elf_section *section = &file->sections.at[i];
-    Elf_Scn *scn = elf_newscn(elf);
-    Elf_Data *data = elf_newdata(scn);
-    if (!data) job_fail(j, "cannot write the object: %s", elf_errmsg(-1));
-    *data = (Elf_Data){section->bytes, ELF_T_BYTE, EV_CURRENT, section->header.sh_size, 0, 1};
-    require(j, gelf_update_shdr(scn, &section->header));
-  }
-  elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT);
+static void put_section_header(const elf_file *file, buffer *out, GElf_Shdr h) {
+  Elf32_Shdr narrow = {h.sh_name,
+                       h.sh_type,
+                       (uint32_t)h.sh_flags,
+                       (uint32_t)h.sh_addr,
+                       (uint32_t)h.sh_offset,
+                       (uint32_t)h.sh_size,
+                       h.sh_link,
+                       h.sh_info,
+                       (uint32_t)h.sh_addralign,
+                       (uint32_t)h.sh_entsize};
+  buffer_append(out, object_is_r600(file->o) ? (void *)&narrow : &h, elf_entry_size(file, ELF_T_SHDR));
 }
 
-static void release_descriptor(void *fd) { close(*(int *)fd); }
-static void release_elf(void *elf) { elf_end(elf); }
-
-/* libelf writes only to a descriptor, so it gets one that is backed by memory. */
+/* libelf writes only to a descriptor, which a host's limits on files would apply to. */
 buffer elf_finish(elf_file *file, unsigned type, const elf_symbols *symbols) {
-  job *j = file->o->job;
   GElf_Ehdr header = file_header(file->o, type);
   header.e_shstrndx = (uint16_t)add_last_sections(file, symbols);
+  header.e_ehsize = (uint16_t)elf_entry_size(file, ELF_T_EHDR);
   header.e_shoff = place_remaining_sections(file);
-  header.e_phoff = file->segments.count ? sizeof(Elf64_Ehdr) : 0;
-
-  job_cleanup close_descriptor, end_elf;
-  int fd = memfd_create("wavekiln-object", MFD_CLOEXEC);
-  if (fd < 0) job_fail(j, "cannot write the object: no memory file (errno %d)", errno);
-  job_push_cleanup(j, &close_descriptor, release_descriptor, &fd);
-  Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
-  require(j, elf);
-  job_push_cleanup(j, &end_elf, release_elf, elf);
-  describe_to_libelf(file, elf, &header);
-  int64_t size = elf_update(elf, ELF_C_WRITE);
-  require(j, size > 0);
+  header.e_shnum = (uint16_t)file->sections.count;
+  header.e_shentsize = (uint16_t)elf_entry_size(file, ELF_T_SHDR);
+  header.e_phnum = (uint16_t)file->segments.count;
+  header.e_phoff = header.e_phnum ? sizeof header : 0;
+  header.e_phentsize = header.e_phnum ? sizeof(GElf_Phdr) : 0;
+  job_check(file->o->job, !header.e_phnum || !object_is_r600(file->o));
 
   buffer out = {.arena = file->arena};
-  char *bytes = buffer_extend(&out, (size_t)size);
-  for (int64_t done = 0; done < size;) {
-    ssize_t count = pread(fd, bytes + done, (size_t)(size - done), done);
-    if (count <= 0 && errno != EINTR) job_fail(j, "cannot read the object back (errno %d)", errno);
-    done += MAX(count, 0);
+  buffer_grow(&out, header.e_shoff + (size_t)header.e_shnum * header.e_shentsize);
+  char *bytes = memset(buffer_extend(&out, header.e_shoff), 0, header.e_shoff);
+  put_file_header(file, bytes, header);
+  if (header.e_phnum) memcpy(bytes + header.e_phoff, file->segments.at, header.e_phnum * sizeof(GElf_Phdr));
+  vec_each(section, file->sections) {
+    if (section->bytes && section->header.sh_type != SHT_NOBITS)
+      memcpy(bytes + section->header.sh_offset, section->bytes, section->header.sh_size);
+    put_section_header(file, &out, section->header);
   }
-  job_pop_cleanup(j);
-  job_pop_cleanup(j);
   return out;
 }

@@ -156,6 +156,10 @@ static void add_function(linker *l, const input *in, const object_function *from
     to->descriptor_symbol = in->symbols[from->descriptor_symbol];
     if (l->origins[to->descriptor_symbol] != in)
       job_fail(l->job, "the kernel '%s' and its descriptor come from different objects", to->name);
+    /* Local names may have got suffixes, and a descriptor is found by its kernel's. */
+    object_symbol *described = &l->o->symbols.at[to->descriptor_symbol];
+    if (described->linkage == IR_LINK_INTERNAL)
+      described->name = arena_format(&l->job->arena, "%s.kd", to->name);
   }
   to->callees = (u32_vec){0};
   vec_each(callee, from->callees) vec_push(&l->job->arena, to->callees, in->symbols[*callee]);

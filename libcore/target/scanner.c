@@ -134,7 +134,7 @@ static uint64_t term(scanner *s, unsigned depth) {
   if (scan_accept(s, "-")) return -term(s, depth + 1);
   if (scan_accept(s, "~")) return ~term(s, depth + 1);
   if (scan_accept(s, "+")) return term(s, depth + 1);
-  if (s->named_term && scan_names_term(s)) return s->named_term(s);
+  if (s->named_term && scan_names_term(s)) return s->named_term(s, depth);
   uint64_t value;
   if (scan_accept(s, "(")) {
     value = expression(s, 0, depth + 1, NULL);

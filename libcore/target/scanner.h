@@ -11,7 +11,7 @@ typedef struct scanner {
   const char *at, *end;
   const char *problem, *problem_at;
   /* If set, reads a term that starts with a name, a quote or a parenthesis. */
-  uint64_t (*named_term)(struct scanner *s);
+  uint64_t (*named_term)(struct scanner *s, unsigned depth);
   void *user;
 } scanner;
 

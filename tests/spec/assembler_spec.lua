@@ -183,3 +183,32 @@ describe("the assembler", function()
     assert.is_true(refused > 1000)
   end)
 end)
+
+describe("the assembler", function()
+  local function assembled(text) return assert(wk.assemble(text, "a.s", "gfx900")) end
+
+  it("gives a symbol that is set again the value that it had at each place", function()
+    local data = assembled(".data\n.set i, 1\n.rept 3\n.long -i\n.set i, i + 1\n.endr\n"):bytes()
+    assert.truthy(data:find(string.pack("<i4i4i4", -1, -2, -3), 1, true))
+    local function kernel(name, vgprs)
+      return ((".text\n.type K,@function\n.p2align 8\nK: s_endpgm\n.rodata\n.p2align 6\n.set n, %d\n\z
+        .amdhsa_kernel K\n.amdhsa_next_free_vgpr n\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n"):format(
+        vgprs):gsub("K", name))
+    end
+    local program = assembled(kernel("a", 100) .. kernel("b", 4))
+    assert.same({ 100, 4 }, { program:stats("a").vgprs, program:stats("b").vgprs })
+  end)
+
+  it("reads hexadecimal escapes", function()
+    assert.truthy(assembled('.data\n.ascii "<\\x41\\X6a\\x142>"\n'):bytes():find("<AjB>", 1, true))
+  end)
+
+  it("counts signs and parentheses against one depth", function()
+    local nested = (("-~"):rep(32) .. "("):rep(20) .. "1" .. (")"):rep(20)
+    assert.matches("nested too deeply", select(2, wk.assemble(".long " .. nested, "a.s", "gfx900")))
+  end)
+
+  it("names the line of an error in a text with no name", function()
+    assert.matches("^input:2: ", select(2, wk.assemble("s_nop 0\nbogus v0\n", nil, "gfx900")))
+  end)
+end)

@@ -275,3 +275,13 @@ describe("an environment is refused", function()
       { environment = v5:derive { user_sgprs = { a = 8, b = 8 } } })
   end)
 end)
+
+describe("a layout with no os", function()
+  it("has the one that a compile takes", function()
+    local function text(chip, os)
+      return assert(wk.conventions.c:layout("amdgpu_kernel void (i32)", { chip = chip, os = os })).text
+    end
+    assert.equal(text("gfx600", "none"), text("gfx600"))
+    assert.equal(text("gfx700", "amdhsa"), text("gfx700"))
+  end)
+end)

@@ -257,3 +257,22 @@ describe("a handle", function()
     close()
   end)
 end)
+
+describe("a limit that is reached", function()
+  it("inside a pass in Lua fails the compile like any other", function()
+    local is_inside = false
+    local polling = wk.pass { name = "polling", run = function(f)
+      is_inside = true
+      while f.blocks[1].first.op do end
+    end }
+    says("cancelled", wk.compile(assert(wk.read("examples/saxpy.ll")), {
+      chip = "gfx900", pipeline = wk.pipeline("default"):insert_before(1, polling),
+      cancel = function() return is_inside end,
+    }))
+  end)
+
+  it("stops an assembly that makes nothing", function()
+    local _ <close> = limited { time_ms = 1 }
+    says("time limit", wk.assemble(".rept 30000000\n\n.endr\n", "a.s", "gfx900"))
+  end)
+end)

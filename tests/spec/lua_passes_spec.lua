@@ -273,3 +273,15 @@ describe("the examples", function()
     end)
   end
 end)
+
+describe("the option passes", function()
+  it("adds to the passes that a pipeline brings", function()
+    local ran = false
+    local inside = wk.pass { name = "inside", run = function() ran = true end }
+    assert(wk.compile(assert(wk.read("examples/saxpy.ll")), {
+      chip = "gfx900", pipeline = wk.pipeline("default"):insert_before(1, inside),
+      passes = { wk.pass { name = "beside", run = function() end } },
+    }))
+    assert.is_true(ran)
+  end)
+end)

@@ -247,3 +247,21 @@ describe("linking", function()
       wk.link { part(KERNEL, "gfx1100"), other })
   end)
 end)
+
+describe("two internal kernels of one name", function()
+  it("both run after linking", function()
+    local function storing(number)
+      local text = "define internal amdgpu_kernel void @k(ptr addrspace(1) %%p) {\z
+        store i32 %d, ptr addrspace(1) %%p\nret void }"
+      return assert(wk.compile(assert(wk.parse(text:format(number))),
+        { chip = "gfx900", output = "relocatable" }))
+    end
+    local linked, stored = assert(wk.link { storing(1), storing(2) }), {}
+    for i, name in ipairs(assert(linked:kernels())) do
+      local out = wk.buffer(4)
+      assert(linked:run(name, { grid = { 1 }, args = { out } }))
+      stored[i] = string.unpack("<i4", out:bytes())
+    end
+    assert.same({ 1, 2 }, stored)
+  end)
+end)

@@ -21,11 +21,13 @@ local COUNT = "%lanes = call i64 @llvm.amdgcn.ballot.i64(i1 %odd)\n%count = call
 local CALL = "%count = call i64 @count(i1 %odd)"
 
 local function callee(size)
-  return ("define i64 @count(i1 %%odd) noinline %s {\n%s\nret i64 %%count\n}\n"):format(attribute(size), COUNT)
+  return ("define i64 @count(i1 %%odd) noinline %s {\n%s\nret i64 %%count\n}\n"):format(attribute(size),
+    COUNT)
 end
 
 local function compile(source, wave)
-  return assert(wk.compile(assert(wk.parse(source)), { chip = "gfx1100", wave = wave, output = "relocatable" }))
+  return assert(wk.compile(assert(wk.parse(source)),
+    { chip = "gfx1100", wave = wave, output = "relocatable" }))
 end
 
 local function lanes_of(program, name)

@@ -10,9 +10,18 @@ local handles = {}
 
 local ir = core.ir
 
+-- A failure that is no misuse has stopped the compile, which reports it. The pass only has to be left.
+local function unless_stopped(run, value, problem, is_misuse)
+  if value == nil and problem and not is_misuse then
+    run.is_stopped = true
+    error(problem, 0)
+  end
+  return value, problem, is_misuse
+end
+
 local function call(run, core_function, ...)
   if not run.token then check.misuse("the handle is stale: its run of the pass '%s' is over", run.pass) end
-  return check.result(core_function(run.token, ...))
+  return check.result(unless_stopped(run, core_function(run.token, ...)))
 end
 
 -- One handle for each id, so that `==` compares them and they serve as keys.
@@ -280,13 +289,13 @@ function handles.run(pass, token)
     local f = handle(run, classes["function"], 0)
     run.is_machine = f.is_machine
     pass.run(f)
-    local sound, fault = ir.verify(token)
+    local sound, fault = unless_stopped(run, ir.verify(token))
     if not sound then error(("the pass '%s' broke the code: %s"):format(pass.name, fault), 0) end
   end, function(raised)
     return type(raised) == "string" and debug and debug.traceback(raised, 2) or raised
   end)
   run.token = nil
-  return finished, problem
+  return finished or run.is_stopped, problem
 end
 
 return handles

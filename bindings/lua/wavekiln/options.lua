@@ -48,7 +48,11 @@ local function with_plain_pipeline(given)
   if type(given.pipeline) ~= "table" then return given end
   local plain = require "wavekiln.pipeline".new(given.pipeline, given.chip):options()
   for name, value in pairs(given) do
-    if name ~= "pipeline" then plain[name] = value end
+    if name == "passes" and plain.passes then
+      table.move(check.type(value, "table", "passes"), 1, #value, #plain.passes + 1, plain.passes)
+    elseif name ~= "pipeline" then
+      plain[name] = value
+    end
   end
   return plain
 end
