@@ -58,9 +58,13 @@ static int call_without_finalizers(lua_State *L) {
   bool collects = lua_gc(L, LUA_GCISRUNNING) == 1;
   lua_pushvalue(L, lua_upvalueindex(1));
   lua_insert(L, 1);
+  int kib_before = lua_gc(L, LUA_GCCOUNT);
   if (collects) lua_gc(L, LUA_GCSTOP);
   int status = lua_pcall(L, lua_gettop(L) - 1, LUA_MULTRET, 0);
-  if (collects) lua_gc(L, LUA_GCRESTART);
+  if (collects) {
+    lua_gc(L, LUA_GCRESTART); /* forgets what was allocated meanwhile */
+    lua_gc(L, LUA_GCSTEP, lua_gc(L, LUA_GCCOUNT) - kib_before + 1);
+  }
   return status == LUA_OK ? lua_gettop(L) : lua_error(L);
 }
 

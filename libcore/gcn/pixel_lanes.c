@@ -5,6 +5,7 @@
 #include "gcn/lane_modes.h"
 #include "ir/build.h"
 #include "ir/cfg.h"
+#include "ir/resource.h"
 #include "ir/ssa.h"
 #include "target/chip.h"
 
@@ -32,6 +33,18 @@ static bool is_visible_effect(const lowering *l, const ir_inst *inst) {
   return (ir_traits(inst) & IR_WRITES) && !is_opaque && inst->memory.space != IR_SPACE_PRIVATE;
 }
 
+/* What a lane that skips the effect takes for a result. Its compare-and-swap succeeds, so that a loop around
+ * that ends. */
+static ir_value skipped_result(ir_function *f, const ir_inst *inst, unsigned i) {
+  bool swaps_in_buffer = inst->op == IR_BUFFER_ATOMIC && ir_buffer_detail(inst) == IR_ATOMIC_COMPARE_SWAP;
+  if (inst->op == IR_CMPXCHG || swaps_in_buffer) {
+    ir_value expected = ir_src(inst, swaps_in_buffer ? IR_BUFFER_DATA + inst->def_count + i : 1);
+    const ir_inst *def = ir_def_of(f, expected);
+    if (!def || def->block != inst->block) return expected;
+  }
+  return ir_undef(f, ir_bits(f, ir_def(inst, i)));
+}
+
 static void guard_effects(lowering *l, ir_inst *first) {
   ir_function *f = l->f;
   ir_inst *end = first;
@@ -45,7 +58,7 @@ static void guard_effects(lowering *l, ir_inst *first) {
       unsigned bits = ir_bits(f, ir_def(inst, i));
       ir_inst *phi = ir_phi(f, rest, bits, 2);
       ir_set_def(f, phi, 0, ir_def(inst, i));
-      ir_set_src(f, phi, 0, ir_undef(f, bits));
+      ir_set_src(f, phi, 0, skipped_result(f, inst, i));
       ir_set_src(f, phi, 1, ir_new_def(f, inst, i, bits));
       for (ir_inst *later = inst->next; later; later = later->next) {
         ir_each_src(src, later) src->value = src->value == ir_def(phi, 0) ? ir_def(inst, i) : src->value;
@@ -77,14 +90,16 @@ static void lower_keep_alive(lowering *l, ir_inst *keep) {
 }
 
 static void export_nothing(const compilation *c, ir_builder *b) {
-  enum { FIRST_COLOUR = 0, DEPTH = 8, NO_TARGET = 9 };
+
   const char *depth = ir_attribute_value(&b->f->attributes, "amdgpu-depth-export");
   const char *colour = ir_attribute_value(&b->f->attributes, "amdgpu-color-export");
   bool only_depth = depth && strcmp(depth, "0") != 0 && colour && !strcmp(colour, "0");
   ir_value none = ir_undef(b->f, 32);
   ir_inst *inst = ir_emit(b, IR_EXPORT, 0, 4, (ir_value[]){none, none, none, none});
   inst->imm = IR_EXPORT_DONE | IR_EXPORT_VALID_MASK;
-  inst->offset = !chip_has(c->chip, FEATURE_EXPORT_BY_ROW) ? NO_TARGET : only_depth ? DEPTH : FIRST_COLOUR;
+  inst->offset = !chip_has(c->chip, FEATURE_EXPORT_BY_ROW) ? IR_TARGET_NULL
+                 : only_depth                              ? IR_TARGET_DEPTH
+                                                           : IR_TARGET_COLOUR;
 }
 
 /* Where every export is in the one block that returns, they move to a block of their own behind it. */

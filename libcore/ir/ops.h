@@ -276,6 +276,14 @@ enum ir_export {
   IR_EXPORT_ROW = 1 << 7,
 };
 
+/* In an export's `offset`: the first of each kind. */
+enum ir_export_target {
+  IR_TARGET_COLOUR = 0,
+  IR_TARGET_DEPTH = 8,
+  IR_TARGET_NULL = 9,
+  IR_TARGET_PARAMETER = 32
+};
+
 /* From IR_INTERP_LOAD on, the lanes of a quad hold an attribute's three parameters between them. */
 typedef enum ir_interpolation {
   IR_INTERP_P1,

@@ -98,13 +98,15 @@ static void load_input(reader *r, const spirv_pointer *p, const spirv_cell *cell
   transfer(r, &copy, cells, values, true);
 }
 
-/* Among the dwords in registers from `first` on. 0 if there are none. */
-static ir_value pick_push_dword(reader *r, ir_value byte, uint32_t first) {
+/* Among the dwords from `first` to `last`. 0 unless all of them are in registers. */
+static ir_value pick_push_dword(reader *r, ir_value byte, uint32_t first, uint64_t last) {
   ir_value srcs[1 + SPIRV_MAX_USER_SGPRS] = {
       ir_op2_imm(&r->b, IR_SUB, ir_op2_imm(&r->b, IR_LSHR, byte, 2), first)};
   uint32_t count = 0;
-  while (count < SPIRV_MAX_USER_SGPRS && (srcs[1 + count] = spirv_push_dword(r, first + count))) count++;
-  return count ? ir_build(&r->b, IR_PICK, 32, 0, 1 + count, srcs) : 0;
+  for (; first + count <= last; count++) {
+    if (count == SPIRV_MAX_USER_SGPRS || !(srcs[1 + count] = spirv_push_dword(r, first + count))) return 0;
+  }
+  return ir_build(&r->b, IR_PICK, 32, 0, 1 + count, srcs);
 }
 
 /* 0 unless all of it is in user SGPRs. */
@@ -113,7 +115,8 @@ static ir_value pushed_value(reader *r, const spirv_pointer *p, spirv_cell cell)
   ir_value dwords[2] = {0}, byte = spirv_dword(r, cell.offset);
   if (p->varying) byte = ir_op2(b, IR_ADD, p->varying, byte);
   for (uint32_t i = 0; 32 * i < stored_bits(cell); i++) {
-    dwords[i] = p->varying ? pick_push_dword(r, ir_op2_imm(b, IR_ADD, byte, 4ULL * i), cell.offset / 4 + i)
+    dwords[i] = p->varying ? pick_push_dword(r, ir_op2_imm(b, IR_ADD, byte, 4ULL * i), cell.offset / 4 + i,
+                                             (cell.offset + p->reach) / 4 + i)
                            : spirv_push_dword(r, cell.offset / 4 + i);
     if (!dwords[i]) return 0;
   }
@@ -125,6 +128,7 @@ static void load_push_constants(reader *r, const spirv_pointer *p, const spirv_c
                                 ir_value *values) {
   p->variable->is_used = true;
   bool is_pushed = !p->varying || !spirv_find_user_data(r, (spirv_item){.kind = ITEM_PUSH_CONSTANTS});
+
   for (uint32_t i = 0; is_pushed && i < p->type->leaves; i++)
     is_pushed = (values[i] = pushed_value(r, p, cells[i])) != 0;
   if (!is_pushed) transfer(r, p, cells, values, true);

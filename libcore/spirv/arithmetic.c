@@ -99,9 +99,9 @@ static ir_value quantize(reader *r, ir_value x) {
 
 static ir_value convert_float(reader *r, unsigned bits, ir_value x) {
   if (bits == ir_bits(r->f, x)) return x;
-  bool truncates =
-      bits == 16 && ir_bits(r->f, x) == 32 && (spirv_notes_of(r, r->inst.result).marks & MARK_TOWARD_ZERO);
+  bool truncates = bits < ir_bits(r->f, x) && (spirv_notes_of(r, r->inst.result).marks & MARK_TOWARD_ZERO);
   if (!truncates) return ir_convert(&r->b, IR_FCONVERT, bits, x);
+  if (ir_bits(r->f, x) != 32) spirv_fail(r, "rounding a double toward zero is not supported");
   ir_value pair = spirv_intrinsic(&r->b, INTRINSIC_CVT_PKRTZ, 2, (ir_value[]){x, x});
   return ir_convert(&r->b, IR_TRUNC, 16, pair);
 }

@@ -67,6 +67,13 @@ const char *spirv_name(const spirv_binary *m, uint32_t id) {
   return *name ? name : NULL;
 }
 
+/* The others imply ShaderNonUniform. */
+static bool allows_non_uniform(uint32_t capability) {
+  return capability == SpvCapabilityShaderNonUniform ||
+         (capability >= SpvCapabilityUniformBufferArrayNonUniformIndexing &&
+          capability <= SpvCapabilityStorageTexelBufferArrayNonUniformIndexing);
+}
+
 static bool is_supported(uint32_t capability) {
   switch (capability) {
   case SpvCapabilityMatrix:
@@ -188,6 +195,7 @@ static void add_note(spirv_binary *m, uint32_t id, spirv_note note) {
   note.next = m->ids[id].notes;
   m->ids[id].notes = arena_copy(&m->job->arena, &note, sizeof note);
   m->has_invariant |= note.kind == SpvDecorationInvariant;
+  m->has_coherent |= note.kind == SpvDecorationCoherent || note.kind == SpvDecorationVolatile;
 }
 
 static void decorate(spirv_binary *m, const spirv_inst *inst, bool is_member) {
@@ -220,7 +228,7 @@ static uint32_t place_of_string(const spirv_binary *m, const spirv_inst *inst, u
 static void note_global(spirv_binary *m, const spirv_inst *inst, uint32_t *copies) {
   arena *a = &m->job->arena;
   switch (inst->op) {
-  case SpvOpCapability: m->has_non_uniform |= inst->operands[0] == SpvCapabilityShaderNonUniform; break;
+  case SpvOpCapability: m->has_non_uniform |= allows_non_uniform(inst->operands[0]); break;
   case SpvOpEntryPoint:
     spirv_string(m, inst, 2);
     if (m->entry_points.count == SPIRV_MAX_ENTRY_POINTS)

@@ -44,7 +44,7 @@ typedef struct spirv_binary {
   uint32_t bound; /* above every id that is defined */
   spirv_id *ids;
   u32_vec entry_points, modes, globals; /* where those instructions are */
-  bool has_non_uniform, has_invariant;
+  bool has_non_uniform, has_invariant, has_coherent;
 } spirv_binary;
 
 /* In the job's arena. Every instruction of the result lies inside the module. */

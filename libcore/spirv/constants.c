@@ -15,8 +15,10 @@ static ir_value *fill(reader *r, const spirv_type *type, bool is_undefined, ir_v
       leaves = fill(r, type->members ? type->members[i].type : type->element, is_undefined, leaves);
     return leaves;
   }
+  /* Shared memory starts at address 0. */
+  uint64_t null = type->kind == KIND_POINTER && type->storage == SpvStorageClassWorkgroup ? UINT32_MAX : 0;
   for (uint32_t i = 0; i < type->leaves; i++)
-    *leaves++ = is_undefined ? ir_undef(r->f, type->bits) : ir_const(r->f, type->bits, 0);
+    *leaves++ = is_undefined ? ir_undef(r->f, type->bits) : ir_const(r->f, type->bits, null);
   return leaves;
 }
 

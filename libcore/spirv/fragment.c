@@ -4,7 +4,7 @@
 #include "gcn/isa/isa.h"
 #include "spirv/stage.h"
 
-enum { TARGET_DEPTH = 8, TARGET_NULL = 9, PARAMETER_P0 = 2 << 24, PLACE_BITS = 16 };
+enum { PARAMETER_P0 = 2 << 24, PLACE_BITS = 16 };
 
 static void need_fragment(reader *r) {
   if (r->model != SpvExecutionModelFragment) spirv_fail(r, "only a fragment shader can have it");
@@ -222,7 +222,7 @@ static ir_inst *export_colours(reader *r, const spirv_outputs *o, ir_inst *last)
     const ir_value *colour = &o->generic[4 * target];
     if (!(colour[0] | colour[1] | colour[2] | colour[3])) continue;
     if (target >= SPIRV_TARGETS) spirv_fail(r, "a colour is past location %d", SPIRV_TARGETS - 1);
-    spirv_export format = r->environment->exports[target];
+    spirv_export format = r->environment->exports[o->has_second_source ? 0 : target];
     if (format == EXPORT_ZERO) continue;
     last = export_target(r, (unsigned)target, colour, format);
     for (unsigned below = 0; below < target; below++)
@@ -264,13 +264,13 @@ void spirv_end_fragment(reader *r) {
                               : o->stencil   ? EXPORT_32_GR
                               : o->depth     ? EXPORT_32_R
                                              : EXPORT_ZERO;
-  ir_inst *last = depth_format ? spirv_export_channels(r, TARGET_DEPTH,
+  ir_inst *last = depth_format ? spirv_export_channels(r, IR_TARGET_DEPTH,
                                                        (ir_value[4]){o->depth, o->stencil, o->sample_mask}, 0)
                                : NULL;
   vec_push(&r->job->arena, r->f->attributes, (ir_attribute){"amdgpu-depth-export", last ? "1" : "0"});
   last = export_colours(r, o, last);
   if (!last)
-    last = spirv_export_channels(r, chip_has(r->c->chip, FEATURE_EXPORT_BY_ROW) ? 0 : TARGET_NULL,
+    last = spirv_export_channels(r, chip_has(r->c->chip, FEATURE_EXPORT_BY_ROW) ? 0 : IR_TARGET_NULL,
                                  (ir_value[4]){0}, 0);
   last->imm |= IR_EXPORT_DONE | IR_EXPORT_VALID_MASK;
   spirv_set_register(r, "SPI_SHADER_Z_FORMAT", depth_format);

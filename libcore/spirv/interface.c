@@ -138,6 +138,7 @@ static void gather_port(reader *r, spirv_outputs *o, spirv_variable *v, const sp
   uint32_t index = port->index + (port->marks & MARK_SECOND_SOURCE ? 4 : 0);
   if ((port->marks & MARK_SECOND_SOURCE) && chip_has(r->c->chip, FEATURE_EXPORT_BY_ROW))
     spirv_fail(r, "dual-source blending is not supported on %s", r->c->chip->name);
+  o->has_second_source |= (port->marks & MARK_SECOND_SOURCE) != 0;
   ir_split(&r->b, x, ir_bits(r->f, x) / 32,
            port->builtin == SPIRV_UNSET ? &o->generic[index] : place_of_builtin(r, o, port));
 }

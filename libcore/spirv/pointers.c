@@ -95,6 +95,8 @@ static ir_memory memory_of(const spirv_pointer *p) {
 ir_value spirv_locate(reader *r, const spirv_pointer *p, ir_memory *memory) {
   if (p->is_among_descriptors || p->coordinates || p->storage == SpvStorageClassUniformConstant)
     spirv_fail(r, "its pointer is not to plain memory");
+  if (r->environment->is_robust && p->base && p->storage == SpvStorageClassStorageBuffer)
+    spirv_fail(r, "a variable pointer is not supported with robust buffers");
   *memory = memory_of(p);
   bool is_checked = r->environment->is_robust && !p->base && p->variable->resource;
   if (!is_checked) return spirv_address(r, p);
@@ -115,6 +117,8 @@ const spirv_pointer *spirv_pointer_argument(reader *r, uint32_t i) {
     spirv_fail(r, "an operand is not a pointer");
   spirv_pointer *p = arena_new(r->arena, spirv_pointer, 1);
   *p = (spirv_pointer){.type = type->element, .storage = type->storage, .base = value->leaves[0]};
+  if (type->storage == SpvStorageClassStorageBuffer && r->binary->has_coherent)
+    p->marks = MARK_COHERENT; /* it may point to that */
   return p;
 }
 
@@ -192,13 +196,15 @@ static ir_value scaled(reader *r, ir_value index, unsigned bits, uint32_t step) 
   return ir_op2_imm(&r->b, IR_MUL, ir_resize(&r->b, IR_SEXT, bits, index), step);
 }
 
-/* Into an array of `size` bytes. An index that is out of range may give any result, so nothing wraps. */
-static void add_index(reader *r, spirv_pointer *p, ir_value index, uint32_t step, uint32_t size) {
+/* Into what `p` points to. An index that is out of range may give any result, so nothing wraps. */
+static void add_index(reader *r, spirv_pointer *p, ir_value index, uint32_t step) {
   if (ir_is_const(r->f, index) && ir_const_value(r->f, index) <= MOST_OFFSET / MAX(step, 1) / 2) {
     add_constant(r, p, ir_const_value(r->f, index) * step);
     return;
   }
-  if (p->base && ir_bits(r->f, p->base) == 64 && ir_bits(r->f, index) == 64) {
+  bool may_pass_4_gib =
+      ir_bits(r->f, index) == 64 || (p->storage == SpvStorageClassPhysicalStorageBuffer && !p->type->count);
+  if (p->base && ir_bits(r->f, p->base) == 64 && may_pass_4_gib) {
     p->base = ir_op2(&r->b, IR_ADD, p->base, scaled(r, index, 64, step));
     return;
   }
@@ -206,8 +212,10 @@ static void add_index(reader *r, spirv_pointer *p, ir_value index, uint32_t step
   ir_value bytes = scaled(r, index, 32, step);
   if (!p->varying) {
     p->first = p->offset;
-    p->end = p->offset + size;
+    p->end = p->offset + p->type->size;
+    p->reach = 0;
   }
+  p->reach += (uint64_t)(p->type->count - 1) * step;
   p->varying = p->varying ? ir_op2(&r->b, IR_ADD, p->varying, bytes) : bytes;
   r->b.flags = 0;
 }
@@ -237,15 +245,22 @@ static void descend(reader *r, spirv_pointer *p, uint32_t operand) {
   } else if (p->is_among_descriptors) {
     choose_descriptor(r, p, spirv_integer(r, operand));
   } else {
-    add_index(r, p, spirv_integer(r, operand), spirv_step_into(type, is_explicit, &p->strides), type->size);
+    add_index(r, p, spirv_integer(r, operand), spirv_step_into(type, is_explicit, &p->strides));
     p->type = type->element;
   }
+}
+
+/* Of the pointer that is the first operand. */
+static uint32_t element_step(reader *r) {
+  const spirv_pointer *p = spirv_pointer_argument(r, 0);
+  uint32_t stride = spirv_argument(r, 0)->type->notes.stride;
+  return stride && spirv_has_explicit_layout(p->storage) ? stride : p->type->size;
 }
 
 /* This index may be negative, so it moves the address itself. */
 static void move_by_elements(reader *r, spirv_pointer *p) {
   const spirv_value *from = spirv_argument(r, 0);
-  uint32_t step = from->type->notes.stride ? from->type->notes.stride : p->type->size;
+  uint32_t step = element_step(r);
   ir_value index = spirv_integer(r, 1);
   if (ir_is_const_equal(r->f, index, 0)) return;
   ir_value address = *spirv_leaves(r, from);
@@ -283,8 +298,7 @@ static void read_array_length(reader *r) {
 
 static void read_difference(reader *r) {
   const spirv_value *first = spirv_argument(r, 0), *second = spirv_argument(r, 1);
-  uint32_t step =
-      first->type->notes.stride ? first->type->notes.stride : spirv_pointer_argument(r, 0)->type->size;
+  uint32_t step = element_step(r);
   spirv_expect_like(r, first->type, second->type);
   ir_value address = *spirv_leaves(r, first),
            bytes = ir_op2(&r->b, IR_SUB, address, *spirv_leaves(r, second));

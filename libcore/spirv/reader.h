@@ -105,6 +105,7 @@ typedef struct spirv_pointer {
   ir_value varying;         /* 32 bits of offset, or 0 */
   uint32_t offset;
   uint32_t first, end; /* with a varying offset, the bytes of the variable that it may reach */
+  uint64_t reach;      /* the most that `varying` can be */
   uint32_t marks;
   spirv_strides strides;
   bool is_among_descriptors;               /* its type is still an array of them */

@@ -180,7 +180,7 @@ static void describe_location(reader *r, field_builder *list, const spirv_port *
                                                        : "smooth");
   } else if (r->model == SpvExecutionModelFragment && target < SPIRV_TARGETS) {
     field_add_integer(&entry, "target", target);
-    field_add_text(&entry, "format", spirv_export_names[r->environment->exports[target]]);
+    field_add_text(&entry, "format", spirv_export_names[r->environment->exports[location]]);
   }
   add_table(list, NULL, &entry);
 }

@@ -136,6 +136,7 @@ typedef struct spirv_outputs {
   ir_value generic[4 * SPIRV_LOCATIONS];
   ir_value position[4], point_size, depth, stencil, sample_mask;
   uint32_t clip_count, cull_count;
+  bool has_second_source; /* of a blend, in target 1 */
 } spirv_outputs;
 
 spirv_outputs *spirv_gather_outputs(reader *r);

@@ -116,13 +116,22 @@ static void shuffle_relative(reader *r, ir_op op) {
     move_components(r, from_any_lane, ir_op2(&r->b, op, spirv_lane_id(r, &r->b), distance));
 }
 
+/* The lane may be a helper, which only these moves wake. */
+static ir_value from_lane_of_quad(reader *r, ir_value dword, ir_value index) {
+  ir_value found = within_quad(r, dword, spirv_dword(r, 0));
+  for (uint32_t lane = 1; lane < 4; lane++) {
+    ir_value is_it = ir_icmp(&r->b, IR_EQ, index, spirv_dword(r, lane));
+    found = ir_select(&r->b, is_it, within_quad(r, dword, spirv_dword(r, 0x55 * lane)), found);
+  }
+  return found;
+}
+
 static void broadcast_in_quad(reader *r) {
   ir_value index = lane_argument(r);
   if (ir_is_const(r->f, index))
     move_components(r, within_quad, spirv_dword(r, 0x55 * (ir_const_value(r->f, index) & 3)));
   else
-    move_components(r, from_any_lane,
-                    ir_op2(&r->b, IR_OR, ir_op2_imm(&r->b, IR_AND, spirv_lane_id(r, &r->b), ~3U), index));
+    move_components(r, from_lane_of_quad, index);
 }
 
 /* Votes and ballots. */

@@ -7,10 +7,10 @@ static ir_operand last_source(selector *s) { return source(s, s->inst->src_count
 static uint32_t export_flags(const selector *s) {
   uint32_t imm = s->inst->imm;
   bool by_row = chip_has(s->chip, FEATURE_EXPORT_BY_ROW);
-  enum { NO_TARGET = 9, FIRST_PARAMETER = 32 };
+
   if (!has_op(s, ISA_EXP)) refuse(s, "llvm.amdgcn.exp");
-  if (by_row && s->inst->offset >= FIRST_PARAMETER) refuse(s, "an export of a parameter");
-  if (by_row && s->inst->offset == NO_TARGET) refuse(s, "an export to the null target");
+  if (by_row && s->inst->offset >= IR_TARGET_PARAMETER) refuse(s, "an export of a parameter");
+  if (by_row && s->inst->offset == IR_TARGET_NULL) refuse(s, "an export to the null target");
   if (imm & (by_row ? IR_EXPORT_COMPRESSED : IR_EXPORT_ROW))
     refuse(s, by_row ? "llvm.amdgcn.exp.compr" : "llvm.amdgcn.exp.row");
   return (imm & IR_EXPORT_DONE ? ISA_DONE : 0) | (imm & IR_EXPORT_COMPRESSED ? ISA_COMPRESSED : 0) |
