@@ -16,10 +16,9 @@ typedef struct region {
   ir_builder b;
   ir_value *copies; /* by value: what stands for it in the region */
   uint32_t *slots;  /* by value: where it is carried, plus one. A phi arrives in the slot after that. */
+  uint32_t inside;  /* the mark of what this region repeats; none is 0 */
   unsigned mode;    /* the widest ir_lanes that the function asks for */
 } region;
-
-enum { OUTSIDE, INSIDE };
 
 static bool can_be_repeated(const ir_inst *inst) {
   bool is_invariant_load = inst->op == IR_LOAD && (inst->memory.flags & IR_INVARIANT);
@@ -71,22 +70,24 @@ static void find_carried_values(const region *r, const inst_vec *roots) {
   }
 }
 
-/* Marks what the value is computed from in the block, and returns the first of that, or null. */
-static ir_inst *mark_computation(const ir_function *f, ir_value v, const ir_block *block) {
-  ir_each_inst(inst, block) inst->mark = OUTSIDE;
-  ir_inst *last = ir_def_of(f, v);
-  if (!last || last->block != block || !can_be_repeated(last)) return NULL;
-  ir_inst *first = last;
-  last->mark = INSIDE;
-  for (ir_inst *inst = last; inst; inst = inst->prev) {
-    if (inst->mark != INSIDE) continue;
-    first = inst;
+/* Marks what the value is computed from in the block, and lists that from the last to the first. */
+static inst_vec mark_computation(region *r, ir_value v, const ir_block *block) {
+  inst_vec found = {0};
+  ir_inst *inst = ir_def_of(r->f, v);
+  r->inside++;
+  if (!inst || inst->block != block || !can_be_repeated(inst)) return found;
+  inst->mark = r->inside;
+  for (uint32_t marked = 1; found.count < marked; inst = inst->prev) {
+    if (inst->mark != r->inside) continue;
+    vec_push(ir_scratch(r->f), found, inst);
     for (unsigned i = first_wide_source(inst); i < inst->src_count; i++) {
-      ir_inst *def = ir_def_of(f, ir_src(inst, i));
-      if (def && def->block == block && can_be_repeated(def)) def->mark = INSIDE;
+      ir_inst *def = ir_def_of(r->f, ir_src(inst, i));
+      if (!def || def->block != block || def->mark == r->inside || !can_be_repeated(def)) continue;
+      def->mark = r->inside;
+      marked++;
     }
   }
-  return first;
+  return found;
 }
 
 static const ir_memory in_slot = {.space = IR_SPACE_PRIVATE, .align_log2 = 2};
@@ -121,7 +122,7 @@ static ir_value from_outside(const region *r, ir_value v) {
 
 static ir_value in_region(region *r, ir_value v) {
   const ir_inst *def = ir_def_of(r->f, v);
-  if (def && def->block == r->b.block && def->mark == INSIDE) return r->copies[v];
+  if (def && def->block == r->b.block && def->mark == r->inside) return r->copies[v];
   if (def && r->slots[v] && can_be_carried(r->f, v, r->b.block))
     return load_slot(r, r->slots[v] - 1, ir_bits(r->f, v));
   return from_outside(r, v);
@@ -135,7 +136,7 @@ static void repeat(region *r, const ir_inst *inst) {
   }
   ir_inst *copy = ir_inst_new(r->f, inst->op, inst->def_count, inst->src_count);
   *copy = *inst;
-  copy->mark = OUTSIDE;
+  copy->mark = 0;
   for (unsigned i = 0; i < inst->src_count; i++) ir_set_src(r->f, copy, i, in_region(r, ir_src(inst, i)));
   for (unsigned i = 0; i < inst->def_count; i++)
     r->copies[ir_def(inst, i)] = ir_new_def(r->f, copy, i, ir_bits(r->f, ir_def(inst, i)));
@@ -144,12 +145,10 @@ static void repeat(region *r, const ir_inst *inst) {
 
 /* Widens exec in front of `place`, and computes `v` there. */
 static ir_value open_region(region *r, ir_inst *place, unsigned mode, ir_value v) {
-  const ir_inst *first = mark_computation(r->f, v, place->block);
+  inst_vec computation = mark_computation(r, v, place->block);
   r->b = ir_before(r->f, place);
   r->enter = ir_def_of(r->f, ir_build(&r->b, IR_ENTER_LANES, 1, mode, 0, NULL));
-  for (const ir_inst *inst = first ? first : r->enter; inst != r->enter; inst = inst->next) {
-    if (inst->mark == INSIDE) repeat(r, inst);
-  }
+  while (computation.count) repeat(r, vec_pop(computation));
   return in_region(r, v);
 }
 
@@ -193,6 +192,7 @@ static inst_vec find_roots(region *r) {
   inst_vec roots = {0};
   ir_each_block(block, r->f) {
     ir_each_inst(inst, block) {
+      inst->mark = 0;
       if (inst->op != IR_IN_LANES || inst->imm == IR_LANES_HELPERS) continue;
       vec_push(ir_scratch(r->f), roots, inst);
       r->mode = MAX(r->mode, inst->imm);
