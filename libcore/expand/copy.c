@@ -95,7 +95,7 @@ static ir_value must_go_backward(expander *e, const copy *c) {
   unsigned from_space = c->from_memory.space;
   if (to_space == from_space) return compare(e, IR_UGT, c->to, c->from);
   bool has_flat = to_space == IR_SPACE_FLAT || from_space == IR_SPACE_FLAT;
-  if (!has_flat && (is_segment(to_space) || is_segment(from_space))) return 0;
+  if (!has_flat && (ir_is_segment(to_space) || ir_is_segment(from_space))) return 0;
   unsigned bits = MAX(width_of(e, c->to), width_of(e, c->from));
   if (bits > 64) expand_refuse(e);
   ir_value to = cast_space(e, c->to, to_space, IR_SPACE_FLAT, bits);

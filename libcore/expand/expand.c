@@ -162,6 +162,7 @@ static bool has_ieee_mode(const ir_function *f) {
 
 void expand_function(ir_function *f, const expand_target *target) {
   expander e = {.f = f, .target = target, .quiets_min_max = target->signalling_nan_wins && has_ieee_mode(f)};
+  if (expand_freezes(f)) ir_sweep(f);
   /* From here on, the folder makes nothing that the selector lacks. */
   f->properties |= IR_HAS_LEGAL_OPS;
   uint32_t block_count = f->blocks.count;

@@ -164,10 +164,6 @@ bool is_legal_conversion(const expander *e, const ir_inst *inst);
 ir_value expand_conversion(expander *e);
 
 /* memory.c, copy.c, atomic.c */
-/* These spaces are memories of their own. Their address 0 is in use, so their null is all ones. */
-static inline bool is_segment(unsigned space) {
-  return space == IR_SPACE_LOCAL || space == IR_SPACE_PRIVATE || space == IR_SPACE_REGION;
-}
 /* The widest of 4, 2 and 1 bytes that one access may have, `offset` bytes on. */
 unsigned access_unit(const expander *e, ir_memory memory, uint64_t offset);
 ir_memory memory_at(ir_memory memory, uint64_t offset);
@@ -177,6 +173,9 @@ void expand_access(expander *e);
 void expand_copy(expander *e);
 bool is_legal_atomic(const expander *e, const ir_inst *inst);
 ir_value expand_atomic(expander *e);
+
+/* freeze.c: true if there were any. The function then needs a sweep. */
+bool expand_freezes(ir_function *f);
 
 /* wave_sync.c */
 bool needs_replay(const expander *e, const ir_inst *inst);

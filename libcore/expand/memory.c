@@ -1,5 +1,4 @@
 /* Loads and stores of any shape and alignment, and casts between address spaces. */
-#include <stdlib.h>
 
 #include "expand/expander.h"
 
@@ -79,27 +78,22 @@ static bool is_object_address(const ir_function *f, ir_value address) {
                  def->op == IR_INCOMING || (def->op == IR_SYMBOL && f->module->symbols.at[def->imm].defined));
 }
 
-static uint32_t high_half_of_short_addresses(const ir_function *f) {
-  const char *text = ir_attribute_value(&f->attributes, "amdgpu-32bit-address-high-bits");
-  return text ? (uint32_t)strtoull(text, NULL, 0) : 0;
-}
-
 ir_value cast_space(expander *e, ir_value address, unsigned from, unsigned to, unsigned bits) {
   if (from == to) return address;
-  if (from == IR_SPACE_FLAT && is_segment(to)) {
+  if (from == IR_SPACE_FLAT && ir_is_segment(to)) {
     ir_value low = resize(e, IR_ZEXT, bits, address);
     if (width_of(e, address) == 32) low = op_imm(e, IR_SUB, low, NARROW_APERTURE);
     return select_if(e, is_nonzero(e, address), low, ir_const(e->f, bits, ~0ULL));
   }
-  if (is_segment(from) && to == IR_SPACE_FLAT) {
+  if (ir_is_segment(from) && to == IR_SPACE_FLAT) {
     ir_value flat = bits == 32 ? op_imm(e, IR_ADD, address, NARROW_APERTURE)
                                : join(e, address, ir_build(&e->b, IR_APERTURE, 32, from, 0, NULL));
     if (is_object_address(e->f, address)) return flat;
     ir_value null = zero_like(e, flat);
     return select_if(e, compare(e, IR_NE, address, dword(e, UINT32_MAX)), flat, null);
   }
-  if (is_segment(from) || is_segment(to)) return ir_undef(e->f, bits);
+  if (ir_is_segment(from) || ir_is_segment(to)) return ir_undef(e->f, bits);
   if (width_of(e, address) == 32 && bits == 64)
-    return join(e, address, dword(e, high_half_of_short_addresses(e->f)));
+    return join(e, address, dword(e, ir_high_half_of_short_addresses(e->f)));
   return resize(e, IR_ZEXT, bits, address);
 }

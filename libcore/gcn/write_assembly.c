@@ -2,6 +2,7 @@
  * get waits and hazard fixes like any other code. */
 #include <stdlib.h>
 
+#include "abi/fields.h"
 #include "assembler/assembler.h"
 #include "gcn/assembly.h"
 #include "ir/assembly.h"
@@ -177,6 +178,20 @@ static void count_register(gcn_stream *s, unsigned reg) {
   if (reg >= REG_AGPR0 && reg < REG_COUNT) s->min_agprs = MAX(s->min_agprs, reg + 1 - REG_AGPR0);
 }
 
+static void warn_of_lost_stack(const inliner *a, const gcn_assembly *assembly) {
+  regset written = assembly->clobbers, lost = abi_frame_registers(a->f->layout);
+  ir_each_def(def, a->inst) regset_add(&written, def->reg, def->dwords);
+  regset_subtract(&lost, &gcn_of(a->f)->allocatable);
+  regset_intersect(&lost, &written);
+  if (regset_next(&lost, 0) == REG_COUNT) return;
+  compilation *c = a->s->c;
+  arena *lasting = &c->job->arena;
+  vec_push(lasting, c->warnings,
+           arena_format(lasting,
+                        "%s: in function '%s': inline assembly overwrites %s, by which the stack is reached",
+                        c->module->name, a->f->name, regset_text(lasting, &lost)));
+}
+
 void gcn_write_assembly(gcn_stream *s, const ir_inst *inst, uint32_t *next_label) {
   inliner a = {.s = s, .f = s->function, .inst = inst};
   const gcn_assembly *assembly = gcn_of(a.f)->assemblies.at[inst->imm];
@@ -187,6 +202,7 @@ void gcn_write_assembly(gcn_stream *s, const ir_inst *inst, uint32_t *next_label
   if (!a.o) ir_fail(a.f, inst, "inline assembly: %s", cause);
   a.code = a.o->sections.at;
   check_is_only_code(&a);
+  warn_of_lost_stack(&a, assembly);
   number_labels(&a, next_label);
   append_code(&a);
   for (unsigned reg = regset_next(&assembly->clobbers, 0); reg < REG_COUNT;

@@ -254,6 +254,6 @@ void interp_integer(interp *m, const ir_inst *inst) {
   case IR_PICK:
     if (o.x[0] + 1 < inst->src_count) assign(o.result, interp_source(m, (unsigned)o.x[0] + 1), result_bits);
     break;
-  default: resize(o.result, result_bits, o.x, o.bits, op == IR_SEXT); /* also zext, trunc and hold */
+  default: resize(o.result, result_bits, o.x, o.bits, op == IR_SEXT); /* also zext, trunc, freeze and hold */
   }
 }

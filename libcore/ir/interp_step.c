@@ -182,6 +182,7 @@ static void execute(interp *m, const ir_inst *inst) {
   switch (inst->op) {
   case IR_COLLECT:
   case IR_SPLIT:
+  case IR_FREEZE:
   case IR_HOLD: interp_integer(m, inst); break;
   case IR_SYMBOL: interp_set(m, 0, symbol_address(m, inst)); break;
   case IR_SLOT:

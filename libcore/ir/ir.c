@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 const ir_op_info ir_generic_ops[IR_GENERIC_OP_COUNT] = {
 #define IR_OP_ROW(NAME, text, sources, results, traits) {text, sources, results, traits},
@@ -32,6 +33,11 @@ ir_function *ir_function_new(ir_module *module, const char *name, const ir_signa
   f->properties = IR_HAS_SSA;
   vec_push(&f->arena, f->values, (ir_value_info){.kind = IR_UNDEF});
   return f;
+}
+
+uint32_t ir_high_half_of_short_addresses(const ir_function *f) {
+  const char *text = ir_attribute_value(&f->attributes, "amdgpu-32bit-address-high-bits");
+  return text ? (uint32_t)strtoull(text, NULL, 0) : 0;
 }
 
 void ir_fail(const ir_function *f, const ir_inst *at, const char *format, ...) {

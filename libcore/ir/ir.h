@@ -111,6 +111,11 @@ typedef struct ir_memory {
   uint32_t root;        /* names the object that the address is derived from; 0 if not known */
 } ir_memory;
 
+/* These spaces are memories of their own. Their address 0 is in use, so their null is all ones. */
+static inline bool ir_is_segment(unsigned space) {
+  return space == IR_SPACE_LOCAL || space == IR_SPACE_PRIVATE || space == IR_SPACE_REGION;
+}
+
 typedef enum ir_image_dim {
   IR_DIM_1D,
   IR_DIM_2D,
@@ -282,6 +287,7 @@ extern const ir_op_info ir_generic_ops[IR_GENERIC_OP_COUNT];
 ir_function *ir_function_new(ir_module *module, const char *name, const ir_signature *signature);
 static inline job *ir_job(const ir_function *f) { return f->arena.job; }
 static inline arena *ir_scratch(const ir_function *f) { return &f->arena.job->scratch; }
+uint32_t ir_high_half_of_short_addresses(const ir_function *f);
 /* Fails the job, naming the function, and the source line of `at` if it is not null and has one. */
 _Noreturn void ir_fail(const ir_function *f, const ir_inst *at, const char *format, ...) PRINTF_LIKE(3);
 

@@ -147,6 +147,7 @@ enum ir_trait {
   X(DIV_FMAS, "div_fmas", 4, 1, IR_FLOAT) \
   X(DIV_FIXUP, "div_fixup", 3, 1, IR_FLOAT) \
   X(TRIG_PREOP, "trig_preop", 2, 1, IR_FLOAT) \
+  X(FREEZE, "freeze", 1, 1, IR_PURE)          /* its source, of which nothing may be assumed */ \
   /* Addresses. Private and local ones have 32 bits. */ \
   X(SYMBOL, "symbol", 0, 1, IR_PURE)          /* of the module's symbol number `imm`, plus `offset` */ \
   X(SLOT, "slot", 0, 1, IR_PURE)              /* of the function's stack slot number `imm` */ \

@@ -10,9 +10,7 @@ uint32_t opt_accessed_bytes(const ir_function *f, const ir_inst *access) {
 }
 
 static bool spaces_overlap(ir_space a, ir_space b) {
-  bool a_is_special = a == IR_SPACE_LOCAL || a == IR_SPACE_PRIVATE || a == IR_SPACE_REGION;
-  bool b_is_special = b == IR_SPACE_LOCAL || b == IR_SPACE_PRIVATE || b == IR_SPACE_REGION;
-  return a == b || a == IR_SPACE_FLAT || b == IR_SPACE_FLAT || (!a_is_special && !b_is_special);
+  return a == b || a == IR_SPACE_FLAT || b == IR_SPACE_FLAT || (!ir_is_segment(a) && !ir_is_segment(b));
 }
 
 bool opt_objects_overlap(ir_memory a, ir_memory b) {

@@ -18,8 +18,7 @@ enum {
 static uint64_t root_bit(uint32_t root) { return 1ULL << (FIRST_ROOT_BIT + root % (64 - FIRST_ROOT_BIT)); }
 
 static uint64_t write_to(ir_memory memory) {
-  if (memory.space == IR_SPACE_LOCAL || memory.space == IR_SPACE_PRIVATE || memory.space == IR_SPACE_REGION)
-    return 0;
+  if (ir_is_segment(memory.space)) return 0;
   if (!memory.root) return WROTE_ANYWHERE;
   return root_bit(memory.root) | (memory.flags & IR_DISTINCT_ROOT ? 0 : WROTE_SHARED_ROOT);
 }

@@ -1,5 +1,4 @@
 /* Spreads an address over the operands and the immediate of a memory instruction. */
-#include <stdlib.h>
 
 #include "gcn/select/selector.h"
 
@@ -49,8 +48,7 @@ static address empty_address(int64_t offset) {
 
 static ir_operand wide_address(selector *s) {
   if (source_bits(s, 0) == 64) return source(s, 0);
-  const char *high = ir_attribute_value(&s->f->attributes, "amdgpu-32bit-address-high-bits");
-  return join_halves(s, source(s, 0), number(s, high ? (uint32_t)strtoul(high, NULL, 0) : 0));
+  return join_halves(s, source(s, 0), number(s, ir_high_half_of_short_addresses(s->f)));
 }
 
 /* Matches a scalar base plus an unsigned 32-bit index. */
@@ -72,7 +70,7 @@ static address scalar_address(selector *s, int64_t offset) {
   /* The hardware drops the low two bits of each part, not of the sum. */
   bool is_aligned = offset % 4 == 0 || chip_has(s->chip, FEATURE_SUBDWORD_SCALAR_LOADS);
   int64_t excess = is_aligned && offset >= 0 ? excess_offset(s, ACCESS_SMEM, offset) : offset;
-  bool has_room = !offset || chip_has(s->chip, FEATURE_SMEM_TWO_OFFSETS);
+  bool has_room = !offset || (is_aligned && chip_has(s->chip, FEATURE_SMEM_TWO_OFFSETS));
   const ir_inst *add = has_room ? visible_def(s, ir_src(s->inst, 0), IR_ADD) : NULL;
   if (add && !(~ir_known_bits(s->g, ir_src(add, 1)).zeros & 3) && !match_base_and_index(s, &base, &index))
     index = GCN_ABSENT;

@@ -103,7 +103,24 @@ static ir_operand immediate(selector *s, const constraint *k) {
   return x;
 }
 
+static bool is_constant_letter(char letter) { return letter && strchr("inIJABC", letter); }
+
+/* Of several letters the first counts, unless the value is too varied for it. */
+static void choose_letter(selector *s, constraint *k) {
+  bool is_divergent = false;
+  for (unsigned i = 0; i < k->dwords; i++)
+    is_divergent |= ir_info(s->g, ir_src(s->inst, k->first + i))->divergent;
+  while (k->length > 1 && (is_constant_letter(*k->code) ? !is_constant(s, source(s, k->first))
+                                                        : *k->code == 's' && is_divergent)) {
+    k->code++;
+    k->length--;
+  }
+  if (*k->code == 'r' && is_divergent)
+    *k = (constraint){.code = "v", .length = 1, .dwords = k->dwords, .first = k->first};
+}
+
 static void make_input(selector *s, constraint *k, const constraint_vec *list) {
+  choose_letter(s, k);
   if (*k->code >= '0' && *k->code <= '9') {
     unsigned long index = strtoul(k->code, NULL, 10);
     if (index >= list->count || list->at[index].role != '=') refuse_constraint(s, k, "names no output");
@@ -115,7 +132,7 @@ static void make_input(selector *s, constraint *k, const constraint_vec *list) {
     k->operand.flags = IR_TIED;
     k->tie = output;
     output->tie = k;
-  } else if (strchr("inIJABC", *k->code) || !strncmp(k->code, "^D", 2)) {
+  } else if (is_constant_letter(*k->code) || !strncmp(k->code, "^D", 2)) {
     k->operand = immediate(s, k);
   } else {
     k->operand = fix_if_named(s, k, input_value(s, k, bank_of(s, k)));
@@ -139,8 +156,6 @@ static void mark_accumulators(const selector *s, const constraint_vec *list) {
     gcn_of(s->f)->has_accumulators = true;
   }
 }
-
-typedef vec(ir_operand) operand_vec;
 
 /* A clobber is a result that nothing reads. Registers that are never allocated need none. */
 static void add_clobbers(selector *s, const constraint_vec *list, gcn_assembly *assembly, operand_vec *defs) {

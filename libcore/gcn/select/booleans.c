@@ -41,11 +41,14 @@ static bool is_negation(const selector *s, const ir_inst *inst) {
   return inst && inst->op == IR_XOR && ir_is_const_equal(s->g, ir_src(inst, 1), 1);
 }
 
+enum { WHOLE_MASK_DEPTH = 4 };
+
 /* Whether the mask is all ones or all zeros, inactive lanes included. */
 static bool is_whole_mask(const selector *s, ir_value mask, unsigned depth) {
   const ir_inst *def = ir_def_of(s->f, mask);
-  if (!def || gcn_is(def, GCN_MASK_OP(s->f, S_CSELECT))) return true;
-  bool is_logic = gcn_is(def, GCN_MASK_OP(s->f, S_AND)) || gcn_is(def, GCN_MASK_OP(s->f, S_OR));
+  if (!def) return true;
+  bool is_logic = gcn_is(def, GCN_MASK_OP(s->f, S_AND)) || gcn_is(def, GCN_MASK_OP(s->f, S_OR)) ||
+                  gcn_is(def, GCN_MASK_OP(s->f, S_CSELECT));
   return is_logic && depth && is_whole_mask(s, ir_src(def, 0), depth - 1) &&
          is_whole_mask(s, ir_src(def, 1), depth - 1);
 }
@@ -78,7 +81,8 @@ ir_operand condition_in_scc(selector *s, ir_value generic, bool *inverted) {
     return scc_of(ALU_WITH_SCC(s, compare, operand_of(s, ir_src(def, 0)), operand_of(s, ir_src(def, 1))));
   ir_operand mask = operand_of(s, generic);
   const ir_inst *logic = ir_def_of(s->f, mask.value);
-  if (logic && logic->block == s->b.block && logic->src_count == 2 && is_whole_mask(s, mask.value, 3))
+  if (logic && logic->block == s->b.block && logic->src_count == 2 &&
+      is_whole_mask(s, mask.value, WHOLE_MASK_DEPTH))
     return scc_of(ALU_WITH_SCC(s, gcn_op(logic), ir_srcs(logic)[0], ir_srcs(logic)[1]));
   return scc_of(ALU_WITH_SCC(s, GCN_MASK_OP(s->f, S_AND), mask, gcn_exec(s->f)));
 }
@@ -100,7 +104,8 @@ static ir_operand choose(selector *s, ir_value condition, ir_operand if_true, ir
   if (is_negation(s, negation)) return choose(s, ir_src(negation, 0), if_false, if_true);
   ir_operand mask = operand_of(s, condition);
   bool are_constants = is_constant(s, if_true) && is_constant(s, if_false);
-  if (s->scalar && (is_whole_mask(s, mask.value, 3) || !are_constants) && !if_true.flags && !if_false.flags)
+  if (s->scalar && (is_whole_mask(s, mask.value, WHOLE_MASK_DEPTH) || !are_constants) && !if_true.flags &&
+      !if_false.flags)
     return choose_by_scc(s, condition, if_true, if_false);
   if (dwords_of(s, if_true) == 1) return choose_dword(s, mask, if_true, if_false);
   halves t = halves_of(s, if_true);
@@ -119,7 +124,7 @@ static ir_operand select_value(selector *s) {
 
 static ir_operand select_mask(selector *s) {
   ir_operand condition = source(s, 0);
-  if (s->scalar && is_whole_mask(s, condition.value, 3))
+  if (s->scalar && is_whole_mask(s, condition.value, WHOLE_MASK_DEPTH))
     return choose_by_scc(s, ir_src(s->inst, 0), source(s, 1), source(s, 2));
   ir_operand taken = ALU(s, GCN_MASK_OP(s->f, S_AND), source(s, 1), condition);
   return ALU(s, GCN_MASK_OP(s->f, S_OR), taken,
@@ -147,6 +152,10 @@ static ir_operand carry_of_add(selector *s) {
   if (!add || s->inst->imm != IR_ULT || source_bits(s, 0) != 64 || add->block != s->b.block)
     return GCN_ABSENT;
   if (ir_src(add, 0) != term && ir_src(add, 1) != term) return GCN_ABSENT;
+  /* With nothing to carry, the sum may just hand on the high half of another. */
+  for (unsigned i = 0; i < 2; i++) {
+    if (is_number(s, halves_of(s, operand_of(s, ir_src(add, i))).low, 0)) return GCN_ABSENT;
+  }
   const ir_inst *high = ir_def_of(s->f, halves_of(s, source(s, 0)).high.value);
   return gcn_is(high, ISA_V_ADD_CO_CI_U32) && high->block == s->b.block ? result_of(high, 1) : GCN_ABSENT;
 }

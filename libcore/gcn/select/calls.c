@@ -84,8 +84,6 @@ static ir_operand fixed_source(selector *s, ir_operand x, unsigned reg) {
       .value = for_bank(s, x, gcn_bank_of_register(reg)).value, .reg = (uint16_t)reg, .flags = IR_FIXED};
 }
 
-typedef vec(ir_operand) operand_vec;
-
 static operand_vec fixed_sources(selector *s, unsigned first) {
   operand_vec srcs = {0};
   for (unsigned i = first; i < s->inst->src_count; i++) {

@@ -17,6 +17,8 @@ typedef struct rebased_address {
   int64_t added;
 } rebased_address;
 
+typedef vec(ir_operand) operand_vec;
+
 typedef struct selector {
   compilation *c;
   const chip *chip;

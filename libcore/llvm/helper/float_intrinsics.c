@@ -106,12 +106,6 @@ static const imported *number_wins(importer *im, LLVMValueRef call, const intrin
   return result;
 }
 
-/* An instruction with no fast-math flags, which nothing is reassociated across. */
-static const imported *arithmetic_fence(importer *im, LLVMValueRef call, const intrinsic *row) {
-  im->b.flags = 0;
-  return intrinsic_lanewise(im, call, row);
-}
-
 static ir_value exponent_of_32_bits(ir_builder *b, ir_value exponent) {
   unsigned bits = ir_bits(b->f, exponent);
   if (bits > 32) {
@@ -220,7 +214,7 @@ const intrinsic float_intrinsics[] = {
     {"minimumnum", number_wins, IR_FMIN, 0},
     {"maximumnum", number_wins, IR_FMAX, 0},
     {"canonicalize", intrinsic_lanewise, IR_CANONICALIZE, 0},
-    {"arithmetic.fence", arithmetic_fence, IR_CANONICALIZE, 0},
+    {"arithmetic.fence", intrinsic_lanewise, IR_FREEZE, 0},
     {"floor", intrinsic_lanewise, IR_FLOOR, 0},
     {"ceil", intrinsic_lanewise, IR_CEIL, 0},
     {"trunc", intrinsic_lanewise, IR_FTRUNC, 0},

@@ -219,24 +219,6 @@ static void start_function(importer *im, LLVMValueRef source, ir_function *f) {
   memset(&im->origins, 0, sizeof im->origins);
   memset(&im->phis, 0, sizeof im->phis);
   memset(&im->kept_registers, 0, sizeof im->kept_registers);
-  memset(&im->frozen, 0, sizeof im->frozen);
-}
-
-/* A frozen value is well defined even where a flag on the way to it lied, so none of those may be trusted. */
-static void withdraw_promises(importer *im) {
-  enum {
-    PROMISES = IR_NO_NAN | IR_NO_INF | IR_NO_UNSIGNED_WRAP | IR_NO_SIGNED_WRAP | IR_EXACT | IR_IN_BOUNDS
-  };
-  ir_function *f = im->f;
-  bool *seen = im->frozen.count ? arena_new(ir_scratch(f), bool, f->values.count) : NULL;
-  while (im->frozen.count) {
-    ir_value v = ir_resolve(f, vec_pop(im->frozen));
-    ir_inst *def = ir_def_of(f, v);
-    if (!def || seen[v] || !(def->op == IR_PHI || (ir_traits(def) & IR_PURE))) continue;
-    seen[v] = true;
-    def->flags &= (uint16_t)~PROMISES;
-    ir_each_src(src, def) vec_push(ir_scratch(f), im->frozen, src->value);
-  }
 }
 
 void import_body(importer *im, LLVMValueRef source, ir_function *f) {
@@ -245,7 +227,7 @@ void import_body(importer *im, LLVMValueRef source, ir_function *f) {
   import_params(im, source);
   for (uint32_t i = 0; i < im->reached.count; i++) import_block(im, im->reached.at[i]);
   vec_each(phi, im->phis) finish_phi(im, phi);
-  withdraw_promises(im);
+
   ir_analyse_cfg(f);
   ir_sweep(f);
 }

@@ -97,7 +97,6 @@ typedef struct importer {
     vec(imported_block *) origins; /* by the index of one of our blocks */
     vec(pending_phi) phis;
     vec(kept_register) kept_registers;
-    u32_vec frozen; /* values that passed through a freeze */
   };
 } importer;
 

@@ -59,7 +59,7 @@ ir_value import_from_arithmetic(importer *im, const ir_type *type, ir_value x) {
 
 /* These only touch the sign, which a bfloat has where a half does. */
 static bool works_on_bits(ir_op op) {
-  return op == IR_FNEG || op == IR_FABS || op == IR_COPYSIGN || op == IR_SELECT;
+  return op == IR_FNEG || op == IR_FABS || op == IR_COPYSIGN || op == IR_SELECT || op == IR_FREEZE;
 }
 
 static ir_value lane_source(importer *im, ir_op op, const imported *operand, unsigned index, uint32_t lane) {

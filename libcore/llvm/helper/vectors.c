@@ -112,13 +112,12 @@ static const imported *insert_value(importer *im, LLVMValueRef source) {
   return whole;
 }
 
-/* Our IR has no poison: only undef needs pinning down, and flags withdrawing once the function is whole. */
 static const imported *freeze(importer *im, LLVMValueRef source) {
   const imported *operand = import_operand(im, source, 0);
   imported *result = copy_of(im, operand);
   for (ir_value *leaf = result->leaves; leaf < result->leaves + result->type->leaves; leaf++) {
     if (ir_is_undef(im->f, *leaf)) *leaf = ir_const(im->f, ir_bits(im->f, *leaf), 0);
-    vec_push(ir_scratch(im->f), im->frozen, *leaf);
+    if (ir_def_of(im->f, *leaf)) *leaf = ir_op1(&im->b, IR_FREEZE, *leaf);
   }
   result->provenance = operand->provenance;
   return result;
