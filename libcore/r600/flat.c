@@ -18,24 +18,12 @@ typedef struct resolver {
 static unsigned spaces_of(const void *context, const ir_inst *inst, const ir_operand *def) {
   (void)def;
   const resolver *r = context;
-  unsigned all = 0;
-  bool has_other = false;
-  switch (inst->op) {
-  case IR_CAST_SPACE:
+  if (inst->op == IR_CAST_SPACE)
     return inst->imm == IR_SPACE_FLAT && inst->offset <= IR_SPACE_PRIVATE ? 1U << inst->offset : 0;
-  case IR_SUB: return r->spaces[ir_src(inst, 1)] ? 0 : r->spaces[ir_src(inst, 0)];
-  case IR_ADD:
-  case IR_AND:
-  case IR_OR: return r->spaces[ir_src(inst, 0)] | r->spaces[ir_src(inst, 1)];
-  case IR_PHI:
-  case IR_SELECT:
-    for (unsigned i = inst->op == IR_SELECT; i < inst->src_count; i++) {
-      all |= r->spaces[ir_src(inst, i)];
-      has_other |= !r->spaces[ir_src(inst, i)] && ir_def_of(r->f, ir_src(inst, i));
-    }
-    return all && has_other && r->is_settled ? all | FROM_OUTSIDE : all;
-  default: return 0;
-  }
+  if (inst->op == IR_SUB) return r->spaces[ir_src(inst, 1)] ? 0 : r->spaces[ir_src(inst, 0)];
+  bool has_other;
+  unsigned all = r600_carried(r->f, r->spaces, inst, &has_other);
+  return all && has_other && r->is_settled ? all | FROM_OUTSIDE : all;
 }
 
 /* A flat address from the host is a global one. */

@@ -71,3 +71,25 @@ bool r600_stores_any(const ir_function *f, const uint8_t *sets, unsigned bits) {
   }
   return false;
 }
+
+static unsigned of_choice(const ir_function *f, const uint8_t *sets, const ir_inst *inst, bool *has_other) {
+  unsigned all = 0;
+  for (unsigned i = inst->op == IR_SELECT; i < inst->src_count; i++) {
+    all |= sets[ir_src(inst, i)];
+    *has_other |= !sets[ir_src(inst, i)] && ir_def_of(f, ir_src(inst, i));
+  }
+  return all;
+}
+
+unsigned r600_carried(const ir_function *f, const uint8_t *sets, const ir_inst *inst, bool *has_other) {
+  *has_other = false;
+  switch (inst->op) {
+  case IR_AND: /* the low bits alone are an offset */
+    if (ir_is_const(f, ir_src(inst, 1)) && ir_const_value(f, ir_src(inst, 1)) <= UINT8_MAX) return 0;
+    /* fall through */
+  case IR_ADD:
+  case IR_OR:
+  case IR_XOR: return sets[ir_src(inst, 0)] | sets[ir_src(inst, 1)];
+  default: return r600_is_choice(inst) ? of_choice(f, sets, inst, has_other) : 0;
+  }
+}

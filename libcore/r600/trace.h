@@ -13,4 +13,13 @@ void r600_trace(const ir_function *f, uint8_t *sets, r600_transfer *transfer, co
 /* Whether any value with one of these bits is written to memory. */
 bool r600_stores_any(const ir_function *f, const uint8_t *sets, unsigned bits);
 
+static inline bool r600_is_choice(const ir_inst *inst) {
+  return inst->op == IR_PHI || inst->op == IR_SELECT || inst->op == IR_UMIN || inst->op == IR_UMAX ||
+         inst->op == IR_SMIN || inst->op == IR_SMAX;
+}
+
+/* What arithmetic on addresses, or a choice among them, hands on from its sources. `has_other` says whether
+ * it may choose a variable whose set is empty. */
+unsigned r600_carried(const ir_function *f, const uint8_t *sets, const ir_inst *inst, bool *has_other);
+
 #endif

@@ -384,3 +384,34 @@ describe("the tuning examples", function()
     assert.truthy(output:find("45 of 45 conventions"))
   end)
 end)
+
+describe("the tuner's store", function()
+  local module, paths = assert(wk.read("examples/saxpy.ll")), {}
+
+  local function new_path()
+    paths[#paths + 1] = os.tmpname()
+    return paths[#paths]
+  end
+
+  local function tune(settings)
+    settings.options, settings.jobs = { chip = "gfx1100" }, 1
+    return wk.tune(module, settings)
+  end
+
+  teardown(function()
+    for _, path in ipairs(paths) do os.remove(path) end
+  end)
+
+  it("keeps merged trials that lie outside the space of the merge", function()
+    local part, all, space = new_path(), new_path(), { max_vgprs = { 40, 56, 72 } }
+    assert.equal(4, assert(tune { store = part, space = space }).fresh)
+    assert(tune { store = all, merge = { part } })
+    assert.equal(0, assert(tune { store = all, space = space }).fresh)
+  end)
+
+  it("can be used again after its baseline failed once", function()
+    local path = new_path()
+    assert.is_nil((tune { store = path, trials = 1, measure = function() error("the device is busy") end }))
+    assert.equal(1, assert(tune { store = path, trials = 1, measure = function() return 1 end }).statuses.ok)
+  end)
+end)

@@ -154,28 +154,46 @@ function Search:evaluate(candidates)
   end
 end
 
--- Returns the trial's candidate if it is new, and lies in the space. Trials with the same code share one
+-- Takes the trial if it is new, and lies in the space. Trials with the same code share one
 -- outcome, which keeps a long store small.
 function Search:take_stored(record)
   local candidate = self.space:candidate(record.point)
-  if not candidate or self.stored[key_of(candidate)] or not self.space:allows(candidate) then return nil end
+  if not candidate or self.stored[key_of(candidate)] or not self.space:allows(candidate) then return end
+  -- What made a baseline fail may have passed, and nothing can be done without one.
+  if record.status ~= "ok" and key_of(candidate) == key_of(self.space:baseline()) then return end
   record.point = nil
   local outcome = self.workers:recall(candidate, record)
   self.stored[key_of(candidate)], self.stored_order[#self.stored_order + 1] = outcome, key_of(candidate)
-  return candidate
+end
+
+-- A function that is true the first time that it sees a stored point, in this search's space or not.
+local function new_point_filter()
+  local known = {}
+  return function(point)
+    local parts = {}
+    for i, name in ipairs(check.sorted_keys(point)) do parts[i] =
+      ("%q=%q"):format(name, tostring(point[name])) end
+    local key = core.hash(table.concat(parts, ","))
+    local was_known = known[key]
+    known[key] = true
+    return not was_known
+  end
 end
 
 function Search:run(identity)
   local settings = self.settings
   local crew <close> = workers.new(self.bench, settings)
   self.workers = crew
-  local store <close> = settings.store
-    and stores.open(settings.store, identity, function(record) self:take_stored(record) end) or nil
+  local is_new = settings.merge[1] and new_point_filter()
+  local store <close> = settings.store and stores.open(settings.store, identity, function(record)
+    if is_new then is_new(record.point) end
+    self:take_stored(record)
+  end) or nil
   self.store = store
   for _, path in ipairs(settings.merge) do
     stores.read(path, identity, function(record)
-      local candidate = self:take_stored(record)
-      if candidate then self:keep(candidate, record) end
+      if store and is_new(record.point) then store:append(record) end
+      self:take_stored(record)
     end)
   end
   self.seen:add(core.hash(key_of(self.space:baseline())))

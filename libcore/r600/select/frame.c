@@ -35,8 +35,6 @@ typedef struct cell {
 } cell;
 
 static ir_operand in_dwords(selector *s, ir_operand bytes) {
-  const ir_inst *def = ir_def_of(s->f, bytes.value);
-  if (r600_is_alu(def, R600_LSHL_INT) && ir_is_const_equal(s->f, ir_src(def, 1), 2)) return ir_srcs(def)[0];
   return R600_ALU(s, R600_ASHR_INT, bytes, number(s, 2));
 }
 

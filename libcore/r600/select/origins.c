@@ -17,14 +17,10 @@ typedef struct tracer {
   bool is_settled; /* what has no origin by now comes from elsewhere */
 } tracer;
 
-static unsigned of_choice(const tracer *t, const ir_inst *inst) {
-  unsigned all = 0, others = 0;
-  for (unsigned i = inst->op == IR_SELECT; i < inst->src_count; i++) {
-    all |= t->origins[ir_src(inst, i)];
-    if (t->is_settled && !t->origins[ir_src(inst, i)] && ir_def_of(t->g, ir_src(inst, i)))
-      others = FROM_ELSEWHERE;
-  }
-  return all & (FROM_ARGUMENTS | FROM_OBJECT) ? all | others : all;
+static unsigned of_sources(const tracer *t, const ir_inst *inst) {
+  bool has_other;
+  unsigned all = r600_carried(t->g, t->origins, inst, &has_other);
+  return all & (FROM_ARGUMENTS | FROM_OBJECT) && has_other && t->is_settled ? all | FROM_ELSEWHERE : all;
 }
 
 static unsigned origin_of(const void *context, const ir_inst *inst, const ir_operand *def) {
@@ -32,23 +28,20 @@ static unsigned origin_of(const void *context, const ir_inst *inst, const ir_ope
   switch (inst->op) {
   case IR_PARAMS: return def->reg == ABI_CONSTANT_BUFFER_REGISTER ? FROM_ARGUMENTS : 0;
   case IR_SYMBOL: return FROM_OBJECT;
-  case IR_ADD:
-  case IR_OR:
-  case IR_AND: return t->origins[ir_src(inst, 0)] | t->origins[ir_src(inst, 1)];
+
   case IR_SUB: return t->origins[ir_src(inst, 1)] & ~FROM_STORAGE ? 0 : t->origins[ir_src(inst, 0)];
-  case IR_PHI:
-  case IR_SELECT: return of_choice(t, inst);
+
   case IR_LOAD:
     if (inst->memory.space == IR_SPACE_PRIVATE || inst->memory.space == IR_SPACE_LOCAL)
       return t->stores_addresses ? FROM_STORAGE : 0;
     return t->variables_hold_addresses && t->origins[ir_src(inst, 0)] & ~FROM_ARGUMENTS ? FROM_STORAGE : 0;
-  default: return 0;
+  default: return of_sources(t, inst);
   }
 }
 
 static bool has_traced_choice(const tracer *t) {
   for (ir_value v = 1; v < t->g->values.count; v++) {
-    if (t->origins[v] && (ir_def_if(t->g, v, IR_PHI) || ir_def_if(t->g, v, IR_SELECT))) return true;
+    if (t->origins[v] && r600_is_choice(ir_def_of(t->g, v))) return true;
   }
   return false;
 }
@@ -61,18 +54,26 @@ uint8_t *r600_trace_origins(const ir_function *g) {
     t.variables_hold_addresses |= symbol->references.count != 0;
   }
   r600_trace(g, t.origins, origin_of, &t);
-  t.stores_addresses = has_variables && r600_stores_any(g, t.origins, FROM_OBJECT);
+  t.stores_addresses = has_variables && r600_stores_any(g, t.origins, FROM_OBJECT | FROM_STORAGE);
   if (t.stores_addresses) r600_trace(g, t.origins, origin_of, &t);
   t.is_settled = true;
   if (has_traced_choice(&t)) r600_trace(g, t.origins, origin_of, &t);
   return t.origins;
 }
 
+/* A variable's initial value can hold no other addresses than those of variables. */
+static bool is_straight_from_a_variable(const selector *s) {
+  const ir_inst *load = ir_def_if(s->g, ir_src(s->inst, 0), IR_LOAD);
+  return load && (s->origins[ir_src(load, 0)] & FROM_OBJECT);
+}
+
 unsigned r600_buffer_of(const selector *s) {
   unsigned origins = s->origins[ir_src(s->inst, 0)];
   ir_memory memory = s->inst->memory;
   if (memory.space == R600_SPACE_ARGUMENTS) return R600_BUFFER_ARGUMENTS;
-  if (origins == FROM_STORAGE && !memory.root && memory.space == IR_SPACE_CONSTANT) return R600_BUFFER_OBJECT;
+  if (origins == FROM_STORAGE && !memory.root &&
+      (memory.space == IR_SPACE_CONSTANT || is_straight_from_a_variable(s)))
+    return R600_BUFFER_OBJECT;
   switch (origins & ~FROM_STORAGE) {
   case 0: return R600_BUFFER_GLOBAL;
   case FROM_ARGUMENTS: return R600_BUFFER_ARGUMENTS;
