@@ -46,23 +46,24 @@ static void dissolve(const flattening *t, ir_inst *inst) {
     t->parts[def->value] = run;
     run += width;
   }
-  ir_unlink(inst);
+  ir_remove(f, inst);
 }
 
 /* A constant or undef that is fixed to a register needs that register. */
 static ir_bank bank_needed(const ir_value_info *info, const ir_operand *operand) {
-  if (!operand->bank && !(operand->flags & IR_FIXED)) return info->bank;
+  if (!SELDOM(operand->bank || (operand->flags & IR_FIXED))) return info->bank;
   if (!operand->value || operand->reg == REG_SCC) return IR_BANK_NONE;
   if (operand->bank == IR_BANK_ACCUMULATOR) return IR_BANK_ACCUMULATOR;
   return operand->flags & IR_FIXED ? gcn_bank_of_register(operand->reg) : info->bank;
 }
 
-/* True if an operand has several dwords. */
+/* Also resolves the sources. True if an operand has several dwords. */
 static bool give_banks(const ir_function *f, ir_inst *inst) {
   const ir_value_info *values = f->values.at;
   bool has_tuple = false;
   for (ir_operand *operand = inst->operands, *end = ir_srcs(inst) + inst->src_count; operand != end;
        operand++) {
+    if (SELDOM(values[operand->value].kind == IR_FORWARDED)) operand->value = ir_resolve(f, operand->value);
     ir_bank bank = operand->bank = bank_needed(&values[operand->value], operand);
     has_tuple |= (bank != IR_BANK_NONE) & (values[operand->value].bits > 32);
   }
@@ -104,11 +105,13 @@ static void flatten_instruction(const flattening *t, ir_inst *inst) {
   ir_each_def(def, flat) {
     if (def->value) ir_info(f, def->value)->def = flat;
   }
+  ir_each_src(src, flat) ir_info(f, src->value)->uses++;
   ir_insert(inst->block, inst, flat);
-  ir_unlink(inst);
+  ir_remove(f, inst);
 }
 
-static void flatten_phi(const flattening *t, ir_inst *phi) {
+/* True if some of its dwords may be unused, or the same on every edge. */
+static bool flatten_phi(const flattening *t, ir_inst *phi) {
   ir_function *f = t->f;
   ir_value whole = ir_def(phi, 0);
   unsigned width = width_of(f, whole);
@@ -120,12 +123,14 @@ static void flatten_phi(const flattening *t, ir_inst *phi) {
     if (width > 1) ir_insert(phi->block, phi, flat);
   }
   if (width > 1) ir_unlink(phi);
+  return width > 1 || ir_sole_source(f, phi) || ir_is_unused(f, phi);
 }
 
 static void run(compilation *c, ir_function *f, const int32_t *options) {
   (void)c;
   (void)options;
   flattening t = {.f = f, .parts = arena_array(ir_scratch(f), ir_value *, f->values.count)};
+
   ir_each_block(block, f) {
     ir_each_inst(inst, block) {
       if (inst->op == IR_COLLECT || inst->op == IR_SPLIT) {
@@ -137,10 +142,11 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
       }
     }
   }
+  bool needs_sweep = false;
   ir_each_block(block, f) {
-    ir_each_phi(phi, block) flatten_phi(&t, phi);
+    ir_each_phi(phi, block) needs_sweep |= flatten_phi(&t, phi);
   }
-  ir_sweep(f);
+  if (needs_sweep) ir_sweep(f);
   gcn_place_accumulators(f);
 }
 

@@ -8,7 +8,7 @@ typedef struct reading {
   const ir_operand *srcs;
 } reading;
 
-static isa_place place_of(const reading *r, unsigned i) {
+static inline isa_place place_of(const reading *r, unsigned i) {
   const ir_operand *src = &r->srcs[i];
   const ir_value_info *info = ir_info(r->f, src->value);
   if (!src->value) return src->reg >= REG_VGPR0 ? ISA_IN_VGPR : ISA_IN_SGPR;
@@ -53,30 +53,44 @@ static unsigned constant_bus_limit(const reading *r, isa_op op) {
   return limit - ((r->info->traits & ISA_READS_VCC) != 0);
 }
 
-gcn_misfit gcn_find_misfit(const ir_function *f, isa_op op, unsigned count, const ir_operand *srcs,
-                           bool has_output_modifier) {
-  reading r = {f, isa_info_of(op), MIN(count, isa_info_of(op)->src_count), srcs};
-  int room = (int)constant_bus_limit(&r, op);
-  unsigned literals = 0, others = 0;
-  isa_place where[ISA_MAX_SRCS];
-  for (unsigned i = 0; i < r.count; i++) {
-    where[i] = place_of(&r, i);
-    others |= where[i] & ~(r.info->srcs[i].places & (ISA_IN_VGPR | ISA_IN_CONSTANT));
-    /* What can only be a scalar has first claim on the bus. */
-    room -= gcn_is_valu_format(r.info->format) & !(r.info->srcs[i].places & ISA_IN_VGPR) &
-            (where[i] == ISA_IN_SGPR);
-  }
-  for (unsigned i = 0; others && i < r.count; i++) {
-    unsigned places = r.info->srcs[i].places;
+/* The bus that is left once the sources that can only be scalars have had their share. */
+static int room_on_bus(const reading *r, isa_op op, const isa_place *where) {
+  int room = (int)constant_bus_limit(r, op);
+  for (unsigned i = 0; gcn_is_valu_format(r->info->format) && i < r->count; i++)
+    room -= !(r->info->srcs[i].places & ISA_IN_VGPR) && where[i] == ISA_IN_SGPR;
+  return room;
+}
+
+OUT_OF_LINE static gcn_misfit first_misfit(const reading *r, isa_op op, const isa_place *where,
+                                           bool has_output_modifier) {
+  int room = room_on_bus(r, op, where);
+  unsigned literals = 0;
+  for (unsigned i = 0; i < r->count; i++) {
+    unsigned places = r->info->srcs[i].places;
     isa_place place = where[i];
     ir_bank natural = places & ISA_IN_VGPR ? IR_BANK_VECTOR : IR_BANK_SCALAR;
     if (!(places & (place == ISA_IN_LITERAL ? ISA_IN_CONSTANT : place))) return (gcn_misfit){i, natural};
-    if (place == ISA_IN_VGPR || place == ISA_IN_CONSTANT || repeats_earlier(&r, i)) continue;
+    if (place == ISA_IN_VGPR || place == ISA_IN_CONSTANT || repeats_earlier(r, i)) continue;
     if (natural == IR_BANK_VECTOR && room-- <= 0) return (gcn_misfit){i, IR_BANK_VECTOR};
-    if (place == ISA_IN_LITERAL && (literals++ || !takes_literal(&r, op, i, has_output_modifier)))
+    if (place == ISA_IN_LITERAL && (literals++ || !takes_literal(r, op, i, has_output_modifier)))
       return (gcn_misfit){i, IR_BANK_SCALAR};
   }
   return (gcn_misfit){0, IR_BANK_NONE};
+}
+
+gcn_misfit gcn_find_misfit(const ir_function *f, isa_op op, unsigned count, const ir_operand *srcs,
+                           bool has_output_modifier) {
+  reading r = {f, isa_info_of(op), MIN(count, isa_info_of(op)->src_count), srcs};
+  isa_place where[ISA_MAX_SRCS];
+  unsigned misplaced = 0, scalars = 0;
+  for (unsigned i = 0; i < r.count; i++) {
+    where[i] = place_of(&r, i);
+    misplaced |= where[i] & ~(r.info->srcs[i].places & ~ISA_IN_LITERAL);
+    scalars += where[i] == ISA_IN_SGPR;
+  }
+  /* Every bus has room for one scalar, unless an unnamed vcc has taken it. */
+  if (!misplaced && scalars <= !(r.info->traits & ISA_READS_VCC)) return (gcn_misfit){0, IR_BANK_NONE};
+  return first_misfit(&r, op, where, has_output_modifier);
 }
 
 bool gcn_has_literal(const ir_function *f, const ir_inst *inst) {

@@ -5,12 +5,6 @@ const char *gcn_op_name(const void *context, unsigned op) {
   return isa_name((isa_op)(op - IR_FIRST_MACHINE_OP));
 }
 
-ir_operand gcn_new_result(ir_function *f, ir_bank bank, unsigned dwords) {
-  ir_value v = ir_value_new(f, 32 * dwords);
-  ir_info(f, v)->bank = bank;
-  return gcn_value(v);
-}
-
 ir_inst *gcn_emit(ir_builder *b, isa_op op, unsigned def_count, const ir_operand *defs, unsigned src_count,
                   const ir_operand *srcs) {
   ir_inst *inst = ir_inst_unfilled(b->f, IR_FIRST_MACHINE_OP + op, def_count, src_count);

@@ -103,7 +103,12 @@ static inline ir_operand gcn_exec(const ir_function *f) { return gcn_register(RE
 
 /* For an ir_dialect. */
 const char *gcn_op_name(const void *context, unsigned op);
-ir_operand gcn_new_result(ir_function *f, ir_bank bank, unsigned dwords);
+
+static inline ir_operand gcn_new_result(ir_function *f, ir_bank bank, unsigned dwords) {
+  ir_value v = ir_value_new(f, 32 * dwords);
+  ir_info(f, v)->bank = bank;
+  return gcn_value(v);
+}
 
 /* Inserts the instruction as it is. */
 ir_inst *gcn_emit(ir_builder *b, isa_op op, unsigned def_count, const ir_operand *defs, unsigned src_count,

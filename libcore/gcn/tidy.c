@@ -180,27 +180,37 @@ static bool fold(const tidying *t, ir_inst *inst, scalar_set live) {
   return narrows || inst->op == IR_BRANCH;
 }
 
-static bool names_no_scalar(const ir_inst *inst) {
-  unsigned lowest = REG_NONE;
-  for (unsigned i = 0; i < inst->def_count + inst->src_count; i++)
-    lowest = MIN(lowest, inst->operands[i].reg);
-  return lowest >= REG_VGPR0;
-}
-
 static step step_of(const tidying *t, ir_inst *inst) {
-  enum { IMPLIED = ISA_READS_SCC | ISA_WRITES_SCC | ISA_READS_EXEC | ISA_WRITES_EXEC };
-
-  if ((gcn_traits(inst) & IMPLIED) == ISA_READS_EXEC && names_no_scalar(inst)) return (step){.read = t->exec};
   bool is_removable = (gcn_is_salu(inst) || inst->op == IR_RELOAD) && writes_only_allocated(t, inst);
   return (step){read_by(t, inst), written_by(t, inst), is_removable || inst->op == IR_BRANCH ? inst : NULL,
                 is_removable};
 }
 
+static bool writes_one_vector(const ir_inst *inst) {
+  enum { IMPLIED = ISA_READS_SCC | ISA_WRITES_SCC | ISA_READS_EXEC | ISA_WRITES_EXEC };
+  return inst && (gcn_traits(inst) & IMPLIED) == ISA_READS_EXEC && inst->def_count == 1 &&
+         ir_defs(inst)->reg >= REG_VGPR0;
+}
+
+/* The step that ends with `*inst`, which moves in front of it. Vector code only adds to what is read. */
+static step take_step(const tidying *t, ir_inst **inst) {
+  ir_inst *last = *inst;
+  *inst = last->prev;
+  if (!writes_one_vector(last)) return step_of(t, last);
+  scalar_set read = t->exec;
+  for (; writes_one_vector(last); last = last->prev) {
+    ir_each_src(src, last) {
+      if (src->reg < REG_VGPR0) read |= registers_of(src);
+    }
+  }
+  *inst = last;
+  return (step){.read = read};
+}
+
 static void find_steps(const tidying *t, const ir_block *block) {
   vec(step) steps = {0};
-  for (ir_inst *inst = block->last->op == IR_JUMP ? block->last->prev : block->last; inst;
-       inst = inst->prev) {
-    step s = step_of(t, inst);
+  for (ir_inst *inst = block->last->op == IR_JUMP ? block->last->prev : block->last; inst;) {
+    step s = take_step(t, &inst);
     if (s.inst || !steps.count || vec_last(steps).inst) {
       vec_push(ir_scratch(t->f), steps, s);
       continue;

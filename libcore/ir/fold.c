@@ -87,24 +87,44 @@ static ir_value with_constant_second(ir_builder *b, const ir_expression *e) {
   return ir_build(b, e->op, e->bits, imm, e->src_count, srcs);
 }
 
-ir_value ir_fold(ir_builder *b, const ir_expression *e) {
-  ir_function *f = b->f;
+OUT_OF_LINE static ir_value fold_other(const ir_builder *b, const ir_expression *e) {
   ir_builder plain = ir_with_flags(b, 0);
-  if (e->op == IR_SELECT) return fold_select(&plain, e);
-  if (e->op == IR_PICK) return fold_pick(&plain, e);
-  if (e->op == IR_COLLECT) return ir_fold_resize(&plain, e);
-  if (e->op < IR_ADD || e->op > IR_TRIG_PREOP) return 0;
+  switch (e->op) {
+  case IR_SELECT: return fold_select(&plain, e);
+  case IR_PICK: return fold_pick(&plain, e);
+  case IR_COLLECT:
+  case IR_ZEXT:
+  case IR_SEXT:
+  case IR_TRUNC: return ir_fold_resize(&plain, e);
+  default:
+    if (ir_bits(b->f, e->srcs[0]) > 64) return 0;
+    return e->op == IR_ICMP ? ir_fold_compare(&plain, e) : ir_fold_integer(&plain, e, b->flags);
+  }
+}
+
+static ir_value fold_by_operation(ir_builder *b, const ir_expression *e) {
+  return is_float_op(e->op) ? ir_fold_float(b, e) : fold_other(b, e);
+}
+
+/* For an expression with a constant in front, or an undefined source. */
+OUT_OF_LINE static ir_value fold_by_sources(ir_builder *b, const ir_expression *e) {
+  ir_function *f = b->f;
   unsigned constants = 0;
   for (unsigned i = 0; i < e->src_count; i++) {
     if (ir_is_undef(f, e->srcs[i])) return fold_undefined(b, e);
     constants += ir_is_const(f, e->srcs[i]);
   }
-  if (ir_is_const(f, e->srcs[0])) {
-    ir_value folded = constants == e->src_count ? evaluate(f, e) : with_constant_second(b, e);
-    if (folded) return folded;
+  ir_value folded = constants == e->src_count ? evaluate(f, e) : with_constant_second(b, e);
+  return folded ? folded : fold_by_operation(b, e);
+}
+
+ir_value ir_fold(ir_builder *b, const ir_expression *e) {
+  if (e->op == IR_SELECT || e->op == IR_PICK || e->op == IR_COLLECT) return fold_other(b, e);
+  if (e->op < IR_ADD || e->op > IR_TRIG_PREOP) return 0;
+  const ir_value_info *values = b->f->values.at;
+  if (values[e->srcs[0]].kind != IR_RESULT) return fold_by_sources(b, e);
+  for (unsigned i = 1; i < e->src_count; i++) {
+    if (values[e->srcs[i]].kind == IR_UNDEF) return fold_by_sources(b, e);
   }
-  if (is_float_op(e->op)) return ir_fold_float(&plain, e, b->flags);
-  if (e->op == IR_ZEXT || e->op == IR_SEXT || e->op == IR_TRUNC) return ir_fold_resize(&plain, e);
-  if (ir_bits(f, e->srcs[0]) > 64) return 0;
-  return e->op == IR_ICMP ? ir_fold_compare(&plain, e) : ir_fold_integer(&plain, e, b->flags);
+  return fold_by_operation(b, e);
 }

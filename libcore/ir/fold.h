@@ -11,7 +11,8 @@
 
 ir_value ir_fold_integer(ir_builder *b, const ir_expression *e, unsigned flags);
 ir_value ir_fold_compare(ir_builder *b, const ir_expression *e);
-ir_value ir_fold_float(ir_builder *b, const ir_expression *e, unsigned flags);
+/* The exception: its builder has the expression's flags. */
+ir_value ir_fold_float(ir_builder *b, const ir_expression *e);
 /* Extensions, truncations and collects. */
 ir_value ir_fold_resize(ir_builder *b, const ir_expression *e);
 

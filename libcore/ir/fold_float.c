@@ -130,44 +130,50 @@ static ir_value fold_estimate(ir_function *f, const ir_expression *e) {
   return number == 0 || (ir_classify_float(32, pattern) & IR_CLASS_NORMAL) ? ir_const(f, 32, pattern) : 0;
 }
 
-ir_value ir_fold_float(ir_builder *b, const ir_expression *e, unsigned flags) {
-  ir_function *f = b->f;
-  ir_builder flagged = ir_with_flags(b, flags);
+static ir_value fold_sign_operation(const ir_builder *flagged, const ir_expression *e) {
+  ir_function *f = flagged->f;
+  ir_builder b = ir_with_flags(flagged, 0);
   ir_value x = e->srcs[0];
-  ir_value estimated = is_lax(&flagged) && ir_is_const(f, x) ? fold_estimate(f, e) : 0;
+  if (e->op == IR_COPYSIGN) return fold_copysign(&b, x, e->srcs[1]);
+  if (ir_match(f, x, IR_FABS) || ir_match(f, x, IR_UITOFP)) return x;
+  return without_sign(f, x) ? ir_op1(&b, IR_FABS, without_sign(f, x)) : 0;
+}
+
+ir_value ir_fold_float(ir_builder *b, const ir_expression *e) {
+  ir_function *f = b->f;
+  ir_value x = e->srcs[0];
+  ir_value estimated = ir_is_const(f, x) && is_lax(b) ? fold_estimate(f, e) : 0;
   if (estimated) return estimated;
   switch (e->op) {
   case IR_FNEG: return ir_match(f, x, IR_FNEG);
   case IR_FABS:
-    if (ir_match(f, x, IR_FABS) || ir_match(f, x, IR_UITOFP)) return x;
-    return without_sign(f, x) ? ir_op1(b, IR_FABS, without_sign(f, x)) : 0;
-  case IR_COPYSIGN: return fold_copysign(b, x, e->srcs[1]);
+  case IR_COPYSIGN: return fold_sign_operation(b, e);
   case IR_FADD:
-  case IR_FSUB: return fold_sum(&flagged, e->op, x, e->srcs[1]);
+  case IR_FSUB: return fold_sum(b, e->op, x, e->srcs[1]);
   case IR_FMUL:
-  case IR_FDIV: return fold_product(&flagged, e);
+  case IR_FDIV: return fold_product(b, e);
   case IR_FMA:
-  case IR_FMULADD: return fold_multiply_add(&flagged, e);
+  case IR_FMULADD: return fold_multiply_add(b, e);
   case IR_FMIN:
   case IR_FMAX:
   case IR_FMINIMUM:
-  case IR_FMAXIMUM: return x == e->srcs[1] ? unchanged(&flagged, x) : 0;
-  case IR_CANONICALIZE: return unchanged(&flagged, x);
+  case IR_FMAXIMUM: return x == e->srcs[1] ? unchanged(b, x) : 0;
+  case IR_CANONICALIZE: return unchanged(b, x);
   case IR_FSAT: return ir_match(f, x, IR_FSAT) ? x : 0;
   case IR_FLOOR:
   case IR_CEIL:
   case IR_FTRUNC:
   case IR_RINT:
   case IR_ROUND: return is_integral(f, x) ? x : 0;
-  case IR_LDEXP: return ir_is_const_equal(f, e->srcs[1], 0) ? unchanged(&flagged, x) : 0;
-  case IR_FCMP: return fold_float_compare(&flagged, e);
+  case IR_LDEXP: return ir_is_const_equal(f, e->srcs[1], 0) ? unchanged(b, x) : 0;
+  case IR_FCMP: return fold_float_compare(b, e);
   case IR_FCLASS:
     if (ir_is_const_equal(f, e->srcs[1], 0)) return ir_const(f, 1, 0);
     return ir_is_const_equal(f, e->srcs[1], IR_CLASS_ANY) ? ir_const(f, 1, 1) : 0;
   case IR_FCONVERT: {
     ir_value original = ir_match(f, x, IR_FCONVERT);
     bool was_widened = original && ir_bits(f, original) == e->bits && e->bits < ir_bits(f, x);
-    return was_widened && !ir_flushes_denormals(f, ir_bits(f, x)) ? unchanged(&flagged, original) : 0;
+    return was_widened && !ir_flushes_denormals(f, ir_bits(f, x)) ? unchanged(b, original) : 0;
   }
   default: return 0;
   }

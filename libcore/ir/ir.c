@@ -62,12 +62,6 @@ void ir_restart_values(ir_function *f) {
   vec_push(&f->arena, f->values, (ir_value_info){.kind = IR_UNDEF});
 }
 
-ir_value ir_value_new(ir_function *f, unsigned bits) {
-  if (bits > IR_MAX_BITS) ir_fail(f, NULL, "a value of %u bits is past the limit of %d", bits, IR_MAX_BITS);
-  vec_push(&f->arena, f->values, (ir_value_info){.bits = (uint16_t)bits});
-  return f->values.count - 1;
-}
-
 static ir_value *constant_bucket(const ir_function *f, ir_value_kind kind, unsigned bits, uint64_t constant) {
   uint32_t mask = f->constants.capacity - 1;
   uint32_t at = (uint32_t)(((constant ^ constant >> 32) + bits) * 0x9e3779b97f4a7c15ULL >> 40);
@@ -116,6 +110,20 @@ void ir_replace(ir_function *f, ir_value old, ir_value replacement) {
   info->forward = replacement;
 }
 
+bool ir_take_over(ir_function *f, ir_value old, ir_value fresh) {
+  ir_inst *def = ir_def_of(f, fresh);
+  if (!def || ir_info(f, fresh)->uses) {
+    ir_replace(f, old, fresh);
+    return false;
+  }
+  unsigned i = 0;
+  while (ir_def(def, i) != fresh) i++;
+  ir_set_def(f, def, i, old);
+  ir_info(f, old)->divergent = ir_info(f, fresh)->divergent;
+  ir_replace(f, fresh, old);
+  return true;
+}
+
 ir_inst *ir_inst_new(ir_function *f, unsigned op, size_t def_count, size_t src_count) {
   if (def_count > IR_MAX_OPERANDS || src_count > IR_MAX_OPERANDS)
     ir_fail(f, NULL, "an instruction has more than %d operands", IR_MAX_OPERANDS);
@@ -142,13 +150,39 @@ void ir_set_src(ir_function *f, ir_inst *inst, unsigned i, ir_value v) {
   ir_info(f, src->value)->uses++;
 }
 
-void ir_resolve_sources(const ir_function *f, ir_inst *inst) {
-  ir_each_src(src, inst) src->value = ir_resolve(f, src->value);
-}
-
 void ir_remove(ir_function *f, ir_inst *inst) {
   ir_unlink(inst);
   ir_each_src(src, inst) drop_use(f, src->value);
+}
+
+static ir_inst *unused_pure_def(const ir_function *f, ir_value v) {
+  ir_inst *def = ir_def_of(f, ir_resolve(f, v));
+  return def && def->block && (ir_traits(def) & IR_PURE) && ir_is_unused(f, def) ? def : NULL;
+}
+
+/* Those whose sources are still to be looked at are chained through `prev`. */
+void ir_retire(ir_function *f, ir_inst *inst) {
+  ir_remove(f, inst);
+  inst->block = NULL;
+  ir_inst *pending = NULL;
+  while (inst->op != IR_PHI) {
+    ir_each_src(src, inst) {
+      ir_inst *def = unused_pure_def(f, src->value);
+      if (!def) continue;
+      ir_remove(f, def);
+      def->block = NULL;
+      def->prev = pending;
+      pending = def;
+    }
+    if (!pending) return;
+    inst = pending;
+    pending = inst->prev;
+  }
+}
+
+void ir_retire_if_unused(ir_function *f, ir_value v) {
+  ir_inst *def = unused_pure_def(f, v);
+  if (def) ir_retire(f, def);
 }
 
 ir_inst *ir_resize_sources(ir_function *f, ir_inst *inst, size_t src_count) {

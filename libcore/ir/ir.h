@@ -29,7 +29,7 @@ typedef struct ir_value_info {
   };
   uint32_t uses; /* exact after a sweep, and never too low */
   uint16_t bits;
-  uint8_t kind : 2;      /* ir_value_kind */
+  uint8_t kind;          /* ir_value_kind */
   uint8_t bank : 2;      /* ir_bank; machine results only */
   uint8_t divergent : 1; /* valid with IR_HAS_UNIFORMITY */
 } ir_value_info;
@@ -317,20 +317,28 @@ static inline ir_inst *ir_def_if(const ir_function *f, ir_value v, unsigned op) 
 }
 
 static inline ir_value ir_resolve(const ir_function *f, ir_value v) {
-  while (ir_info(f, v)->kind == IR_FORWARDED) v = ir_info(f, v)->forward;
+  while (SELDOM(ir_info(f, v)->kind == IR_FORWARDED)) v = ir_info(f, v)->forward;
   return v;
 }
 
 /* For a selector: leaves only the value 0. The old values stay valid in a copy of the struct. */
 void ir_restart_values(ir_function *f);
 /* A result that no instruction defines yet. */
-ir_value ir_value_new(ir_function *f, unsigned bits);
+static inline ir_value ir_value_new(ir_function *f, unsigned bits) {
+  if (bits > IR_MAX_BITS) ir_fail(f, NULL, "a value of %u bits is past the limit of %d", bits, IR_MAX_BITS);
+  vec_push(&f->arena, f->values, (ir_value_info){.bits = (uint16_t)bits});
+  return f->values.count - 1;
+}
+
 /* `constant` is truncated to `bits`. */
 ir_value ir_const(ir_function *f, unsigned bits, uint64_t constant);
 ir_value ir_undef(ir_function *f, unsigned bits);
 /* Makes every use of the result `old` a use of `replacement`. The instruction that defined `old` must
  * be removed, or be one that a sweep removes. */
 void ir_replace(ir_function *f, ir_value old, ir_value replacement);
+/* The same, but if nothing uses `fresh` yet, its instruction defines `old` instead. That needs no sweep.
+ * False if it came to an ir_replace. */
+bool ir_take_over(ir_function *f, ir_value old, ir_value fresh);
 
 /* Instructions. */
 
@@ -347,6 +355,13 @@ static inline unsigned ir_traits(const ir_inst *inst) {
 static inline bool ir_has_effect(const ir_inst *inst) {
   return (ir_traits(inst) & IR_EFFECT) || (inst->flags & IR_MUST_STAY) ||
          (inst->memory.flags & IR_VOLATILE) || inst->memory.ordering > IR_RELAXED;
+}
+
+static inline bool ir_is_unused(const ir_function *f, const ir_inst *inst) {
+  for (unsigned i = 0; i < inst->def_count; i++) {
+    if (ir_info(f, ir_def(inst, i))->uses) return false;
+  }
+  return !ir_has_effect(inst);
 }
 
 /* In no block, and with operands that the caller must fill in. Both counts are within IR_MAX_OPERANDS. */
@@ -367,7 +382,12 @@ static inline void ir_set_def(ir_function *f, ir_inst *inst, unsigned i, ir_valu
 /* Gives the instruction a new value as result number `i`. */
 ir_value ir_new_def(ir_function *f, ir_inst *inst, unsigned i, unsigned bits);
 void ir_set_src(ir_function *f, ir_inst *inst, unsigned i, ir_value v);
-void ir_resolve_sources(const ir_function *f, ir_inst *inst);
+static inline void ir_resolve_sources(const ir_function *f, ir_inst *inst) {
+  for (ir_operand *src = ir_srcs(inst), *end = src + inst->src_count; src != end; src++) {
+    if (SELDOM(ir_info(f, src->value)->kind == IR_FORWARDED)) src->value = ir_resolve(f, src->value);
+  }
+}
+
 /* In front of `before`, or at the end of the block if that is null. */
 static inline void ir_insert(ir_block *block, ir_inst *before, ir_inst *inst) {
   inst->block = block;
@@ -385,9 +405,15 @@ static inline void ir_unlink(ir_inst *inst) {
 
 /* Takes it out for good. */
 void ir_remove(ir_function *f, ir_inst *inst);
+/* Also takes out the pure instructions that only it needed. None of them has a block afterwards. */
+void ir_retire(ir_function *f, ir_inst *inst);
+/* Retires the pure instruction that defines `v`, if nothing uses it. */
+void ir_retire_if_unused(ir_function *f, ir_value v);
 /* Puts in its place a copy with another number of sources; added ones are empty. */
 ir_inst *ir_resize_sources(ir_function *f, ir_inst *inst, size_t src_count);
 ir_inst *ir_first_after_phis(const ir_block *block);
+/* The one value that a phi merges, apart from itself, or 0. */
+ir_value ir_sole_source(ir_function *f, const ir_inst *phi);
 
 /* Resolves forwarded values, removes phis that merge one value and code that nothing needs, and
  * recounts uses. Needs definitions to precede their uses in block order, phis aside. */

@@ -11,8 +11,7 @@ typedef struct sweep {
 /* No instruction keeps the mark PASSED beyond a sweep, and no other pass's marks come near it. */
 enum { LIVE = 0, PASSED = INT32_MAX };
 
-/* The one value that a phi merges, apart from itself, or 0. */
-static ir_value sole_source(ir_function *f, const ir_inst *phi) {
+ir_value ir_sole_source(ir_function *f, const ir_inst *phi) {
   ir_value self = ir_def(phi, 0);
   ir_value sole = 0;
   ir_each_src(src, phi) {
@@ -31,7 +30,7 @@ static bool remove_trivial_phis(ir_function *f) {
   ir_each_block(block, f) {
     ir_each_phi(phi, block) {
       bool replaced = ir_info(f, ir_def(phi, 0))->kind == IR_FORWARDED;
-      ir_value sole = replaced ? 0 : sole_source(f, phi);
+      ir_value sole = replaced ? 0 : ir_sole_source(f, phi);
       if (sole) ir_replace(f, ir_def(phi, 0), sole);
       if (sole || replaced) ir_unlink(phi);
       removed |= sole != 0;
@@ -41,7 +40,6 @@ static bool remove_trivial_phis(ir_function *f) {
 }
 
 static inline bool is_needed(const ir_value_info *values, const ir_inst *inst) {
-
   ir_each_def(def, inst) {
     if (values[def->value].uses && def->value) return true;
   }
@@ -50,7 +48,7 @@ static inline bool is_needed(const ir_value_info *values, const ir_inst *inst) {
 
 static inline ir_value_info *resolve(ir_value_info *values, ir_operand *src) {
   ir_value_info *info = &values[src->value];
-  while (info->kind == IR_FORWARDED) info = &values[src->value = info->forward];
+  while (SELDOM(info->kind == IR_FORWARDED)) info = &values[src->value = info->forward];
   return info;
 }
 
@@ -66,10 +64,10 @@ static void use_and_revive_sources(sweep *s, ir_inst *inst) {
 static void sweep_block(sweep *s, const ir_block *block) {
   ir_value_info *values = s->f->values.at;
   for (ir_inst *inst = block->last; inst; inst = inst->prev) {
-    if (!is_needed(values, inst)) {
+    if (SELDOM(!is_needed(values, inst))) {
       inst->mark = PASSED;
       vec_push(ir_scratch(s->f), s->passed, inst);
-    } else if (inst->op == IR_PHI) {
+    } else if (SELDOM(inst->op == IR_PHI)) {
       use_and_revive_sources(s, inst);
     } else {
       ir_each_src(src, inst) resolve(values, src)->uses++;

@@ -240,15 +240,15 @@ static void match_addresses(compilation *c, ir_function *f, const int32_t *value
   matcher m = {.f = f, .options = values, .mask = (4U << floor_log2(members.count)) - 1};
   m.table = arena_new(ir_scratch(f), group *, m.mask + 1);
   vec_each(each, members) *each = join_group(&m, each->access);
-  bool changed = false;
+  u32_vec old_bases = {0};
   vec_each(each, members) {
     group *g = each->group;
     if (!g->base) choose_base(f, g);
-    changed |= g->base != ir_src(each->access, 0);
+    if (g->base != ir_src(each->access, 0)) vec_push(ir_scratch(f), old_bases, ir_src(each->access, 0));
     ir_set_src(f, each->access, 0, g->base);
     each->access->offset = (int32_t)(each->distance - g->base_distance);
   }
-  if (changed) ir_sweep(f);
+  vec_each(base, old_bases) ir_retire_if_unused(f, *base);
 }
 
 const pass match_addresses_pass = {

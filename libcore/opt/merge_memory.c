@@ -37,7 +37,7 @@ typedef struct merger {
   const int32_t *options;
   vec(access) accesses;
   vec(ir_inst *) in_order; /* null where one was merged away */
-  bool changed;
+  bool needs_sweep;
 } merger;
 
 static bool looks_scalar(const ir_function *f, const ir_inst *inst) {
@@ -150,7 +150,7 @@ static ir_inst *concatenate(ir_builder *b, const run *r) {
   return load;
 }
 
-static ir_inst *load_dwords(ir_builder *b, const run *r) {
+static ir_inst *load_dwords(merger *m, ir_builder *b, const run *r) {
   ir_function *f = b->f;
   ir_value base = ir_src(r->first->inst, 0), dwords[MAX_DWORDS];
   ir_inst *load = ir_emit(b, IR_LOAD, (size_t)(r->limit - r->first->start) / 4, 1, &base);
@@ -163,7 +163,8 @@ static ir_inst *load_dwords(ir_builder *b, const run *r) {
       ir_value around = ir_collect(&in_place, (unsigned)divide_up(at % 32 + bits, 32), &dwords[at / 32]);
       ir_value piece = ir_resize(&in_place, IR_ZEXT, bits,
                                  at % 32 ? ir_op2_imm(&in_place, IR_LSHR, around, at % 32) : around);
-      ir_replace(f, def->value, piece);
+      bool is_settled = ir_take_over(f, def->value, ir_resolve(f, piece));
+      m->needs_sweep |= !is_settled || !ir_info(f, def->value)->uses;
       at += bits;
     }
   }
@@ -172,14 +173,13 @@ static ir_inst *load_dwords(ir_builder *b, const run *r) {
 
 static void merge_run(merger *m, const run *r) {
   ir_builder b = ir_before(m->f, r->anchor->inst);
-  ir_inst *merged = r->first->in_dwords ? load_dwords(&b, r) : concatenate(&b, r);
+  ir_inst *merged = r->first->in_dwords ? load_dwords(m, &b, r) : concatenate(&b, r);
   merged->memory = merged_memory(r);
   merged->offset = (int32_t)r->first->start;
   for (const access *a = r->first; a != r->end; a++) {
     m->in_order.at[a->position] = a == r->anchor ? merged : NULL;
     ir_remove(m->f, a->inst);
   }
-  m->changed = true;
 }
 
 static void merge_kind(merger *m, access *first, const access *end) {
@@ -221,7 +221,7 @@ static void merge_memory(compilation *c, ir_function *f, const int32_t *values) 
   merger m = {.f = f, .options = values};
   opt_trim_results(f);
   ir_each_block(block, f) merge_block(&m, block);
-  if (m.changed) ir_sweep(f);
+  if (m.needs_sweep) ir_sweep(f);
 }
 
 const pass merge_memory_pass = {

@@ -54,34 +54,8 @@ typedef struct simplifier {
   entry *table;
   uint32_t capacity, count;
   vec(const ir_inst *) changes; /* null stands for a change of everything */
-  vec(ir_inst *) dying;
   u32_vec sources;
 } simplifier;
-
-static bool is_unused(const ir_function *f, const ir_inst *inst) {
-  ir_each_def(def, inst) {
-    if (ir_info(f, def->value)->uses) return false;
-  }
-  return !ir_has_effect(inst);
-}
-
-/* Removes it, and the pure instructions that only it needed. */
-static void retire(simplifier *s, ir_inst *first) {
-  ir_function *f = s->f;
-  ir_remove(f, first);
-  first->block = NULL;
-  if (first->op == IR_PHI) return;
-  for (ir_inst *inst = first;; inst = vec_pop(s->dying)) {
-    ir_each_src(src, inst) {
-      ir_inst *def = ir_def_of(f, ir_resolve(f, src->value));
-      if (!def || !def->block || !(ir_traits(def) & IR_PURE) || !is_unused(f, def)) continue;
-      ir_remove(f, def);
-      def->block = NULL;
-      vec_push(ir_scratch(f), s->dying, def);
-    }
-    if (!s->dying.count) return;
-  }
-}
 
 static bool is_access(const ir_inst *inst) { return inst->op == IR_LOAD || inst->op == IR_STORE; }
 
@@ -273,7 +247,7 @@ static bool rewrite_split(simplifier *s, ir_inst *split) {
     ir_replace(f, old, piece);
     ir_new_def(f, split, i, bits);
   }
-  return is_unused(f, split);
+  return ir_is_unused(f, split);
 }
 
 /* True if the instruction is no longer needed. */
@@ -321,30 +295,26 @@ static void simplify_branch(simplifier *s, ir_inst *branch) {
   }
 }
 
-typedef struct survey {
-  bool are_scalar, have_bitwise_def;
-} survey;
-
-/* Resolves the sources and lists them in `s`. One loop serves all, since leaving it is what costs. */
-static survey take_sources(simplifier *s, ir_inst *inst) {
-  const ir_function *f = s->f;
-  survey seen = {.are_scalar = true};
-  vec_reserve(ir_scratch(f), s->sources, inst->src_count);
+/* Resolves the sources and lists them in `s`. True if one is defined by a bitwise operation. */
+static bool take_sources(simplifier *s, ir_inst *inst) {
+  const ir_value_info *values = s->f->values.at;
+  bool has_bitwise_def = false;
+  vec_reserve(ir_scratch(s->f), s->sources, inst->src_count);
   ir_value *listed = s->sources.at;
   ir_each_src(src, inst) {
-    ir_value v = *listed++ = src->value = ir_resolve(f, src->value);
-    const ir_inst *def = ir_def_of(f, v);
-    unsigned op = (def ? def : inst)->op;
-    seen.are_scalar &= opt_is_scalar(f, v);
-    seen.have_bitwise_def |= op - IR_AND <= IR_XOR - IR_AND;
+    const ir_value_info *info = &values[src->value];
+    while (SELDOM(info->kind == IR_FORWARDED)) info = &values[src->value = info->forward];
+    *listed++ = src->value;
+    if (info->kind == IR_RESULT && (unsigned)info->def->op - IR_AND <= IR_XOR - IR_AND)
+      has_bitwise_def = true;
   }
-  return seen;
+  return has_bitwise_def;
 }
 
 /* True if the instruction is no longer needed. */
-static bool visit(simplifier *s, ir_inst *inst, survey seen) {
-  if (is_unused(s->f, inst)) return true;
-  opt_guess_scalars_from(s->f, inst, seen.are_scalar);
+static bool visit(simplifier *s, ir_inst *inst) {
+  if (ir_is_unused(s->f, inst)) return true;
+  opt_guess_scalars(s->f, inst);
   if ((ir_traits(inst) & IR_PURE) || inst->op == IR_PHI) return rewrite(s, inst) || reuse_earlier(s, inst);
   if (inst->op == IR_BRANCH) simplify_branch(s, inst);
   if (opt_may_change_memory(inst)) vec_push(ir_scratch(s->f), s->changes, inst);
@@ -362,15 +332,15 @@ static void simplify_block(simplifier *s, ir_block *block) {
   for (ir_inst *inst = block->first, *next; inst; inst = next) {
     ir_inst *prev = inst->prev;
     if (inst->op == IR_JUMP) return;
-    survey seen = take_sources(s, inst);
+
     bool respelled =
-        seen.have_bitwise_def && (ir_traits(inst) & IR_FLOAT_MATH) && opt_expose_sign_operations(f, inst);
-    bool is_dead = !respelled && visit(s, inst, seen);
+        take_sources(s, inst) && (ir_traits(inst) & IR_FLOAT_MATH) && opt_expose_sign_operations(f, inst);
+    bool is_dead = !respelled && visit(s, inst);
     ir_inst *first_new = prev ? prev->next : block->first;
     next = first_new != inst && (is_dead || respelled) ? first_new : inst->next;
     if (!is_dead) continue;
     s->rewrites_left -= s->rewrites_left != 0;
-    retire(s, inst);
+    ir_retire(f, inst);
   }
 }
 

@@ -10,7 +10,7 @@ void *arena_alloc_in_new_chunk(arena *a, size_t size);
 
 /* Uninitialised, 8-byte aligned, and never null. */
 static inline void *arena_alloc(arena *a, size_t size) {
-  if (size >= (size_t)(a->end - a->next)) return arena_alloc_in_new_chunk(a, size);
+  if (SELDOM(size >= (size_t)(a->end - a->next))) return arena_alloc_in_new_chunk(a, size);
   char *block = a->next;
   a->next += (size + 7) & ~(size_t)7;
   return block;
@@ -44,7 +44,7 @@ void *vec_grown(arena *a, void *elements, size_t element_size, uint32_t count, u
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): elements may well be pointers. */
 #define vec_reserve(a, v, wanted)                                                                            \
-  ((size_t)(wanted) > (v).capacity                                                                           \
+  (SELDOM((size_t)(wanted) > (v).capacity)                                                                   \
        ? (void)((v).at = vec_grown(a, (void *)(v).at, sizeof *(v).at, (v).count, &(v).capacity, wanted))     \
        : (void)0)
 /* NOLINTEND(bugprone-sizeof-expression) */

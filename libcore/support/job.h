@@ -11,6 +11,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SELDOM(condition) __builtin_expect(!!(condition), 0)
+/* For the rare way of a hot function, whose common way then needs no frame. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* The host's allocator, with the contract of Lua's: a new size of 0 frees. */

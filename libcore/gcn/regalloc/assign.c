@@ -16,6 +16,7 @@ typedef struct walk {
   block_state *blocks;
   ir_graph graph;
   bool block_touches_bank;
+  const ir_block *continued; /* the next block, if the file is as it needs it */
   move_vec moves;
 } walk;
 
@@ -264,12 +265,13 @@ static void follow_edge(walk *w, const ir_block *from, const ir_block *to) {
   if (is_first) state->registers = arena_array(ir_scratch(a->f), uint8_t, values->count);
   uint8_t *registers = state->registers;
   const value_state *states = a->values;
-  vec_each(v, *values) {
-    if (is_first)
-      *registers = (uint8_t)(states[*v].home - 1);
-    else if (a->content[*registers] != *v)
-      add_move(w, *v, *registers);
-    registers++;
+  if (is_first) {
+    vec_each(v, *values) *registers++ = (uint8_t)(states[*v].home - 1);
+  } else {
+    vec_each(v, *values) {
+      if (SELDOM(a->content[*registers] != *v)) add_move(w, *v, *registers);
+      registers++;
+    }
   }
   if (to->first->op == IR_PHI && to->edges[w->graph].preds.count > 1) {
     unsigned index = ir_pred_index(to, w->graph, from);
@@ -281,19 +283,41 @@ static void follow_edge(walk *w, const ir_block *from, const ir_block *to) {
   if (w->moves.count) emit_moves(a, block_for_moves(w, from)->last, &w->moves);
 }
 
+static void enter_block(walk *w, const ir_block *block) {
+  assignment *a = &w->a;
+  memset(a->holder, 0, a->reached * sizeof *a->holder);
+  bankset taken = {0};
+  const uint8_t *registers = w->blocks[block->index].registers;
+  value_state *states = a->values;
+  vec_each(live, *live_in(w, block)) {
+    unsigned reg = *registers++;
+    ir_value v = a->holder[reg] = *live;
+    states[v].home = (uint16_t)(reg + 1);
+    bankset_add(&taken, reg);
+  }
+  a->free = bankset_minus(a->usable, taken);
+}
+
+/* The block that only this one leads to, and that is the next to be visited. */
+static const ir_block *sole_follower(const walk *w, const ir_block *block) {
+  const ir_edges *edges = &block->edges[w->graph];
+  const ir_block *succ = edges->succs[0];
+  bool follows = edges->succ_count == 1 && succ->index == block->index + 1 &&
+                 succ->edges[w->graph].preds.count == 1 && succ->first->op != IR_PHI;
+  return follows ? succ : NULL;
+}
+
 static void visit_block(walk *w, const ir_block *block) {
   assignment *a = &w->a;
   const ir_edges *edges = &block->edges[w->graph];
   if (block->index && !edges->preds.count) return;
-  memset(a->holder, 0, a->reached * sizeof *a->holder);
-  memset(a->content, 0, a->reached * sizeof *a->content);
-  a->free = a->usable;
-  const uint8_t *registers = w->blocks[block->index].registers;
-  vec_each(v, *live_in(w, block)) occupy(a, *registers++, *v);
+  if (block != w->continued) enter_block(w, block);
+  memcpy(a->content, a->holder, a->reached * sizeof *a->content);
   w->block_touches_bank = false;
   ir_each_inst(inst, block) visit_instruction(w, inst);
   a->now = position_of(block->last);
-  for (unsigned i = 0; i < edges->succ_count; i++) follow_edge(w, block, edges->succs[i]);
+  w->continued = sole_follower(w, block);
+  for (unsigned i = 0; !w->continued && i < edges->succ_count; i++) follow_edge(w, block, edges->succs[i]);
 }
 
 static void classify_registers(assignment *a) {

@@ -121,15 +121,15 @@ static inline uint16_t join_tuples(const ir_inst *inst, unsigned banks, const ir
                                    ir_operand *out) {
   const ir_operand *start = out;
   for (const ir_operand *end = in + count; in != end;) {
-    ir_operand operand = *in++;
-    if (operand.reg == REG_SCC && inst->op != IR_BRANCH) continue;
-    if ((banks >> operand.bank & 1) || operand.reg == REG_SCC) {
-      unsigned flags = operand.flags, size = 1;
-      for (; in != end && (in->flags & IR_JOINED); in++, size++) flags &= in->flags | ~IR_KILL;
-      operand = gcn_register(operand.reg, size);
-      operand.flags |= flags;
+    const ir_operand *first = in++;
+    if (first->reg == REG_SCC && inst->op != IR_BRANCH) continue;
+    if (!(banks >> first->bank & 1) && first->reg != REG_SCC) {
+      *out++ = *first;
+      continue;
     }
-    *out++ = operand;
+    unsigned flags = first->flags | IR_FIXED;
+    for (; in != end && (in->flags & IR_JOINED); in++) flags &= in->flags | ~IR_KILL;
+    *out++ = (ir_operand){.reg = first->reg, .flags = (uint8_t)flags, .dwords = (in - first) & 63};
   }
   return (uint16_t)(out - start);
 }

@@ -5,24 +5,13 @@ static unsigned register_bits(const selector *s, unsigned bits) {
   return bits == 1 ? s->f->wave_size : (unsigned)align_up(bits, 32);
 }
 
-ir_operand operand_of(selector *s, ir_value generic) {
-  if (s->selected[generic]) return gcn_value(s->selected[generic]);
+ir_value select_constant(selector *s, ir_value generic) {
   const ir_value_info *info = ir_info(s->g, generic);
   job_check(ir_job(s->f), info->kind != IR_RESULT && info->bits <= 64);
   unsigned bits = register_bits(s, info->bits);
   uint64_t constant = (uint64_t)sign_extend(info->constant, info->bits);
-  s->selected[generic] = info->kind == IR_UNDEF ? ir_undef(s->f, bits) : ir_const(s->f, bits, constant);
-  return gcn_value(s->selected[generic]);
-}
-
-const ir_inst *visible_def(const selector *s, ir_value generic, ir_op op) {
-  const ir_inst *def = ir_def_if(s->g, generic, op);
-  return def && ir_loop_contains(def->block->loop, s->b.block) ? def : NULL;
-}
-
-const ir_inst *foldable_def(const selector *s, ir_value generic, ir_op op) {
-  const ir_inst *def = ir_def_if(s->g, generic, op);
-  return def && def->block == s->b.block && ir_info(s->g, generic)->uses == 1 ? def : NULL;
+  return s->selected[generic] =
+             info->kind == IR_UNDEF ? ir_undef(s->f, bits) : ir_const(s->f, bits, constant);
 }
 
 ir_operand float_operand_of(selector *s, ir_value generic) {
@@ -37,8 +26,6 @@ ir_operand float_operand_of(selector *s, ir_value generic) {
   x.flags = modifiers;
   return x;
 }
-
-void define(selector *s, ir_value generic, ir_operand result) { s->selected[generic] = result.value; }
 
 static ir_operand copy_dword(selector *s, ir_operand x, ir_bank bank) {
   isa_op op = bank == IR_BANK_VECTOR ? ISA_V_MOV_B32

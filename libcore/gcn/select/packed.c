@@ -116,12 +116,18 @@ static ir_operand select_pair(selector *s) {
   return packed_operation(s, low, high, MOST_DEPTH);
 }
 
+/* The conversion from a half that gives `v`, sign changes aside, or null. */
+static inline const ir_inst *widening_of(const selector *s, ir_value v) {
+  while (visible_def(s, v, IR_FNEG) || visible_def(s, v, IR_FABS)) v = operand_at(s, v, 0);
+  const ir_inst *conversion = visible_def(s, v, IR_FCONVERT);
+  return conversion && ir_bits(s->g, ir_src(conversion, 0)) == 16 ? conversion : NULL;
+}
+
 /* A float that may have been widened from a half, with the sign changes on either side of that. */
 static ir_operand mixed_operand(selector *s, ir_value v) {
   ir_operand plain = float_operand_of(s, v);
-  while (visible_def(s, v, IR_FNEG) || visible_def(s, v, IR_FABS)) v = operand_at(s, v, 0);
-  const ir_inst *widening = visible_def(s, v, IR_FCONVERT);
-  if (!widening || ir_bits(s->g, ir_src(widening, 0)) != 16) return plain;
+  const ir_inst *widening = widening_of(s, v);
+  if (!widening) return plain;
   half_place place = place_of(s, ir_src(widening, 0));
   ir_operand x = place.is_high ? operand_of(s, place.generic) : float_operand_of(s, ir_src(widening, 0));
   if (is_constant(s, x)) return plain;
@@ -134,7 +140,10 @@ static ir_operand mixed_operand(selector *s, ir_value v) {
 static ir_operand select_mixed(selector *s, isa_op op) {
   ir_operand srcs[3];
   unsigned flags = 0;
-  if (s->scalar || result_bits(s) != 32 || !has_op(s, op) || (s->inst->flags & IR_KEEP_DENORMALS))
+  bool has_half = false;
+  ir_each_src(src, s->inst) has_half |= widening_of(s, src->value) != NULL;
+  if (!has_half || s->scalar || result_bits(s) != 32 || !has_op(s, op) ||
+      (s->inst->flags & IR_KEEP_DENORMALS))
     return GCN_ABSENT;
   for (unsigned i = 0; i < 3; i++) flags |= (srcs[i] = mixed_operand(s, ir_src(s->inst, i))).flags;
   if (!(flags & IR_HALF_ONLY)) return GCN_ABSENT;

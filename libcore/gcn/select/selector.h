@@ -39,14 +39,30 @@ typedef struct selector {
 /* operands.c. A `generic` parameter is a value of s->g; operands and other values are machine code's. */
 
 /* A constant narrower than its register is sign-extended, which makes more of them inline. */
-ir_operand operand_of(selector *s, ir_value generic);
+ir_value select_constant(selector *s, ir_value generic);
+
+static inline ir_operand operand_of(selector *s, ir_value generic) {
+  return gcn_value(s->selected[generic] ? s->selected[generic] : select_constant(s, generic));
+}
+
 /* With the fneg and fabs in front of it as modifiers. */
 ir_operand float_operand_of(selector *s, ir_value generic);
+
 /* The definition of `generic`, if it is an `op` whose sources may be read from here. */
-const ir_inst *visible_def(const selector *s, ir_value generic, ir_op op);
+static inline const ir_inst *visible_def(const selector *s, ir_value generic, ir_op op) {
+  const ir_inst *def = ir_def_if(s->g, generic, op);
+  return def && ir_loop_contains(def->block->loop, s->b.block) ? def : NULL;
+}
+
 /* The same, if swallowing it makes it dead and lengthens no lifetime past the block. */
-const ir_inst *foldable_def(const selector *s, ir_value generic, ir_op op);
-void define(selector *s, ir_value generic, ir_operand result);
+static inline const ir_inst *foldable_def(const selector *s, ir_value generic, ir_op op) {
+  const ir_inst *def = ir_def_if(s->g, generic, op);
+  return def && def->block == s->b.block && ir_info(s->g, generic)->uses == 1 ? def : NULL;
+}
+
+static inline void define(selector *s, ir_value generic, ir_operand result) {
+  s->selected[generic] = result.value;
+}
 
 static inline ir_operand source(selector *s, unsigned i) { return operand_of(s, ir_src(s->inst, i)); }
 static inline unsigned source_bits(const selector *s, unsigned i) {
