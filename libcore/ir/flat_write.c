@@ -20,36 +20,63 @@ static void write_attributes(buffer *out, const ir_attributes *attributes) {
   }
 }
 
-static void write_signature(buffer *out, const ir_signature *signature) {
-  write_u32(out, 0);
-  size_t start = out->size;
-  ir_signature_print(out, signature);
-  uint32_t length = (uint32_t)(out->size - start);
-  put(out->bytes + start - sizeof length, &length, sizeof length);
+static void write_type(buffer *out, const ir_type *type) {
+  bool is_packed = type->kind == IR_TYPE_STRUCT && ir_type_is_packed(type);
+  uint32_t number = type->kind == IR_TYPE_POINTER ? type->space : type->bits;
+  write_u32(out, is_packed ? FLAT_PACKED_STRUCT : type->kind);
+  write_u32(out, ir_type_is_scalar(type) ? number : type->count);
+  if (type->element) write_type(out, type->element);
+  for (uint32_t i = 0; !type->element && i < type->count; i++) write_type(out, type->members[i]);
 }
 
-/* Gives each value in use its number in the flat form, and writes the constants. */
-static const uint32_t *write_values(buffer *out, const ir_function *f) {
-  uint32_t *numbers = arena_new(ir_scratch(f), uint32_t, f->values.count);
-  u32_vec constants = {0};
-  for (ir_value v = 1; v < f->values.count; v++) {
-    if (!ir_info(f, v)->uses || !(ir_is_const(f, v) || ir_is_undef(f, v))) continue;
-    vec_push(ir_scratch(f), constants, v);
-    numbers[v] = constants.count;
+static void write_param(buffer *out, const ir_param *param) {
+  write_u32(out, param->flags);
+  write_u32(out, param->align);
+  write_type(out, param->type);
+  if (param->flags & IR_PARAM_HAS_POINTEE) write_type(out, param->pointee);
+}
+
+static void write_signature(buffer *out, const ir_signature *signature) {
+  write_string(out, signature->convention);
+  write_param(out, &signature->result);
+  write_u32(out, signature->param_count);
+  write_u32(out, signature->variadic);
+  if (signature->variadic) write_u32(out, signature->fixed_count);
+  for (uint32_t i = 0; i < signature->param_count; i++) write_param(out, &signature->params[i]);
+}
+
+/* A phi's sources may not have their numbers yet when it is written. */
+typedef struct written_phi {
+  const ir_inst *inst;
+  size_t sources_at;
+} written_phi;
+
+typedef struct body_writer {
+  buffer *out;
+  const ir_function *f;
+  uint32_t *numbers; /* in the flat form, by value */
+  uint32_t next_number;
+  vec(written_phi) phis;
+} body_writer;
+
+/* For a number that is known later. */
+static size_t leave_room(buffer *out) {
+  write_u32(out, 0);
+  return out->size - sizeof(uint32_t);
+}
+
+static void fill_in(buffer *out, size_t at, uint32_t number) { put(out->bytes + at, &number, sizeof number); }
+
+static void write_constants(body_writer *w) {
+  size_t count_at = leave_room(w->out);
+  const ir_value_info *values = w->f->values.at;
+  for (ir_value v = 1, count = w->f->values.count; v < count; v++) {
+    if ((values[v].kind != IR_CONSTANT && values[v].kind != IR_UNDEF) || !values[v].uses) continue;
+    w->numbers[v] = w->next_number++;
+    write_u32(w->out, values[v].bits | (values[v].kind == IR_UNDEF ? FLAT_UNDEF : 0));
+    write_u64(w->out, values[v].constant);
   }
-  uint32_t count = constants.count + 1;
-  ir_each_block(block, f) {
-    ir_each_inst(inst, block) {
-      ir_each_def(def, inst) numbers[def->value] = count++;
-    }
-  }
-  write_u32(out, count);
-  write_u32(out, constants.count);
-  vec_each(v, constants) {
-    write_u32(out, ir_bits(f, *v) | (ir_is_undef(f, *v) ? FLAT_UNDEF : 0));
-    write_u64(out, ir_const_value(f, *v));
-  }
-  return numbers;
+  fill_in(w->out, count_at, w->next_number - 1);
 }
 
 static void write_call(buffer *out, const ir_call *call) {
@@ -59,21 +86,51 @@ static void write_call(buffer *out, const ir_call *call) {
   write_u32(out, call->must_tail);
 }
 
-static void write_inst(buffer *out, const ir_function *f, const ir_inst *inst, const uint32_t *numbers) {
-  bool has_payload = inst->payload && inst->op != IR_CALL && inst->op != IR_INTRINSIC;
-  bool has_memory = memcmp(&inst->memory, &(ir_memory){0}, sizeof(ir_memory)) != 0;
-  uint8_t parts = has_payload * FLAT_PAYLOAD | has_memory * FLAT_MEMORY | !!inst->location * FLAT_LOCATION;
-  flat_inst head = {(uint8_t)inst->op, parts, inst->flags, inst->def_count, inst->src_count};
-  size_t words = (size_t)inst->def_count + inst->src_count + 2 * has_payload + !!inst->location;
-  char *at = buffer_extend(out, sizeof head + words * sizeof(uint32_t) + has_memory * sizeof(ir_memory));
-  at = put(at, &head, sizeof head);
+static char *put_sources(char *at, const ir_inst *inst, const uint32_t *numbers) {
   ir_each_src(src, inst) at = put(at, &numbers[src->value], sizeof(uint32_t));
-  ir_each_def(def, inst) at = put(at, &(uint32_t){ir_bits(f, def->value)}, sizeof(uint32_t));
-  if (has_payload) at = put(at, &inst->payload, sizeof inst->payload);
-  if (has_memory) at = put(at, &inst->memory, sizeof inst->memory);
-  if (inst->location) put(at, &inst->location, sizeof inst->location);
+  return at;
+}
+
+static void write_details(buffer *out, const ir_inst *inst) {
+  bool payload_is_pointer = inst->op == IR_CALL || inst->op == IR_INTRINSIC;
+  flat_details details = {payload_is_pointer ? 0 : inst->payload, inst->memory, inst->location};
+  buffer_append(out, &details, sizeof details);
   if (inst->op == IR_CALL) write_call(out, inst->call);
   if (inst->op == IR_INTRINSIC) write_string(out, inst->name);
+}
+
+static bool has_details(const ir_inst *inst) {
+  uint64_t memory;
+  memcpy(&memory, &inst->memory, sizeof memory);
+  return inst->payload | memory | inst->location;
+}
+
+static void write_inst(body_writer *w, const ir_inst *inst) {
+  flat_inst head = {(uint8_t)inst->op, has_details(inst), inst->flags, inst->def_count, inst->src_count};
+  char *at = buffer_extend(w->out, sizeof head + (head.def_count + head.src_count) * sizeof(uint32_t));
+  at = put_sources(put(at, &head, sizeof head), inst, w->numbers);
+  ir_each_def(def, inst) {
+    w->numbers[def->value] = w->next_number++;
+    at = put(at, &(uint32_t){ir_bits(w->f, def->value)}, sizeof(uint32_t));
+  }
+  if (head.has_details) write_details(w->out, inst);
+}
+
+static void write_block(body_writer *w, const ir_block *block) {
+  for (const ir_inst *inst = block->first; inst; inst = inst->next) {
+    if (inst->op == IR_PHI)
+      vec_push(ir_scratch(w->f), w->phis, (written_phi){inst, w->out->size + sizeof(flat_inst)});
+    write_inst(w, inst);
+  }
+}
+
+static void write_code(buffer *out, const ir_function *f) {
+  body_writer w = {out, f, arena_new(ir_scratch(f), uint32_t, f->values.count), .next_number = 1};
+  size_t value_count_at = leave_room(out);
+  write_constants(&w);
+  ir_each_block(block, f) write_block(&w, block);
+  vec_each(phi, w.phis) put_sources(out->bytes + phi->sources_at, phi->inst, w.numbers);
+  fill_in(out, value_count_at, w.next_number);
 }
 
 static void write_edges(buffer *out, const ir_function *f) {
@@ -94,14 +151,14 @@ static void write_edges(buffer *out, const ir_function *f) {
   }
 }
 
-static void write_body(buffer *out, const ir_function *f) {
+void ir_flat_add_body(buffer *out, const ir_function *f, uint32_t symbol) {
+  job_check(ir_job(f), !(f->properties & IR_HAS_MACHINE_OPS));
+  write_u32(out, symbol);
   write_u32(out, f->slots.count);
   buffer_append(out, f->slots.at, f->slots.count * sizeof(ir_slot));
+  write_u32(out, f->blocks.count);
   write_edges(out, f);
-  const uint32_t *numbers = write_values(out, f);
-  ir_each_block(block, f) {
-    ir_each_inst(inst, block) write_inst(out, f, inst, numbers);
-  }
+  write_code(out, f);
 }
 
 static void write_function(buffer *out, const ir_function *f) {
@@ -121,8 +178,6 @@ static void write_function(buffer *out, const ir_function *f) {
   write_u32(out, f->flushes_f16_f64);
   write_u32(out, f->max_group_size);
   buffer_append(out, f->required_group_size, sizeof f->required_group_size);
-  write_u32(out, f->blocks.count);
-  if (f->blocks.count) write_body(out, f);
 }
 
 static void write_variable(buffer *out, const ir_symbol *variable) {
@@ -154,8 +209,13 @@ static void write_alias(buffer *out, const ir_alias *alias) {
   write_u64(out, (uint64_t)alias->offset);
 }
 
-void ir_flat_write(buffer *out, const ir_module *module) {
+void ir_flat_start(buffer *out) {
   write_u32(out, FLAT_MAGIC);
+  write_u64(out, 0);
+}
+
+void ir_flat_finish(buffer *out, const ir_module *module) {
+  put(out->bytes + sizeof(uint32_t), &(uint64_t){out->size - FLAT_HEADER_SIZE}, sizeof(uint64_t));
   write_string(out, module->name);
   write_string(out, module->triple);
   write_attributes(out, &module->flags);
@@ -171,4 +231,13 @@ void ir_flat_write(buffer *out, const ir_module *module) {
   vec_each(symbol, module->symbols) write_symbol(out, symbol);
   write_u32(out, module->aliases.count);
   vec_each(alias, module->aliases) write_alias(out, alias);
+}
+
+void ir_flat_write(buffer *out, const ir_module *module) {
+  ir_flat_start(out);
+  for (uint32_t i = 0; i < module->symbols.count; i++) {
+    const ir_function *f = module->symbols.at[i].function;
+    if (f && f->blocks.count) ir_flat_add_body(out, f, i);
+  }
+  ir_flat_finish(out, module);
 }

@@ -8,6 +8,8 @@
 
 /* Readers refuse a type that nests deeper, so code may recurse over one. */
 enum { IR_MAX_TYPE_DEPTH = 64 };
+enum { IR_MAX_INTEGER_BITS = 1 << 23, IR_MAX_SPACE = (1 << 24) - 1 };
+enum { IR_PARAM_HAS_POINTEE = IR_PARAM_BYVAL | IR_PARAM_BYREF | IR_PARAM_SRET };
 
 /* The width of an address from GCN on. On R600 every address has 32 bits. */
 unsigned ir_space_bits(unsigned space);

@@ -5,7 +5,6 @@
 /* In the order of ir_param_flag's bits. */
 static const char *const param_flags[] = {"inreg", "signext", "zeroext",  "byval",    "byref",
                                           "sret",  "noalias", "readonly", "writeonly"};
-enum { HAS_POINTEE = IR_PARAM_BYVAL | IR_PARAM_BYREF | IR_PARAM_SRET, MAX_INTEGER_BITS = 1 << 23 };
 
 static const struct named_type {
   const char *name;
@@ -16,17 +15,6 @@ static const struct named_type {
     {"double", IR_TYPE_FLOAT, 64},   {"bfloat", IR_TYPE_BFLOAT, 16}, {"fp128", IR_TYPE_FLOAT, 128},
     {"x86_fp80", IR_TYPE_FLOAT, 80},
 };
-
-/* Signatures are printed once per function read, where printf would show. */
-static void print_number(buffer *out, const char *before, uint32_t number, const char *after) {
-  char digits[10];
-  size_t first = sizeof digits;
-  do digits[--first] = (char)('0' + number % 10);
-  while (number /= 10);
-  buffer_puts(out, before);
-  buffer_append(out, digits + first, sizeof digits - first);
-  buffer_puts(out, after);
-}
 
 static void print_struct(buffer *out, const ir_type *type) {
   bool packed = ir_type_is_packed(type);
@@ -40,14 +28,14 @@ static void print_struct(buffer *out, const ir_type *type) {
 
 void ir_type_print(buffer *out, const ir_type *type) {
   switch (type->kind) {
-  case IR_TYPE_INT: print_number(out, "i", type->bits, ""); break;
+  case IR_TYPE_INT: buffer_printf(out, "i%u", type->bits); break;
   case IR_TYPE_POINTER:
     buffer_puts(out, "ptr");
-    if (type->space) print_number(out, " addrspace(", type->space, ")");
+    if (type->space) buffer_printf(out, " addrspace(%u)", type->space);
     break;
   case IR_TYPE_VECTOR:
   case IR_TYPE_ARRAY:
-    print_number(out, type->kind == IR_TYPE_VECTOR ? "<" : "[", type->count, " x ");
+    buffer_printf(out, "%c%u x ", type->kind == IR_TYPE_VECTOR ? '<' : '[', type->count);
     ir_type_print(out, type->element);
     buffer_puts(out, type->kind == IR_TYPE_VECTOR ? ">" : "]");
     break;
@@ -64,16 +52,14 @@ static void print_attributes(buffer *out, const ir_param *param, const char *bef
     unsigned bit = trailing_zeros(flags);
     buffer_puts(out, before);
     buffer_puts(out, param_flags[bit]);
-    if (1U << bit & HAS_POINTEE) {
+    if (1U << bit & IR_PARAM_HAS_POINTEE) {
       buffer_puts(out, "(");
       ir_type_print(out, param->pointee);
       buffer_puts(out, ")");
     }
     buffer_puts(out, after);
   }
-  if (!param->align) return;
-  buffer_puts(out, before);
-  print_number(out, "align ", param->align, after);
+  if (param->align) buffer_printf(out, "%salign %u%s", before, param->align, after);
 }
 
 void ir_signature_print(buffer *out, const ir_signature *signature) {
@@ -99,13 +85,13 @@ void ir_signature_print(buffer *out, const ir_signature *signature) {
 static const ir_type *accept_scalar(ir_scanner *s) {
   uint32_t number = 0;
   if (ir_scan_numbered(s, "i", &number)) {
-    if (!number || number > MAX_INTEGER_BITS) job_fail(s->arena->job, "no integer has %u bits", number);
+    if (!number || number > IR_MAX_INTEGER_BITS) job_fail(s->arena->job, "no integer has %u bits", number);
     return ir_type_scalar(s->arena, IR_TYPE_INT, number);
   }
   if (ir_scan_accept(s, "ptr")) {
     if (ir_scan_accept(s, "addrspace")) {
       ir_scan_expect(s, "(");
-      number = (uint32_t)ir_scan_unsigned(s, low_bits(24));
+      number = (uint32_t)ir_scan_unsigned(s, IR_MAX_SPACE);
       ir_scan_expect(s, ")");
     }
     return ir_type_pointer(s->arena, number, s->narrow_pointers ? 32 : ir_space_bits(number));
@@ -156,7 +142,7 @@ static bool accept_attribute(ir_scanner *s, ir_param *param) {
   int bit = ir_scan_choice(s, param_flags, COUNT_OF(param_flags));
   if (bit < 0) return false;
   param->flags |= 1U << bit;
-  if (1U << bit & HAS_POINTEE) {
+  if (1U << bit & IR_PARAM_HAS_POINTEE) {
     ir_scan_expect(s, "(");
     param->pointee = ir_scan_type(s);
     ir_scan_expect(s, ")");

@@ -107,32 +107,77 @@ static void check_dominator_tree(const verifier *v) {
   }
 }
 
-static void check_source(const verifier *v, const ir_inst *inst, ir_value value, const bool *defined,
-                         const ir_block *used_in) {
-  const ir_value_info *info = ir_info(v->f, value);
-  require_at(v, inst, value, "a source is empty");
-  require_at(v, inst, info->kind != IR_FORWARDED, "a source has been replaced");
-  if (info->kind != IR_RESULT) return;
-  require_at(v, inst, defined[value] && ir_dominates(info->def->block, used_in),
-             "a source's definition does not dominate it");
+/* The blocks in which a value can be used so far, as their numbers in the dominator tree. */
+typedef struct scope {
+  uint32_t enter, leave;
+} scope;
+
+static scope scope_of(const ir_block *block) { return (scope){block->dom_enter, block->dom_leave}; }
+
+static bool includes(scope outer, scope inner) {
+  return outer.enter <= inner.enter && inner.leave <= outer.leave;
 }
 
-static void check_generic_inst(const verifier *v, const ir_inst *inst, bool *defined) {
+/* Constants can be used everywhere, and no other value anywhere yet. */
+static scope *first_scopes(const ir_function *f) {
+  scope *scopes = arena_array(ir_scratch(f), scope, f->values.count);
+  for (ir_value v = 0, count = f->values.count; v < count; v++)
+    scopes[v] = (scope){0, -(uint32_t)(ir_is_const(f, v) || ir_is_undef(f, v))};
+  scopes[0].leave = 0;
+  return scopes;
+}
+
+static _Noreturn void fail_out_of_scope(const verifier *v, const ir_inst *inst, ir_value source) {
+  require_at(v, inst, source, "a source is empty");
+  require_at(v, inst, ir_info(v->f, source)->kind != IR_FORWARDED, "a source has been replaced");
+  fail_at(v, inst, "a source's definition does not dominate it");
+}
+
+static void check_place(const verifier *v, const ir_inst *inst) {
+  require_at(v, inst, inst->op != IR_PHI || !inst->prev || inst->prev->op == IR_PHI, "a phi is not first");
+  require_at(v, inst, inst->location <= v->f->module->locations.count, "no such location");
+}
+
+static void check_generic_inst(const verifier *v, const ir_inst *inst, scope *scopes, scope here) {
+  check_place(v, inst);
   require_at(v, inst, inst->op < IR_GENERIC_OP_COUNT, "the opcode is not generic");
-  require_at(v, inst, !inst->next || !(ir_traits(inst) & IR_TERMINATOR), "a terminator is not last");
+  require_at(v, inst, !(ir_traits(inst) & IR_TERMINATOR) || !inst->next, "a terminator is not last");
   if (inst->op != IR_PHI) {
-    ir_each_src(src, inst) check_source(v, inst, src->value, defined, inst->block);
+    ir_each_src(src, inst) {
+      if (!includes(scopes[src->value], here)) fail_out_of_scope(v, inst, src->value);
+    }
   }
   ir_each_def(def, inst) {
-    require_at(v, inst, ir_def_of(v->f, def->value) == inst && !defined[def->value],
+    require_at(v, inst, ir_def_of(v->f, def->value) == inst && !scopes[def->value].leave,
                "a result is not this instruction's alone");
-    defined[def->value] = true;
+    scopes[def->value] = here;
   }
   const char *fault = ir_operation_fault(v->f, inst);
   if (fault) fail_at(v, inst, fault);
 }
 
+static void check_phi_sources(const verifier *v, const ir_inst *phi, const scope *scopes) {
+  for (unsigned i = 0; i < phi->src_count; i++) {
+    if (!includes(scopes[ir_src(phi, i)], scope_of(phi->block->logical.preds.at[i])))
+      fail_out_of_scope(v, phi, ir_src(phi, i));
+  }
+}
+
+static void check_generic_code(const verifier *v) {
+  scope *scopes = first_scopes(v->f);
+  ir_each_block(block, v->f) {
+    scope here = scope_of(block);
+    require_in(v, block, here.enter < here.leave, "the dominators are out of date");
+    for (const ir_inst *inst = block->first; inst; inst = inst->next)
+      check_generic_inst(v, inst, scopes, here);
+  }
+  ir_each_block(block, v->f) {
+    ir_each_phi(phi, block) check_phi_sources(v, phi, scopes);
+  }
+}
+
 static void check_machine_inst(const verifier *v, const ir_inst *inst) {
+  check_place(v, inst);
   require_at(v, inst, inst->op < IR_GENERIC_OP_COUNT || inst->op >= IR_FIRST_MACHINE_OP, "no such opcode");
   ir_each_def(def, inst) {
     require_at(v, inst, !def->value || ir_info(v->f, def->value)->kind == IR_RESULT,
@@ -145,24 +190,14 @@ static void check_machine_inst(const verifier *v, const ir_inst *inst) {
   }
 }
 
+static void check_machine_code(const verifier *v) {
+  ir_each_block(block, v->f) {
+    ir_each_inst(inst, block) check_machine_inst(v, inst);
+  }
+}
+
 static void check_instructions(const verifier *v) {
-  bool *defined = arena_new(ir_scratch(v->f), bool, v->f->values.count);
-  ir_each_block(block, v->f) {
-    ir_each_inst(inst, block) {
-      require_at(v, inst, inst->op != IR_PHI || !inst->prev || inst->prev->op == IR_PHI,
-                 "a phi is not first");
-      require_at(v, inst, inst->location <= v->f->module->locations.count, "no such location");
-      if (v->machine) check_machine_inst(v, inst);
-      if (!v->machine) check_generic_inst(v, inst, defined);
-    }
-  }
-  if (v->machine) return;
-  ir_each_block(block, v->f) {
-    ir_each_phi(phi, block) {
-      for (unsigned i = 0; i < phi->src_count; i++)
-        check_source(v, phi, ir_src(phi, i), defined, block->logical.preds.at[i]);
-    }
-  }
+  (v->machine ? check_machine_code : check_generic_code)(v);
 }
 
 static void check_use_counts(const verifier *v) {

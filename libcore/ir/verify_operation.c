@@ -4,95 +4,54 @@
 #include "ir/type.h"
 #include "ir/verify.h"
 
-/* A letter for each result and then each source; the last one repeats.
+/* A letter for each result and then each source; the last one repeats. An opcode with no letters has "f"
+ * if it is float math, and else "x".
  *   x  any width, the same for every x        1  1 bit          ?  any width
  *   f  like x, and that of a float            w  32 bits        g  that of any float
  *   W  32 or 64 bits                          b  whole bytes    h  16 bits
  *   p  that of a pointer to memory */
-static const char *widths_of(const ir_inst *inst) {
-  switch (inst->op) {
-  case IR_COLLECT:
-  case IR_SPLIT:
-  case IR_PARAMS:
-  case IR_CALL:
-  case IR_RETURN:
-  case IR_ZEXT:
-  case IR_SEXT:
-  case IR_TRUNC:
-  case IR_IMAGE_SAMPLE:
-  case IR_IMAGE_LOAD:
-  case IR_IMAGE_STORE:
-  case IR_IMAGE_SIZE:
-  case IR_BUFFER_LOAD:
-  case IR_BUFFER_STORE:
-  case IR_TARGET_PURE:
-  case IR_TARGET_CONVERGENT:
-  case IR_TARGET_EFFECT:
-  case IR_INPUT:
-  case IR_INTRINSIC: return "?";
-  case IR_BRANCH: return "1";
-  case IR_UMUL24:
-  case IR_SMUL24:
-  case IR_FIND_HIGH:
-  case IR_FIND_LOW:
-  case IR_FIND_SIGN:
-  case IR_UBFE:
-  case IR_SBFE:
-  case IR_IMAGE_ATOMIC:
-  case IR_BUFFER_ATOMIC:
-  case IR_BUFFER_TO_LDS:
-  case IR_SLOT:
-  case IR_PUT_LANE:
-  case IR_GET_LANE:
-  case IR_APERTURE: return "w";
-  case IR_SHL:
-  case IR_LSHR:
-  case IR_ASHR:
-  case IR_READ_LANE: return "xxw";
-  case IR_FSHL:
-  case IR_FSHR: return "xxxw";
-  case IR_WRITE_LANE: return "xxwx";
-  case IR_ICMP: return "1x";
-  case IR_SELECT: return "x1x";
-  case IR_PICK: return "xwx";
-  case IR_LDEXP:
-  case IR_TRIG_PREOP: return "ffw";
-  case IR_FREXP_EXP: return "wf";
-  case IR_FCMP: return "1f";
-  case IR_FCLASS: return "1fw";
-  case IR_FCONVERT: return "g";
-  case IR_TO_BFLOAT: return "hW";
-  case IR_FPTOSI:
-  case IR_FPTOUI: return "?g";
-  case IR_SITOFP:
-  case IR_UITOFP: return "g?";
-  case IR_DIV_SCALE: return "f1f";
-  case IR_DIV_FMAS: return "ffff1";
-  case IR_SYMBOL:
-  case IR_ALLOCA:
-  case IR_CAST_SPACE: return "W";
-  case IR_GLOBAL_TO_LDS: return "Ww";
-  case IR_BALLOT: return "W1";
-  case IR_EXPORT:
-  case IR_IN_LANES:
-  case IR_SET_INACTIVE: return "w";
-  case IR_INTERPOLATE: return "gw";
-  case IR_KEEP_ALIVE:
-  case IR_IS_ALIVE:
-  case IR_ANY_IN_QUAD:
-  case IR_ENTER_LANES:
-  case IR_NARROW_LANES: return "1";
-  case IR_LEAVE_LANES: return "w1w";
-  case IR_LOAD:
-  case IR_STORE: return "b";
-  case IR_ATOMIC:
-  case IR_CMPXCHG: return "xpx";
-  case IR_MEMCPY:
-  case IR_MEMMOVE: return "pp?";
-  case IR_MEMSET: return "pb?";
-  default: return ir_traits(inst) & IR_FLOAT_MATH ? "f" : "x";
-  }
-}
+static const char widths[IR_GENERIC_OP_COUNT][sizeof "ffff1"] = {
+    [IR_COLLECT] = "?",        [IR_SPLIT] = "?",
+    [IR_PARAMS] = "?",         [IR_CALL] = "?",
+    [IR_RETURN] = "?",         [IR_ZEXT] = "?",
+    [IR_SEXT] = "?",           [IR_TRUNC] = "?",
+    [IR_IMAGE_SAMPLE] = "?",   [IR_IMAGE_LOAD] = "?",
+    [IR_IMAGE_STORE] = "?",    [IR_IMAGE_SIZE] = "?",
+    [IR_BUFFER_LOAD] = "?",    [IR_BUFFER_STORE] = "?",
+    [IR_TARGET_PURE] = "?",    [IR_TARGET_CONVERGENT] = "?",
+    [IR_TARGET_EFFECT] = "?",  [IR_INPUT] = "?",
+    [IR_INTRINSIC] = "?",      [IR_BRANCH] = "1",
+    [IR_UMUL24] = "w",         [IR_SMUL24] = "w",
+    [IR_FIND_HIGH] = "w",      [IR_FIND_LOW] = "w",
+    [IR_FIND_SIGN] = "w",      [IR_UBFE] = "w",
+    [IR_SBFE] = "w",           [IR_IMAGE_ATOMIC] = "w",
+    [IR_BUFFER_ATOMIC] = "w",  [IR_BUFFER_TO_LDS] = "w",
+    [IR_SLOT] = "w",           [IR_PUT_LANE] = "w",
+    [IR_GET_LANE] = "w",       [IR_APERTURE] = "w",
+    [IR_SHL] = "xxw",          [IR_LSHR] = "xxw",
+    [IR_ASHR] = "xxw",         [IR_READ_LANE] = "xxw",
+    [IR_FSHL] = "xxxw",        [IR_FSHR] = "xxxw",
+    [IR_WRITE_LANE] = "xxwx",  [IR_ICMP] = "1x",
+    [IR_SELECT] = "x1x",       [IR_PICK] = "xwx",
+    [IR_LDEXP] = "ffw",        [IR_TRIG_PREOP] = "ffw",
+    [IR_FREXP_EXP] = "wf",     [IR_FCMP] = "1f",
+    [IR_FCLASS] = "1fw",       [IR_FCONVERT] = "g",
+    [IR_TO_BFLOAT] = "hW",     [IR_FPTOSI] = "?g",
+    [IR_FPTOUI] = "?g",        [IR_SITOFP] = "g?",
+    [IR_UITOFP] = "g?",        [IR_DIV_SCALE] = "f1f",
+    [IR_DIV_FMAS] = "ffff1",   [IR_SYMBOL] = "W",
+    [IR_ALLOCA] = "W",         [IR_CAST_SPACE] = "W",
+    [IR_GLOBAL_TO_LDS] = "Ww", [IR_BALLOT] = "W1",
+    [IR_EXPORT] = "w",         [IR_IN_LANES] = "w",
+    [IR_SET_INACTIVE] = "w",   [IR_INTERPOLATE] = "gw",
+    [IR_KEEP_ALIVE] = "1",     [IR_IS_ALIVE] = "1",
+    [IR_ANY_IN_QUAD] = "1",    [IR_ENTER_LANES] = "1",
+    [IR_NARROW_LANES] = "1",   [IR_LEAVE_LANES] = "w1w",
+    [IR_LOAD] = "b",           [IR_STORE] = "b",
+    [IR_ATOMIC] = "xpx",       [IR_CMPXCHG] = "xpx",
+    [IR_MEMCPY] = "pp?",       [IR_MEMMOVE] = "pp?",
+    [IR_MEMSET] = "pb?",
+};
 
 static bool is_float_width(unsigned bits) { return bits == 16 || bits == 32 || bits == 64; }
 static bool is_address_width(unsigned bits) { return bits == 32 || bits == 64; }
@@ -119,8 +78,17 @@ static bool fits_letter(char letter, unsigned bits, unsigned *common) {
   }
 }
 
-static bool has_right_widths(const ir_function *f, const ir_inst *inst) {
-  const char *letter = widths_of(inst);
+static bool has_one_width(const ir_function *f, const ir_inst *inst, bool is_float) {
+  unsigned count = (unsigned)inst->def_count + inst->src_count;
+  if (!count) return true;
+  unsigned bits = ir_bits(f, inst->operands[0].value);
+  for (unsigned i = 1; i < count; i++) {
+    if (ir_bits(f, inst->operands[i].value) != bits) return false;
+  }
+  return bits == 32 || (is_float ? is_float_width(bits) : bits != 0);
+}
+
+static bool fits_letters(const ir_function *f, const ir_inst *inst, const char *letter) {
   unsigned common = 0;
   for (unsigned i = 0; i < (unsigned)inst->def_count + inst->src_count; i++, letter += letter[1] != 0) {
     unsigned bits = ir_bits(f, inst->operands[i].value);
@@ -309,7 +277,9 @@ const char *ir_operation_fault(const ir_function *f, const ir_inst *inst) {
   if ((info->src_count >= 0 && inst->src_count != info->src_count) ||
       (info->def_count >= 0 && inst->def_count != info->def_count))
     return "the wrong number of operands";
-  if (!has_right_widths(f, inst)) return "an operand has the wrong width";
+  const char *letters = widths[inst->op];
+  if (*letters ? !fits_letters(f, inst, letters) : !has_one_width(f, inst, info->traits & IR_FLOAT_MATH))
+    return "an operand has the wrong width";
   if (!is_valid_memory(inst->memory)) return "no such memory";
   return field_fault(f, inst);
 }

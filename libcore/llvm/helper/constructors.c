@@ -2,7 +2,6 @@
  * runtime finds by the `.kind` in its metadata and runs on one work-item. */
 #include <stdlib.h>
 
-#include "ir/cfg.h"
 #include "llvm/helper/import.h"
 
 typedef struct list_entry {
@@ -67,12 +66,12 @@ void import_list_kernel(importer *im, LLVMValueRef list, ir_symbol *symbol) {
   f->symbol = (uint32_t)(symbol - im->module->symbols.at);
   f->is_entry = true;
   f->max_group_size = 1;
-  vec_push(&f->arena, f->attributes, (ir_attribute){constructs ? "device-init" : "device-fini", ""});
+  vec_push(&im->job->arena, f->attributes, (ir_attribute){constructs ? "device-init" : "device-fini", ""});
   ir_builder b = ir_at_end(f, ir_block_new(f));
   ir_emit(&b, IR_PARAMS, 0, 0, NULL);
   for (uint32_t i = 0; i < entries.count; i++)
     call(im, &b, entries.at[constructs ? i : entries.count - 1 - i].symbol);
   ir_emit(&b, IR_RETURN, 0, 0, NULL);
-  ir_analyse_cfg(f);
+  import_hand_over_body(im, f);
   symbol->function = f;
 }

@@ -230,4 +230,5 @@ void import_body(importer *im, LLVMValueRef source, ir_function *f) {
 
   ir_analyse_cfg(f);
   ir_sweep(f);
+  import_hand_over_body(im, f);
 }

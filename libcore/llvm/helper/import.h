@@ -13,7 +13,8 @@
 #include "ir/type.h"
 #include "llvm/helper/pointer_map.h"
 
-ir_module *import_module(job *j, LLVMModuleRef source, const char *name);
+/* Fills `flat`, which is empty, with the flat form (ir/flat.h). */
+void import_module(job *j, LLVMModuleRef source, const char *name, buffer *flat);
 
 /* What is known of the object that a pointer points into. */
 typedef struct provenance {
@@ -75,7 +76,8 @@ enum { PARAM_ATTRIBUTE_COUNT = 11, FUNCTION_ATTRIBUTE_COUNT = 12, SYNC_SCOPE_COU
 
 typedef struct importer {
   job *job;
-  ir_module *module;
+  ir_module *module; /* its functions keep no bodies: those go to `flat` as they are made */
+  buffer *flat;
   LLVMContextRef context;
   LLVMTargetDataRef layout;
   LLVMBuilderRef folder; /* for arithmetic on constants */
@@ -104,6 +106,8 @@ typedef struct importer {
 
 /* Gives up on the function or variable. The text completes "... is not supported". */
 _Noreturn void import_refuse(importer *im, const char *format, ...) PRINTF_LIKE(2);
+/* Adds a finished body to the flat form, and frees it. */
+void import_hand_over_body(importer *im, ir_function *f);
 /* Null if the instruction or global object has none of that MD_ kind; else the node's operands. */
 LLVMValueRef *import_metadata(importer *im, LLVMValueRef owner, unsigned kind, unsigned *count);
 /* Null unless `value` is a metadata string. */

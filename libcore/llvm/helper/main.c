@@ -8,7 +8,6 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "ir/flat.h"
 #include "support/heap.h"
 #include "llvm/helper/import.h"
 #include "llvm/helper/session.h"
@@ -121,7 +120,7 @@ static void answer_request(job *j, void *data) {
   if (compiles || s->request.passes) session_retarget(s);
   if (s->request.passes) session_run_passes(s);
   if (compiles) session_emit(s, &w->result);
-  if (!compiles) ir_flat_write(&w->result, import_module(j, s->module, s->request.name));
+  if (!compiles) import_module(j, s->module, s->request.name, &w->result);
 }
 
 /* Setting up comes before the request and tidying after the reply, when the host is not waiting. */

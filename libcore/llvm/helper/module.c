@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "ir/assembly.h"
-#include "ir/cfg.h"
+#include "ir/flat.h"
 #include "llvm/helper/import.h"
 
 static const char *const metadata_names[MD_COUNT] = {
@@ -142,6 +142,12 @@ static bool needs_symbol(LLVMValueRef global) {
   return is_defined(global) || LLVMGetFirstUse(global);
 }
 
+/* The next body takes over its memory, which is still in the cache. */
+void import_hand_over_body(importer *im, ir_function *f) {
+  ir_flat_add_body(im->flat, f, f->symbol);
+  arena_release(&f->arena);
+}
+
 /* Makes the symbol a function that consists of the refusal. */
 static void leave_refusal(importer *im, uint32_t number, const char *what) {
   ir_symbol *symbol = &im->module->symbols.at[number];
@@ -153,7 +159,7 @@ static void leave_refusal(importer *im, uint32_t number, const char *what) {
   ir_builder b = ir_at_end(f, ir_block_new(f));
   ir_emit(&b, IR_INTRINSIC, 0, 0, NULL)->name = what;
   ir_emit(&b, IR_UNREACHABLE, 0, 0, NULL);
-  ir_analyse_cfg(f);
+  import_hand_over_body(im, f);
   *symbol = (ir_symbol){.name = symbol->name,
                         .linkage = symbol->linkage,
                         .visibility = symbol->visibility,
@@ -186,7 +192,9 @@ static const char *take_refusal(importer *im) {
 }
 
 static bool attempt(step s) {
+  size_t written = s.im->flat->size;
   bool done = job_run(s.im->job, run_step, &s);
+  if (!done) s.im->flat->size = written;
   if (!done) leave_refusal(s.im, s.symbol, take_refusal(s.im));
   arena_release(&s.im->job->scratch);
   return done;
@@ -306,8 +314,10 @@ static void import_module_assembly(importer *im, LLVMModuleRef source) {
 
 static void dispose_folder(void *folder) { LLVMDisposeBuilder(folder); }
 
-ir_module *import_module(job *j, LLVMModuleRef source, const char *name) {
-  importer im = {.job = j, .module = ir_module_new(j, name), .context = LLVMGetModuleContext(source)};
+void import_module(job *j, LLVMModuleRef source, const char *name, buffer *flat) {
+  importer im = {.job = j, .module = ir_module_new(j, name), .flat = flat};
+  ir_flat_start(flat);
+  im.context = LLVMGetModuleContext(source);
   im.module->triple = LLVMGetTarget(source);
   im.narrow_pointers = ir_triple_has_narrow_pointers(im.module->triple);
   im.layout = LLVMGetModuleDataLayout(source);
@@ -335,5 +345,5 @@ ir_module *import_module(job *j, LLVMModuleRef source, const char *name) {
   import_aliases(&im, source);
   import_module_assembly(&im, source);
   job_pop_cleanup(j);
-  return im.module;
+  ir_flat_finish(flat, im.module);
 }
