@@ -7,9 +7,10 @@ static void write_u64(buffer *out, uint64_t number) { buffer_append(out, &number
 static char *put(char *at, const void *bytes, size_t size) { return (char *)memcpy(at, bytes, size) + size; }
 
 static void write_string(buffer *out, const char *text) {
-  uint32_t length = text ? (uint32_t)strlen(text) : FLAT_ABSENT;
-  write_u32(out, length);
-  if (text) buffer_append(out, text, length);
+  uint32_t length = text ? (uint32_t)strlen(text) : 0;
+  char *at = buffer_extend(out, sizeof length + length);
+  at = put(at, text ? &length : &(uint32_t){FLAT_ABSENT}, sizeof length);
+  if (length) put(at, text, length);
 }
 
 static void write_attributes(buffer *out, const ir_attributes *attributes) {
@@ -105,23 +106,22 @@ static bool has_details(const ir_inst *inst) {
   return inst->payload | memory | inst->location;
 }
 
-static void write_inst(body_writer *w, const ir_inst *inst) {
-  flat_inst head = {(uint8_t)inst->op, has_details(inst), inst->flags, inst->def_count, inst->src_count};
-  char *at = buffer_extend(w->out, sizeof head + (head.def_count + head.src_count) * sizeof(uint32_t));
-  at = put_sources(put(at, &head, sizeof head), inst, w->numbers);
-  ir_each_def(def, inst) {
-    w->numbers[def->value] = w->next_number++;
-    at = put(at, &(uint32_t){ir_bits(w->f, def->value)}, sizeof(uint32_t));
-  }
-  if (head.has_details) write_details(w->out, inst);
-}
-
 static void write_block(body_writer *w, const ir_block *block) {
+  buffer *out = w->out;
+  const ir_value_info *values = w->f->values.at;
+  uint32_t *numbers = w->numbers, next_number = w->next_number;
   for (const ir_inst *inst = block->first; inst; inst = inst->next) {
-    if (inst->op == IR_PHI)
-      vec_push(ir_scratch(w->f), w->phis, (written_phi){inst, w->out->size + sizeof(flat_inst)});
-    write_inst(w, inst);
+    flat_inst head = {(uint8_t)inst->op, has_details(inst), inst->flags, inst->def_count, inst->src_count};
+    if (inst->op == IR_PHI) vec_push(ir_scratch(w->f), w->phis, (written_phi){inst, out->size + sizeof head});
+    char *at = buffer_extend(out, sizeof head + (head.def_count + head.src_count) * sizeof(uint32_t));
+    at = put_sources(put(at, &head, sizeof head), inst, numbers);
+    ir_each_def(def, inst) {
+      numbers[def->value] = next_number++;
+      at = put(at, &(uint32_t){values[def->value].bits}, sizeof(uint32_t));
+    }
+    if (head.has_details) write_details(out, inst);
   }
+  w->next_number = next_number;
 }
 
 static void write_code(buffer *out, const ir_function *f) {

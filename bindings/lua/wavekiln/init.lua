@@ -50,7 +50,7 @@ local function read_input(file)
   while left >= 0 do
     local piece, problem = file:read(math.min(left + 1, 1 << 16))
     if problem then return nil, problem end
-    if not piece then return table.concat(pieces) end
+    if not piece then return #pieces == 1 and pieces[1] or table.concat(pieces) end
     pieces[#pieces + 1], left = piece, left - #piece
   end
   return nil, ("the input is larger than %d MiB (the limit 'input_mib')"):format(core.limits().input_mib)

@@ -1,4 +1,6 @@
 /* Calls of functions, of intrinsics and of inline assembly. */
+#include <stdlib.h>
+
 #include "llvm/helper/intrinsics.h"
 
 const imported *intrinsic_lanewise(importer *im, LLVMValueRef call, const intrinsic *row) {
@@ -56,17 +58,15 @@ typedef struct known_intrinsic {
   intrinsic row; /* with no importer if there is none */
 } known_intrinsic;
 
-/* The shortest start of the function's name that still means the same intrinsic. */
 static const char *name_without_types(importer *im, LLVMValueRef callee) {
   size_t length;
-  const char *name = LLVMGetValueName2(callee, &length);
-  unsigned id = LLVMGetIntrinsicID(callee);
-  for (size_t end = length; end && LLVMIntrinsicIsOverloaded(id); end--) {
-    if (name[end - 1] != '.') continue;
-    if (LLVMLookupIntrinsicID(name, end - 1) != id) break;
-    length = end - 1;
-  }
-  return arena_string(&im->job->arena, name, length);
+  char *name = LLVMIntrinsicCopyOverloadedName2(LLVMGetGlobalParent(callee), LLVMGetIntrinsicID(callee), NULL,
+                                                0, &length);
+  job_cleanup cleanup;
+  job_push_cleanup(im->job, &cleanup, free, name);
+  const char *copy = arena_string(&im->job->arena, name, length);
+  job_pop_cleanup(im->job);
+  return copy;
 }
 
 static intrinsic find_row(const char *name) {

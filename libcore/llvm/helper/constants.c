@@ -1,4 +1,6 @@
 /* Constants: as values in code, and as the initial bytes of variables. */
+#include <math.h>
+
 #include "llvm/helper/import.h"
 
 /* Sixty-four bits of an integer or a float, from bit 64 * `word` on. The bitcast keeps a signalling NaN
@@ -14,7 +16,17 @@ static uint64_t word_of(const importer *im, LLVMValueRef constant, const ir_type
   return LLVMConstIntGetZExtValue(constant);
 }
 
+/* A double holds any float exactly but a NaN, and spares LLVM the making of another constant. */
+static uint64_t single_bits(const importer *im, LLVMValueRef constant, const ir_type *type) {
+  float number = (float)LLVMConstRealGetDouble(constant, &(LLVMBool){0});
+  uint32_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  return isnan(number) ? word_of(im, constant, type, 0) : bits;
+}
+
 static ir_value number_value(importer *im, LLVMValueRef constant, const ir_type *type) {
+  if (type->kind == IR_TYPE_FLOAT && type->bits == 32)
+    return ir_const(im->f, 32, single_bits(im, constant, type));
   if (type->bits <= 64) return ir_const(im->f, type->bits, word_of(im, constant, type, 0));
   if (type->bits > IR_MAX_BITS) import_refuse(im, "an integer of %u bits", type->bits);
   unsigned count = divide_up(type->bits, 64);

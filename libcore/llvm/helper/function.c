@@ -5,18 +5,7 @@
 #include "ir/cfg.h"
 #include "llvm/helper/import.h"
 
-imported *import_new(importer *im, const ir_type *type) {
-  if (type->leaves >= IR_MAX_OPERANDS) import_refuse(im, "a value with %u elements", type->leaves);
-  imported *value = arena_alloc(&im->job->scratch, sizeof *value + type->leaves * sizeof(ir_value));
-  *value = (imported){.type = type};
-  return value;
-}
-
-imported *import_new_result(importer *im, LLVMValueRef inst) {
-  return import_new(im, import_type(im, LLVMTypeOf(inst)));
-}
-
-static const imported *build_constant(importer *im, LLVMValueRef constant) {
+const imported *import_new_constant(importer *im, LLVMValueRef constant) {
   uint16_t flags = im->b.flags;
   im->b.flags = 0;
   imported *value = (imported *)import_constant(im, constant);
@@ -26,11 +15,6 @@ static const imported *build_constant(importer *im, LLVMValueRef constant) {
   }
   pointer_map_set(&im->values, constant, value);
   return value;
-}
-
-const imported *import_value(importer *im, LLVMValueRef value) {
-  const imported *known = pointer_map_get(&im->values, value);
-  return known && (!known->only_in || known->only_in == im->b.block) ? known : build_constant(im, value);
 }
 
 void import_define(importer *im, ir_inst *inst, imported *value) {

@@ -132,6 +132,7 @@ static const imported *import_image(importer *im, LLVMValueRef call, const intri
   if (!image.dmask) return result;
   unsigned channels = image.variant & IR_IMAGE_GATHER ? 4 : count_ones(image.dmask);
   u32_vec srcs = {0};
+  vec_reserve(ir_scratch(im->f), srcs, 2 * DESCRIPTOR_DWORDS);
   im->b.flags = 0;
   add_leaves(im, &srcs, import_operand(im, call, descriptor));
   if (samples) add_leaves(im, &srcs, import_operand(im, call, descriptor + 1));

@@ -61,7 +61,7 @@ enum {
   MD_NOCLOBBER,
   MD_COARSE_GRAINED,
   MD_ANY_DENORMALS,
-  MD_GROUP_SIZE,
+  MD_GROUP_SIZE, /* the first of those that a function has */
   MD_GROUP_SIZE_HINT,
   MD_VECTOR_TYPE_HINT,
   MD_ARG_NAME,
@@ -86,6 +86,9 @@ typedef struct importer {
   /* The numbers that this context gives to names. */
   unsigned metadata_kinds[MD_COUNT], sync_scopes[SYNC_SCOPE_COUNT];
   unsigned param_attributes[PARAM_ATTRIBUTE_COUNT], function_attributes[FUNCTION_ATTRIBUTE_COUNT];
+  /* The nodes of the global that was last asked for one, by MD_ kind. */
+  LLVMValueRef described;
+  LLVMMetadataRef descriptions[MD_COUNT];
   uint32_t root_count;
   const char *refusal;
   /* The function being imported. All of this is in the job's scratch arena. */
@@ -117,7 +120,19 @@ const char *import_metadata_name(importer *im, LLVMValueRef value);
 
 /* types.c */
 
-const ir_type *import_type(importer *im, LLVMTypeRef type);
+/* A type from the table brings its own depth with it. */
+typedef struct known_type {
+  const ir_type *type;
+  unsigned depth;
+} known_type;
+
+const ir_type *import_nested_type(importer *im, LLVMTypeRef type, unsigned depth);
+
+static inline const ir_type *import_type(importer *im, LLVMTypeRef type) {
+  const known_type *known = pointer_map_get(&im->types, type);
+  return known ? known->type : import_nested_type(im, type, 0);
+}
+
 /* Steps from `*type` into what index number `position` of a getelementptr names, and returns the offset of
  * that part. Only a structure's `index` matters to the step, so with an index of 1 this gives a stride. */
 uint64_t import_step_into(importer *im, LLVMTypeRef *type, unsigned position, uint64_t index);
@@ -160,10 +175,8 @@ void import_list_kernel(importer *im, LLVMValueRef list, ir_symbol *symbol);
 /* function.c */
 
 void import_body(importer *im, LLVMValueRef source, ir_function *f);
-/* With its leaves left to fill. */
-imported *import_new(importer *im, const ir_type *type);
-imported *import_new_result(importer *im, LLVMValueRef inst);
-const imported *import_value(importer *im, LLVMValueRef value);
+/* For a constant that the block being filled cannot use yet. */
+const imported *import_new_constant(importer *im, LLVMValueRef constant);
 /* One more block for the LLVM block being imported. */
 ir_block *import_extra_block(importer *im);
 /* Where the LLVM block starts. Asking makes it reachable. */
@@ -171,6 +184,23 @@ ir_block *import_target(importer *im, LLVMBasicBlockRef block);
 void import_branch(importer *im, ir_value condition, ir_block *if_true, ir_block *if_false);
 /* Gives `inst` a result for each leaf of `value`. */
 void import_define(importer *im, ir_inst *inst, imported *value);
+
+/* With its leaves left to fill. */
+static inline imported *import_new(importer *im, const ir_type *type) {
+  if (type->leaves >= IR_MAX_OPERANDS) import_refuse(im, "a value with %u elements", type->leaves);
+  imported *value = arena_alloc(&im->job->scratch, sizeof *value + type->leaves * sizeof(ir_value));
+  *value = (imported){.type = type};
+  return value;
+}
+
+static inline imported *import_new_result(importer *im, LLVMValueRef inst) {
+  return import_new(im, import_type(im, LLVMTypeOf(inst)));
+}
+
+static inline const imported *import_value(importer *im, LLVMValueRef value) {
+  const imported *known = pointer_map_get(&im->values, value);
+  return known && (!known->only_in || known->only_in == im->b.block) ? known : import_new_constant(im, value);
+}
 
 static inline const imported *import_operand(importer *im, LLVMValueRef user, unsigned i) {
   return import_value(im, LLVMGetOperand(user, i));

@@ -102,10 +102,9 @@ static void place_run(ir_inst *inst, ir_memory memory, uint32_t offset) {
   inst->offset = (int32_t)offset;
 }
 
-imported *import_load_of(importer *im, const ir_type *type, ir_memory memory, ir_value address) {
-  imported *result = import_new(im, type);
+static void load_pieces(importer *im, imported *result, ir_memory memory, ir_value address) {
   pieces list = {0};
-  list_pieces(im, &list, type, 0, 0);
+  list_pieces(im, &list, result->type, 0, 0);
   for (uint32_t first = 0, count; first < list.count; first += count) {
     count = run_length(&list, first);
     ir_inst *load = ir_emit(&im->b, IR_LOAD, count, 1, &address);
@@ -119,6 +118,22 @@ imported *import_load_of(importer *im, const ir_type *type, ir_memory memory, ir
       ir_split(&im->b, bits, p.type->leaves, result->leaves + p.first_leaf);
     }
   }
+}
+
+/* Whether its leaves are its pieces, and one run. */
+static bool is_plain(const ir_type *type) {
+  return ir_type_is_scalar(ir_type_element(type)) && ir_type_element(type)->bits % 8 == 0;
+}
+
+imported *import_load_of(importer *im, const ir_type *type, ir_memory memory, ir_value address) {
+  imported *result = import_new(im, type);
+  if (!is_plain(type)) {
+    load_pieces(im, result, memory, address);
+    return result;
+  }
+  ir_inst *load = ir_emit(&im->b, IR_LOAD, type->leaves, 1, &address);
+  load->memory = memory;
+  import_define(im, load, result);
   return result;
 }
 

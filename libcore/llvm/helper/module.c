@@ -34,22 +34,28 @@ void import_refuse(importer *im, const char *format, ...) {
   job_fail(im->job, "%s", what);
 }
 
-static LLVMValueRef global_metadata(const importer *im, LLVMValueRef global, unsigned kind) {
+/* The C API gives a global's nodes only all at once. */
+static void describe_global(importer *im, LLVMValueRef global) {
   size_t count;
   LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
-  LLVMValueRef node = NULL;
+  im->described = global;
+  memset((void *)im->descriptions, 0, sizeof im->descriptions);
   for (unsigned i = 0; i < count; i++) {
-    if (LLVMValueMetadataEntriesGetKind(entries, i) == kind)
-      node = LLVMMetadataAsValue(im->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
+    unsigned theirs = LLVMValueMetadataEntriesGetKind(entries, i), ours = MD_GROUP_SIZE;
+    while (ours < MD_COUNT && im->metadata_kinds[ours] != theirs) ours++;
+    if (ours < MD_COUNT) im->descriptions[ours] = LLVMValueMetadataEntriesGetMetadata(entries, i);
   }
   LLVMDisposeValueMetadataEntries(entries);
-  return node;
+}
+
+static LLVMValueRef global_metadata(importer *im, LLVMValueRef global, unsigned kind) {
+  if (im->described != global) describe_global(im, global);
+  return im->descriptions[kind] ? LLVMMetadataAsValue(im->context, im->descriptions[kind]) : NULL;
 }
 
 LLVMValueRef *import_metadata(importer *im, LLVMValueRef owner, unsigned kind, unsigned *count) {
-  kind = im->metadata_kinds[kind];
-  LLVMValueRef node =
-      LLVMIsAInstruction(owner) ? LLVMGetMetadata(owner, kind) : global_metadata(im, owner, kind);
+  LLVMValueRef node = LLVMIsAInstruction(owner) ? LLVMGetMetadata(owner, im->metadata_kinds[kind])
+                                                : global_metadata(im, owner, kind);
   *count = node ? LLVMGetMDNodeNumOperands(node) : 0;
   if (!node) return NULL;
   LLVMValueRef *operands = arena_array(&im->job->scratch, LLVMValueRef, *count);

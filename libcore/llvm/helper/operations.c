@@ -62,9 +62,17 @@ static bool works_on_bits(ir_op op) {
   return op == IR_FNEG || op == IR_FABS || op == IR_COPYSIGN || op == IR_SELECT || op == IR_FREEZE;
 }
 
+/* Whether opcodes take and gives leaves of this type as they are. */
+static bool is_native(const ir_type *type) {
+  const ir_type *element = ir_type_element(type);
+  return element->kind != IR_TYPE_BFLOAT && element->bits <= 64;
+}
+
+static bool is_shift(ir_op op) { return op == IR_SHL || op == IR_LSHR || op == IR_ASHR; }
+
 static ir_value lane_source(importer *im, ir_op op, const imported *operand, unsigned index, uint32_t lane) {
   ir_value x = import_lane(operand, lane);
-  if (index == 1 && (op == IR_SHL || op == IR_LSHR || op == IR_ASHR)) {
+  if (index == 1 && is_shift(op)) {
     ir_builder plain = im->b;
     plain.flags = 0;
     return ir_resize(&plain, IR_ZEXT, 32, x);
@@ -72,18 +80,33 @@ static ir_value lane_source(importer *im, ir_op op, const imported *operand, uns
   return works_on_bits(op) ? x : import_to_arithmetic(im, ir_type_element(operand->type), x);
 }
 
-const imported *import_lanewise(importer *im, LLVMValueRef source, ir_op op, uint32_t imm, unsigned count) {
-  const imported *operands[4];
-  for (unsigned i = 0; i < count; i++) operands[i] = import_operand(im, source, i);
-  imported *result = import_new_result(im, source);
+enum { MOST_OPERANDS = 4 };
+
+static void convert_lanes(importer *im, ir_op op, uint32_t imm, unsigned count,
+                          const imported *const *operands, imported *result) {
   const ir_type *element = ir_type_element(result->type);
   require_known_float(im, element);
   bool through_float = element->kind == IR_TYPE_BFLOAT && !works_on_bits(op);
   for (uint32_t lane = 0; lane < result->type->leaves; lane++) {
-    ir_value srcs[COUNT_OF(operands)];
+    ir_value srcs[MOST_OPERANDS];
     for (unsigned i = 0; i < count; i++) srcs[i] = lane_source(im, op, operands[i], i, lane);
     ir_value x = ir_build(&im->b, op, through_float ? 32 : element->bits, imm, count, srcs);
     result->leaves[lane] = through_float ? import_from_arithmetic(im, element, x) : x;
+  }
+}
+
+const imported *import_lanewise(importer *im, LLVMValueRef source, ir_op op, uint32_t imm, unsigned count) {
+  const imported *operands[MOST_OPERANDS];
+  for (unsigned i = 0; i < count; i++) operands[i] = import_operand(im, source, i);
+  imported *result = import_new_result(im, source);
+  if (is_shift(op) || !is_native(result->type) || (count && !is_native(operands[0]->type))) {
+    convert_lanes(im, op, imm, count, operands, result);
+    return result;
+  }
+  for (uint32_t lane = 0; lane < result->type->leaves; lane++) {
+    ir_value srcs[MOST_OPERANDS];
+    for (unsigned i = 0; i < count; i++) srcs[i] = import_lane(operands[i], lane);
+    result->leaves[lane] = ir_build(&im->b, op, import_element_bits(result), imm, count, srcs);
   }
   return result;
 }

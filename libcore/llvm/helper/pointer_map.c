@@ -12,18 +12,11 @@ pointer_map pointer_map_new(arena *a, size_t expected) {
   return with_capacity(a, 2ULL << floor_log2(MAX(2 * expected, LEAST_CAPACITY / 2)));
 }
 
-static void grow(pointer_map *map) {
+void pointer_map_grow(pointer_map *map) {
   pointer_map grown = with_capacity(map->arena, GROWTH * ((size_t)map->mask + 1));
   for (const pointer_entry *entry = map->entries; entry <= map->entries + map->mask; entry++) {
     if (entry->key) *pointer_map_entry(&grown, entry->key) = *entry;
   }
   grown.count = map->count;
   *map = grown;
-}
-
-void pointer_map_set(pointer_map *map, const void *key, void *value) {
-  if (map->count > map->mask / 2) grow(map);
-  pointer_entry *entry = pointer_map_entry(map, key);
-  map->count += !entry->key;
-  *entry = (pointer_entry){key, value};
 }

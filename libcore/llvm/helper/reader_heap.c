@@ -27,6 +27,8 @@ static char *next, *end; /* `next` is where a tag goes, so that what follows it 
 void *cxx_new(size_t size) __asm__("_Znwm");
 void cxx_delete(void *object) __asm__("_ZdlPv");
 void cxx_delete_sized(void *object, size_t size) __asm__("_ZdlPvm");
+void *cxx_new_aligned(size_t size, size_t alignment) __asm__("_ZnwmSt11align_val_t");
+void cxx_delete_aligned(void *object, size_t alignment) __asm__("_ZdlPvSt11align_val_t");
 
 /* LLVM is built without exceptions, so std::bad_alloc would end the same way. */
 static char *take(size_t size) {
@@ -78,6 +80,18 @@ void cxx_delete(void *object) {
 void cxx_delete_sized(void *object, size_t size) {
   (void)size;
   cxx_delete(object);
+}
+
+/* LLVM's hash tables come this way, whatever their alignment. */
+void *cxx_new_aligned(size_t size, size_t alignment) {
+  if (alignment <= ALIGNMENT) return cxx_new(size);
+  void *object;
+  if (posix_memalign(&object, alignment, size)) abort();
+  return object;
+}
+
+void cxx_delete_aligned(void *object, size_t alignment) {
+  (alignment <= ALIGNMENT ? cxx_delete : free)(object);
 }
 
 #endif

@@ -1,13 +1,11 @@
 #include "ir/resource.h"
 #include "llvm/helper/import.h"
 
-static const ir_type *import_nested(importer *im, LLVMTypeRef type, unsigned depth);
-
 static const ir_type *import_struct(importer *im, LLVMTypeRef type, unsigned depth) {
   unsigned count = LLVMCountStructElementTypes(type);
   const ir_type **members = arena_array(&im->job->scratch, const ir_type *, count);
   for (unsigned i = 0; i < count; i++)
-    members[i] = import_nested(im, LLVMStructGetTypeAtIndex(type, i), depth + 1);
+    members[i] = import_nested_type(im, LLVMStructGetTypeAtIndex(type, i), depth + 1);
   return ir_type_struct(&im->job->arena, members, count, LLVMIsPackedStruct(type));
 }
 
@@ -29,21 +27,16 @@ static const ir_type *convert(importer *im, LLVMTypeRef type, unsigned depth) {
     return ir_type_pointer(a, space, im->narrow_pointers ? 32 : ir_space_bits(space));
   }
   case LLVMVectorTypeKind:
-    return ir_type_vector(a, import_nested(im, LLVMGetElementType(type), depth + 1), LLVMGetVectorSize(type));
+    return ir_type_vector(a, import_nested_type(im, LLVMGetElementType(type), depth + 1),
+                          LLVMGetVectorSize(type));
   case LLVMArrayTypeKind:
-    return ir_type_array(a, import_nested(im, LLVMGetElementType(type), depth + 1),
+    return ir_type_array(a, import_nested_type(im, LLVMGetElementType(type), depth + 1),
                          LLVMGetArrayLength2(type));
   case LLVMStructTypeKind: return import_struct(im, type, depth);
   case LLVMTargetExtTypeKind: import_refuse(im, "the type target(\"%s\")", LLVMGetTargetExtTypeName(type));
   default: import_refuse(im, "a scalable vector, or a type of another processor");
   }
 }
-
-/* A type from the table brings its own depth with it. */
-typedef struct known_type {
-  const ir_type *type;
-  unsigned depth;
-} known_type;
 
 static unsigned depth_of(const importer *im, LLVMTypeRef type) {
   unsigned count = LLVMGetNumContainedTypes(type);
@@ -57,7 +50,7 @@ static unsigned depth_of(const importer *im, LLVMTypeRef type) {
   return depth;
 }
 
-static const ir_type *import_nested(importer *im, LLVMTypeRef type, unsigned depth) {
+const ir_type *import_nested_type(importer *im, LLVMTypeRef type, unsigned depth) {
   known_type *known = pointer_map_get(&im->types, type);
   if (depth + (known ? known->depth : 0) > IR_MAX_TYPE_DEPTH)
     import_refuse(im, "a type that nests more than %d deep", IR_MAX_TYPE_DEPTH);
@@ -67,11 +60,6 @@ static const ir_type *import_nested(importer *im, LLVMTypeRef type, unsigned dep
   known->depth = depth_of(im, type);
   pointer_map_set(&im->types, type, known);
   return known->type;
-}
-
-const ir_type *import_type(importer *im, LLVMTypeRef type) {
-  const known_type *known = pointer_map_get(&im->types, type);
-  return known ? known->type : import_nested(im, type, 0);
 }
 
 /* Front ends index through arrays as large as the address space, which are no types of ours. */

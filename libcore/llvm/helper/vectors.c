@@ -34,7 +34,9 @@ static const imported *import_bitcast(importer *im, LLVMValueRef source) {
 }
 
 static ir_value lane_index(importer *im, LLVMValueRef source, unsigned operand) {
-  return ir_resize(&im->b, IR_ZEXT, 32, import_scalar_operand(im, source, operand));
+  ir_value index = import_scalar_operand(im, source, operand);
+  if (ir_is_const(im->f, index)) return ir_const(im->f, 32, ir_const_value(im->f, index));
+  return ir_resize(&im->b, IR_ZEXT, 32, index);
 }
 
 static const imported *extract_element(importer *im, LLVMValueRef source) {
