@@ -37,12 +37,13 @@ static int run_command(lua_State *L) {
 
 int main(int count, char **words) {
   (void)signal(SIGXFSZ, SIG_IGN); /* so that a write past the file size limit is an error to report */
-  heap_avoid_page_faults();
+  heap memory = heap_start();
   lua_State *L = luaL_newstate();
   if (!L) {
     (void)fputs("wavekiln: not enough memory\n", stderr);
     return EXIT_FAILED_JOB;
   }
+  lua_setallocf(L, heap_resize, &memory); /* like the one that it replaces, this is realloc */
   lua_pushcfunction(L, run_command);
   lua_pushinteger(L, count);
   lua_pushlightuserdata(L, (void *)words);

@@ -124,11 +124,11 @@ static void answer_request(job *j, void *data) {
 }
 
 /* Setting up comes before the request and tidying after the reply, when the host is not waiting. */
-static void serve_one_request(void) {
+static void serve_one_request(heap *memory) {
   work w = {.session.context = LLVMContextCreate(), .result.arena = &w.session.job.arena};
   session *s = &w.session;
   job *j = &s->job;
-  job_init(j, allocator_default());
+  job_init(j, (allocator){heap_resize, memory});
   LLVMContextSetDiagnosticHandler(s->context, note_diagnostic, s);
   receive_all(&w.header, sizeof w.header);
   if (!job_run(j, receive_request, &w)) report_fatal_error(j->message);
@@ -145,7 +145,7 @@ static void serve_one_request(void) {
 int main(void) {
   watch_host();
   setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-  heap_avoid_page_faults();
+  heap memory = heap_start();
   start_llvm();
-  for (;;) serve_one_request();
+  for (;;) serve_one_request(&memory);
 }

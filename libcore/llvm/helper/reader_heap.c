@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "support/heap.h"
+
 #ifdef __LP64__ /* the names below spell size_t as unsigned long */
 
 enum { PAGE_BYTES = 32 << 10, LARGEST_SMALL = 512, ALIGNMENT = alignof(max_align_t) };
@@ -21,6 +23,7 @@ typedef struct tag {
   page *home; /* null for an object from malloc */
 } tag;
 
+static heap memory;
 static page *current;
 static char *next, *end; /* `next` is where a tag goes, so that what follows it is aligned */
 
@@ -32,7 +35,7 @@ void cxx_delete_aligned(void *object, size_t alignment) __asm__("_ZdlPvSt11align
 
 /* LLVM is built without exceptions, so std::bad_alloc would end the same way. */
 static char *take(size_t size) {
-  char *block = malloc(size);
+  char *block = heap_resize(&memory, NULL, 0, size);
   if (!block) abort();
   return block;
 }
