@@ -2,6 +2,7 @@
 local c = require("tablegen.c")
 local forms = require("tablegen.forms")
 local layouts = require("tablegen.layouts")
+local shortcuts = require("tablegen.shortcuts")
 
 local function enum_header()
   local file = c.header("gcn/isa/opcodes.h")
@@ -50,6 +51,15 @@ local function constant_pool(file)
   end
 end
 
+--- Returns an array's rows, and a function that gives a row's index, adding it if it is new. Row 0 is none.
+local function row_pool()
+  local rows, index_of = { "{{0}}" }, {}
+  return rows, function(text)
+    if text and not index_of[text] then index_of[text], rows[#rows + 1] = #rows, text end
+    return index_of[text] or 0
+  end
+end
+
 local function designated(map)
   local elements = {}
   for index, value in c.sorted_pairs(map) do elements[#elements + 1] = ("[%s] = %s"):format(index, value) end
@@ -57,7 +67,7 @@ local function designated(map)
 end
 
 --- Returns the set's opcode rows and families of forms, and the opcode of each number in each encoding.
-local function number_opcodes(set, encodings, define, name_index)
+local function number_opcodes(set, encodings, define, name_index, shortcut_index)
   local opcodes = require("tablegen.opcodes")
   local rows, families, family_of, numbered = {}, { "{0}" }, {}, {}
   local function claim(encoding, number, op)
@@ -71,11 +81,12 @@ local function number_opcodes(set, encodings, define, name_index)
     local encoding = on.encoding == "sample" and not encodings.sample and "image" or on.encoding
     local key = forms.key(op, encoding)
     if not family_of[key] then
-      local members = {}
-      for form, layout in c.sorted_pairs(forms.of(op, encoding, encodings, set)) do
+      local members, by_form = {}, forms.of(op, encoding, encodings, set)
+      for form, layout in c.sorted_pairs(by_form) do
         members["ISA_" .. form:upper()] = "&" .. define("isa_layout", "", layouts.initialiser(layout))
       end
-      family_of[key] = { index = next(members) and #families, members = members }
+      family_of[key] = { index = next(members) and #families, members = members, by_form = by_form,
+        forms = c.flags("1 << ISA_", by_form) }
       families[#families + 1] = next(members) and designated(members) or nil
     end
     local family = family_of[key]
@@ -84,8 +95,11 @@ local function number_opcodes(set, encodings, define, name_index)
       if encodings[encoding] then claim(encoding, on.number, op) end
       if long then claim("vop3", on.number + long, op) end
       if family.members.ISA_DUAL then claim("vopd", op.dual, op) end
-      rows[#rows + 1] = ("[%s] = {%d, %d, %d, %d, %d}"):format(op.enum, on.number, on.number + (long or 0),
-        name_index(opcodes.mnemonic(op.name, set), op), family.index, op.dual or 0)
+      local long_number = on.number + (long or 0)
+      rows[#rows + 1] = ("[%s] = "):format(op.enum) .. c.braces({ on.number, long_number,
+        name_index(opcodes.mnemonic(op.name, set), op), family.index, op.dual or 0, family.forms,
+        tostring(family.members.ISA_DUAL ~= nil and layouts.holds(encodings.vopd.op, op.dual)),
+        shortcut_index(shortcuts.of(op, family.by_form, on.number, long_number)) })
     end
   end
   return rows, families, numbered
@@ -146,10 +160,10 @@ local function name_list(prefix, numbers)
   return c.braces(rows)
 end
 
-local function write_set(file, set, define, name_index)
+local function write_set(file, set, define, name_index, shortcut_index)
   local encodings = layouts.inherited(require("targets.gcn.encodings"), set)
   local operands = layouts.inherited(require("targets.gcn.operands"), set)
-  local rows, families, numbered = number_opcodes(set, encodings, define, name_index)
+  local rows, families, numbered = number_opcodes(set, encodings, define, name_index, shortcut_index)
   local decoder_rows, first_decoders = decoders(encodings, numbered, define)
   local codes, registers = register_codes(operands.registers)
   local function names(prefix, numbers) return define("syntax_name", "[]", name_list(prefix, numbers)) end
@@ -184,7 +198,9 @@ local function sets_source()
     name_index(alias, opcodes.by_name[name])
   end
   local define = constant_pool(file)
-  for _, set in ipairs(opcodes.sets) do write_set(file, set, define, name_index) end
+  local shortcut_rows, shortcut_index = row_pool()
+  for _, set in ipairs(opcodes.sets) do write_set(file, set, define, name_index, shortcut_index) end
+  file:array("const isa_shortcut isa_shortcuts[][SHORTCUT_COUNT]", shortcut_rows)
   file:array("const char *const isa_names[]", names)
   local sorted = {}
   for _, spelling in c.sorted_pairs(spellings) do sorted[#sorted + 1] = spelling end

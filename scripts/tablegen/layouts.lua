@@ -63,7 +63,7 @@ local function each_piece(encoding, visit)
   end
 end
 
-local function word_count(encoding)
+function layouts.word_count(encoding)
   local words = 1
   each_piece(encoding, function(_, piece) words = math.max(words, piece[1] // 32 + 1) end)
   return words
@@ -71,7 +71,7 @@ end
 
 --- An encoding followed by an extra word, which takes over its first source and leaves a marker there.
 function layouts.extended(encoding, extension)
-  local start = 32 * word_count(encoding)
+  local start = 32 * layouts.word_count(encoding)
   local changes = { marker = encoding.src0 }
   for name, field in pairs(extension) do
     local of_missing_source = name:find("1") and not encoding.src1
@@ -83,6 +83,9 @@ function layouts.extended(encoding, extension)
 end
 
 local function ones(high, low) return (1 << high - low + 1) - 1 end
+
+--- Whether a field of one piece has room for a number.
+function layouts.holds(field, number) return number <= ones(field[1], field[2]) end
 
 --- The mask and the value of the bits in the first word that identify an encoding.
 function layouts.identity(encoding)
@@ -123,8 +126,8 @@ function layouts.initialiser(encoding)
   end
   piece_rows[#piece_rows + 1] = "{0, FIELD_COUNT, 0, 0}"
   return c.braces({ c.braces(mask_rows), c.braces(c.map(blank, hex)), c.braces(c.map(used, hex)),
-    word_count(encoding), tostring(encoding.literal_offset or false), #piece_rows - 1, c.braces(first_rows),
-    "(const isa_piece[])" .. c.braces(piece_rows) })
+    layouts.word_count(encoding), tostring(encoding.literal_offset or false), #piece_rows - 1,
+    c.braces(first_rows), "(const isa_piece[])" .. c.braces(piece_rows) })
 end
 
 return layouts

@@ -33,6 +33,9 @@ static unsigned float_count(const chip *c) { return FLOAT_COUNT - !chip_has(c, F
 static unsigned float_code(const chip *c, isa_type type, uint64_t bits) {
   const uint64_t *floats = inline_floats(type);
   if (type != ISA_B16) bits &= low_bits(isa_constant_bits(type));
+  /* All but the last are powers of two, with no bit below the exponent's lowest. */
+  uint64_t exponent_step = floats[2] - floats[0];
+  if ((bits & (exponent_step - 1)) && bits != floats[FLOAT_COUNT - 1]) return CODE_LITERAL;
   unsigned code = CODE_LITERAL;
   for (unsigned i = 0; i < FLOAT_COUNT; i++) code = floats[i] == bits ? CODE_FIRST_FLOAT + i : code;
   return code < CODE_FIRST_FLOAT + float_count(c) ? code : CODE_LITERAL;

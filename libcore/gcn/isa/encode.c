@@ -149,6 +149,15 @@ isa_form isa_resolved_form(const chip *c, const isa_inst *inst) {
   return encode_form(c, inst, ISA_E32, words, &problem) ? ISA_E32 : ISA_E64;
 }
 
+unsigned encode_in_general(const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS],
+                           const char **problem) {
+  if (inst->form != ISA_PLAIN || isa_layout_of(c, inst->op, ISA_PLAIN))
+    return encode_form(c, inst, (isa_form)inst->form, words, problem);
+  unsigned count = encode_form(c, inst, ISA_E32, words, problem);
+  return count || !isa_layout_of(c, inst->op, ISA_E64) ? count
+                                                       : encode_form(c, inst, ISA_E64, words, problem);
+}
+
 unsigned isa_try_encode(const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS],
                         const char **problem) {
   const char *unwanted;
@@ -157,11 +166,9 @@ unsigned isa_try_encode(const chip *c, const isa_inst *inst, uint32_t words[ISA_
     *problem = "there is no such opcode or form";
     return 0;
   }
-  if (inst->form != ISA_PLAIN || isa_layout_of(c, inst->op, ISA_PLAIN))
-    return encode_form(c, inst, (isa_form)inst->form, words, problem);
-  unsigned count = encode_form(c, inst, ISA_E32, words, problem);
-  return count || !isa_layout_of(c, inst->op, ISA_E64) ? count
-                                                       : encode_form(c, inst, ISA_E64, words, problem);
+  *problem = NULL;
+  unsigned count = encode_by_shortcut(c, inst, words);
+  return count ? count : encode_in_general(c, inst, words, problem);
 }
 
 unsigned isa_encode(job *j, const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS]) {

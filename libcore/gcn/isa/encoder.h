@@ -1,4 +1,4 @@
-/* The state of the encoder, which its three files share. */
+/* The state of the encoder, which its files share. */
 #ifndef WK_GCN_ISA_ENCODER_H
 #define WK_GCN_ISA_ENCODER_H
 
@@ -85,5 +85,11 @@ static inline void put_operand(encoder *e, unsigned field, const isa_operand *op
 void encode_alu(encoder *e);
 void encode_export(encoder *e);
 void encode_memory(encoder *e);
+
+/* For an opcode and a form that exist, on a chip with an instruction set. Both return the number of words or
+ * 0, and where the shortcut gives words they are those of the general encoder. */
+unsigned encode_by_shortcut(const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS]);
+unsigned encode_in_general(const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS],
+                           const char **problem);
 
 #endif

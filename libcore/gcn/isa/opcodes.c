@@ -8,19 +8,17 @@ const char *isa_mnemonic(const chip *c, isa_op op) {
   return isa_names[mnemonic ? mnemonic : op];
 }
 
+static unsigned forms_of(const chip *c, isa_op op) { return c->isa ? c->isa->opcodes[op].forms : 0; }
+
 bool isa_has(const chip *c, isa_op op) {
-  return c->isa &&
-         (isa_layout_of(c, op, ISA_PLAIN) || isa_layout_of(c, op, ISA_E32) || isa_layout_of(c, op, ISA_E64));
+  return forms_of(c, op) & (1 << ISA_PLAIN | 1 << ISA_E32 | 1 << ISA_E64);
 }
 
 bool isa_has_form(const chip *c, isa_op op, isa_form form) {
-  return form == ISA_PLAIN ? isa_has(c, op) : c->isa && isa_layout_of(c, op, form);
+  return form == ISA_PLAIN ? isa_has(c, op) : forms_of(c, op) >> form & 1;
 }
 
-bool isa_can_lead_dual(const chip *c, isa_op op) {
-  return isa_has_form(c, op, ISA_DUAL) &&
-         c->isa->opcodes[op].dual_number <= isa_layout_of(c, op, ISA_DUAL)->masks[FIELD_OP];
-}
+bool isa_can_lead_dual(const chip *c, isa_op op) { return c->isa && c->isa->opcodes[op].leads_dual; }
 
 bool isa_atomic_can_return(const chip *c, isa_op op) {
   bool float_add = op == ISA_GLOBAL_ATOMIC_ADD_F32 || op == ISA_GLOBAL_ATOMIC_PK_ADD_F16 ||

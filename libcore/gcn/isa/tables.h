@@ -109,11 +109,31 @@ typedef struct isa_layout {
 /* The layout of each form; null for one that is lacking. */
 typedef const isa_layout *isa_family[ISA_FORM_COUNT];
 
+enum { SHORTCUT_LANES = ISA_MAX_DEFS + 3, SHORTCUT_LANE_BITS = 12 };
+enum { SHORTCUT_SHORT, SHORTCUT_LONG, SHORTCUT_FIRST_HALF, SHORTCUT_SECOND_HALF, SHORTCUT_COUNT };
+
+/* One form of an arithmetic opcode, as a digest of its layout and its operands' places. It applies to a word
+ * with a lane for the code of each result and source, and a set bit above them. They fit if, xor-ed with
+ * `flips`, they have only bits of `allowed`; so nothing fits the zeros that stand for a missing form. */
+typedef struct isa_shortcut {
+  uint64_t flips, allowed;
+  uint64_t blank;
+  uint8_t shifts[SHORTCUT_LANES], number_shift;
+  uint8_t word_count;
+  uint8_t neg_shift, abs_shift; /* of the first source's bit, which the others' follow */
+  uint8_t signed_sources;       /* a bit for each source that takes those two */
+} isa_shortcut;
+
+extern const isa_shortcut isa_shortcuts[][SHORTCUT_COUNT];
+
 typedef struct isa_opcode {
   uint16_t number, long_number;
   uint16_t mnemonic; /* in isa_names */
   uint8_t family;    /* 0 has no forms */
   uint8_t dual_number;
+  uint16_t forms;     /* a bit for each isa_form that the family has */
+  bool leads_dual;    /* its dual_number fits the first half's field */
+  uint16_t shortcuts; /* in isa_shortcuts; 0 has none */
 } isa_opcode;
 
 typedef struct isa_decoder {
