@@ -231,12 +231,43 @@ static msgpack_object our_function(const object *o, const object_function *f) {
   return map_of(a, &m);
 }
 
-static int append_packed(void *out, const char *bytes, size_t size) {
-  if (size == 1)
-    *buffer_extend(out, 1) = *bytes; /* most are */
-  else
-    buffer_append(out, bytes, size);
+static inline int append_packed(void *out, const char *bytes, size_t size) {
+  buffer_append(out, bytes, size);
   return 0;
+}
+
+/* Does what msgpack_pack_object does. The packer's functions are inline, and here its callback is known. */
+static inline void pack_scalar(buffer *out, const msgpack_object *value) {
+  msgpack_packer packer = {out, append_packed};
+  if (value->type == MSGPACK_OBJECT_STR) {
+    msgpack_pack_str(&packer, value->via.str.size);
+    buffer_append(out, value->via.str.ptr, value->via.str.size);
+  } else if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
+    msgpack_pack_uint64(&packer, value->via.u64);
+  } else {
+    msgpack_pack_object(&(msgpack_packer){out, append_packed}, *value);
+  }
+}
+
+/* The tree is at most four maps deep. */
+static void pack(buffer *out, const msgpack_object *value) { /* NOLINT(misc-no-recursion) */
+  msgpack_packer packer = {out, append_packed};
+  if (value->type == MSGPACK_OBJECT_ARRAY) {
+    msgpack_pack_array(&packer, value->via.array.size);
+    for (uint32_t i = 0; i < value->via.array.size; i++) pack(out, &value->via.array.ptr[i]);
+  } else if (value->type == MSGPACK_OBJECT_MAP) {
+    msgpack_pack_map(&packer, value->via.map.size);
+    for (const msgpack_object_kv *member = value->via.map.ptr, *end = member + value->via.map.size;
+         member < end; member++) {
+      pack_scalar(out, &member->key);
+      if (member->val.type == MSGPACK_OBJECT_ARRAY || member->val.type == MSGPACK_OBJECT_MAP)
+        pack(out, &member->val);
+      else
+        pack_scalar(out, &member->val);
+    }
+  } else {
+    pack_scalar(out, value);
+  }
 }
 
 /* Returns where the contents start. */
@@ -255,9 +286,7 @@ static void end_note(buffer *out, size_t header, size_t contents) {
 
 static void append_note(buffer *out, const char *owner, uint32_t type, msgpack_object tree) {
   size_t header = out->size, contents = begin_note(out, owner, type);
-  msgpack_packer packer;
-  msgpack_packer_init(&packer, out, append_packed);
-  msgpack_pack_object(&packer, tree);
+  pack(out, &tree);
   end_note(out, header, contents);
 }
 
