@@ -14,6 +14,7 @@ typedef struct writer {
   bool keeps_denormals;   /* the mode has been switched, in a function that flushes them */
   ir_operand m0;          /* what it is known to equal, or absent */
   uint32_t next_label;
+  uint64_t constant_masks[ISA_TUPLE + 1]; /* by isa_type: the bits that an operand sees */
 } writer;
 
 static uint8_t modifiers_of(const isa_info *info, isa_type type, unsigned flags) {
@@ -28,15 +29,28 @@ static uint8_t modifiers_of(const isa_info *info, isa_type type, unsigned flags)
          (high_reads_low ? ISA_HIGH_FROM_LOW : 0);
 }
 
-static void write_operand(const writer *w, const isa_info *info, const isa_operand_info *kind,
-                          const ir_operand *from, isa_operand *to) {
-  if (from->value) {
-    *to = isa_constant(ir_const_value(w->f, from->value) &
-                       low_bits(isa_constant_bits(gcn_operand_type(w->f, kind))));
-  } else if (from->reg != REG_NONE) {
-    *to = isa_register(from->reg, from->dwords);
+/* The operands at `to` are zero so far. Returns all their flags. */
+static inline unsigned write_operands(const writer *w, const isa_operand_info *kind, const ir_operand *from,
+                                      isa_operand *to, unsigned count) {
+  unsigned flags = 0;
+  for (const ir_operand *end = from + count; from < end; from++, to++, kind++) {
+    flags |= from->flags;
+    if (from->value) {
+      to->value = ir_const_value(w->f, from->value) & w->constant_masks[kind->type];
+      to->kind = ISA_CONSTANT;
+    } else if (from->reg != REG_NONE) {
+      to->reg = from->reg;
+      to->dwords = from->dwords;
+      to->kind = ISA_REGISTER;
+    }
   }
-  if (from->flags >= IR_NEG) to->modifiers = modifiers_of(info, kind->type, from->flags);
+  return flags;
+}
+
+static void write_modifiers(const isa_info *info, const isa_operand_info *kinds, const ir_operand *from,
+                            isa_operand *to, unsigned count) {
+  for (unsigned i = 0; i < count; i++)
+    if (from[i].flags >= IR_NEG) to[i].modifiers = modifiers_of(info, kinds[i].type, from[i].flags);
 }
 
 static void write_image_fields(const ir_inst *inst, isa_inst *out) {
@@ -92,26 +106,45 @@ static void write_fields(const ir_inst *inst, const isa_info *info, isa_inst *ou
   }
 }
 
-static isa_inst *write_plain(const writer *w, const ir_inst *inst) {
-  const isa_info *info = gcn_info(inst);
-  isa_inst *out = gcn_append(w->s, gcn_op(inst));
-  write_fields(inst, info, out);
-  unsigned src_count = MIN(inst->src_count - (inst->flags & IR_PASSES_M0 ? 1U : 0), info->src_count);
-  /* An extra first result stands for a source that is rewritten. */
-  unsigned extra = (info->traits & ISA_SWAPS) && inst->def_count > info->def_count;
-  for (unsigned i = 0; i + extra < inst->def_count; i++)
-    write_operand(w, info, &info->defs[i], &ir_defs(inst)[i + extra], &out->defs[i]);
-  for (unsigned i = 0; i < src_count; i++)
-    write_operand(w, info, &info->srcs[i], &ir_srcs(inst)[i], &out->srcs[i]);
+/* Writing a scalar register from the vector unit has hazards; vcc is worth them for the short form. */
+static void drop_carry(const writer *w, isa_inst *out) {
+  bool may_be_short = out->defs[1].reg == REG_VCC && isa_has_form(w->chip, out->op, ISA_E32);
+  if (!may_be_short && chip_has(w->chip, FEATURE_NULL_REGISTER)) out->defs[1].reg = REG_NULL;
+}
+
+static void narrow_operands(const isa_info *info, isa_inst *out) {
   /* A buffer's or an image's compare-and-swap returns its value in the first half of its data. */
   if ((info->traits & ISA_COMPARE_SWAP) && info->format >= ISA_MUBUF) out->defs[0].dwords /= 2;
   if ((info->traits & ISA_NEEDS_GDS) && out->srcs[0].kind) out->srcs[0].dwords = 1;
-  /* Writing a scalar register from the vector unit has hazards; vcc is worth them for the short form. */
-  bool has_unused_carry = inst->def_count == 2 && !extra && (ir_defs(inst)[1].flags & IR_KILL);
-  bool may_be_short =
-      has_unused_carry && out->defs[1].reg == REG_VCC && isa_has_form(w->chip, gcn_op(inst), ISA_E32);
-  if (has_unused_carry && !may_be_short && chip_has(w->chip, FEATURE_NULL_REGISTER))
-    out->defs[1].reg = REG_NULL;
+}
+
+static unsigned source_count(const ir_inst *inst, const isa_info *info) {
+  return MIN(inst->src_count - (inst->flags & IR_PASSES_M0 ? 1U : 0), info->src_count);
+}
+
+/* An extra first result stands for a source that is rewritten. */
+static unsigned extra_results(const ir_inst *inst, const isa_info *info) {
+  return (info->traits & ISA_SWAPS) && inst->def_count > info->def_count;
+}
+
+__attribute__((noinline)) static void write_details(const writer *w, const ir_inst *inst, isa_inst *out) {
+  const isa_info *info = gcn_info(inst);
+  unsigned extra = extra_results(inst, info);
+  write_fields(inst, info, out);
+  write_modifiers(info, info->defs, ir_defs(inst) + extra, out->defs, inst->def_count - extra);
+  write_modifiers(info, info->srcs, ir_srcs(inst), out->srcs, source_count(inst, info));
+  narrow_operands(info, out);
+  if (inst->def_count == 2 && !extra && (ir_defs(inst)[1].flags & IR_KILL)) drop_carry(w, out);
+}
+
+static inline isa_inst *write_plain(const writer *w, const ir_inst *inst) {
+  isa_inst *out = gcn_append(w->s, gcn_op(inst));
+  const isa_info *info = gcn_info(inst);
+  unsigned extra = extra_results(inst, info);
+  unsigned flags = write_operands(w, info->srcs, ir_srcs(inst), out->srcs, source_count(inst, info));
+  flags |= write_operands(w, info->defs, ir_defs(inst) + extra, out->defs, inst->def_count - extra);
+  if (flags >= IR_NEG || inst->imm || inst->offset || inst->def_count > 1 || info->format >= ISA_SMEM)
+    write_details(w, inst, out);
   return out;
 }
 
@@ -159,7 +192,9 @@ static void supply_m0(writer *w, const ir_inst *inst, const isa_info *info) {
   if (reads_m0) set_m0(w, ir_srcs(inst)[inst->src_count - 1]);
   bool is_bounded = info->format == ISA_DS && chip_has(w->chip, FEATURE_LDS_NEEDS_M0);
   if (is_bounded && !reads_m0) set_m0(w, gcn_const(w->f, UINT32_MAX));
-  if (!w->m0.value && w->m0.reg == REG_NONE) return;
+}
+
+static void track_m0(writer *w, const ir_inst *inst) {
   ir_each_def(def, inst) {
     if (def->reg == REG_M0 || (unsigned)(w->m0.reg - def->reg) < def->dwords) w->m0 = GCN_ABSENT;
   }
@@ -167,7 +202,8 @@ static void supply_m0(writer *w, const ir_inst *inst, const isa_info *info) {
 
 static void write_machine(writer *w, const ir_inst *inst) {
   const isa_info *info = gcn_info(inst);
-  supply_m0(w, inst, info);
+  if ((inst->flags & IR_PASSES_M0) || info->format == ISA_DS) supply_m0(w, inst, info);
+  if (w->m0.reg != REG_NONE || w->m0.value) track_m0(w, inst);
   if (w->f->flushes_f32 && computes_with_floats(info)) set_denormal_mode(w, inst->flags & IR_KEEP_DENORMALS);
   bool is_special = inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL));
   if (is_special && info->format > ISA_SMEM && info->format < ISA_IMAGE) {
@@ -323,6 +359,9 @@ enum { OPTION_ANNOTATE };
 static void run(compilation *c, ir_function *f, const int32_t *options) {
   writer w = {.f = f, .chip = c->chip, .s = gcn_stream_new(c, f), .next_label = f->blocks.count};
   w.destination = arena_new(ir_scratch(f), ir_block *, f->blocks.count);
+  for (unsigned type = 0; type < COUNT_OF(w.constant_masks); type++)
+    w.constant_masks[type] =
+        low_bits(isa_constant_bits(gcn_operand_type(f, &(isa_operand_info){.type = (uint8_t)type})));
   thread_jumps(&w);
   if (options[OPTION_ANNOTATE]) gcn_annotate(f, w.s);
   bool falls_in = false;

@@ -1,6 +1,7 @@
 /* Pairs vector instructions into dual ones. A window of instructions is scheduled again over its register
  * dependences: what cannot be paired goes out as soon as it is ready, so that as many candidates as
  * possible are ready at once, and a candidate goes alone only when no two of them fit together. */
+#include "gcn/isa/tables.h"
 #include "gcn/late/late.h"
 
 enum { MAX_WINDOW = 64, TRACKED_REGISTERS = REG_AGPR0 };
@@ -17,46 +18,60 @@ typedef struct half {
 
 typedef struct node {
   gcn_inst *inst;
-  uint64_t needs;    /* the nodes that must come first, directly or not */
+  uint64_t needs;    /* the nodes that must come first, leaving out some that those need in turn */
   uint64_t rejected; /* earlier candidates that it does not fit with */
   half halves[2];
   uint8_t half_count;
+  uint8_t dependants; /* itself and all that need it, directly or not; 0 until they are counted */
   bool has_literal, reads_vcc;
   uint16_t sgpr; /* or REG_NONE */
   uint32_t literal;
 } node;
 
-/* Sets of nodes, each with all that it needs. */
+/* Sets of nodes. */
 typedef struct register_use {
   uint64_t writers, readers;
-  uint32_t window; /* they are of no account unless this is the current one */
-  bool is_loading; /* a load writes it, and nothing has used it yet */
 } register_use;
 
 typedef struct pairer {
   gcn_stream *s;
+  const isa_opcode *opcodes;
   node nodes[MAX_WINDOW];
   unsigned count;
   uint64_t candidates, left;
-  uint64_t in_order; /* everything outside the vector ALU keeps its order */
-  uint32_t window;
+  uint64_t odd;      /* the candidates whose result is in an odd register */
+  uint64_t in_order; /* the last node outside the vector ALU, all of which keep their order */
+  /* A sweep looks only at the nodes in the first set. The others wait for the node of the index before. */
+  uint64_t sleepers[1 + MAX_WINDOW];
   register_use uses[TRACKED_REGISTERS];
+  bool is_loading[TRACKED_REGISTERS]; /* a load writes it, and nothing has used it yet */
   gcn_inst **out;
 } pairer;
 
-static unsigned port(const isa_operand *operand, unsigned first, unsigned banks) {
-  return gcn_is_vgpr(operand) ? 1U << (first + operand->reg % banks) : 0;
+enum { AWAKE = 0 };
+
+static bool can_pair(const pairer *p, isa_op op) { return p->opcodes[op].forms & 1 << ISA_DUAL; }
+
+/* A bit for the VGPR's bank; none for another operand. */
+static unsigned bank_of(const isa_operand *operand, unsigned banks) {
+  return (unsigned)gcn_is_vgpr(operand) << operand->reg % banks;
 }
 
-static void add_half(const pairer *p, node *n, isa_op op, bool exchanged) {
+static void add_halves(const pairer *p, node *n, isa_op op, bool exchanged) {
   const isa_inst *isa = &n->inst->isa;
-  const isa_operand *second = &isa->srcs[!exchanged];
-  if (op == ISA_INVALID || !isa_has_form(p->s->chip, op, ISA_DUAL)) return;
-  if (op == ISA_V_FMAMK_F32 ? !isa_is_constant(second) : op != ISA_V_MOV_B32 && !gcn_is_vgpr(second)) return;
-  unsigned ports = port(&isa->srcs[exchanged], PORT_SRC0, 4) | port(second, PORT_SRC1, 4) |
-                   port(&isa->srcs[2], PORT_SRC2, 2) | port(&isa->defs[0], PORT_RESULT, 2);
-  n->halves[n->half_count++] =
-      (half){(uint16_t)op, (uint16_t)ports, exchanged, isa_can_lead_dual(p->s->chip, op)};
+  unsigned first = bank_of(&isa->srcs[exchanged], 4), second = bank_of(&isa->srcs[!exchanged], 4);
+  unsigned rest = bank_of(&isa->srcs[2], 2) << PORT_SRC2 | bank_of(&isa->defs[0], 2) << PORT_RESULT;
+  isa_op swapped = isa_info_of(op)->swapped;
+  n->halves[0] = (half){(uint16_t)op, (uint16_t)(first << PORT_SRC0 | second << PORT_SRC1 | rest), exchanged,
+                        p->opcodes[op].leads_dual};
+  if (op == ISA_V_FMAMK_F32) {
+    n->half_count = isa_is_constant(&isa->srcs[!exchanged]);
+    return;
+  }
+  unsigned count = second || op == ISA_V_MOV_B32;
+  n->halves[count] = (half){(uint16_t)swapped, (uint16_t)(second << PORT_SRC0 | first << PORT_SRC1 | rest),
+                            true, p->opcodes[swapped].leads_dual};
+  n->half_count = (uint8_t)(count + (first && can_pair(p, swapped)));
 }
 
 /* False if it would take a second literal or SGPR. */
@@ -87,11 +102,10 @@ static bool find_halves(const pairer *p, node *n) {
   const isa_inst *isa = &n->inst->isa;
   const isa_operand *srcs = isa->srcs;
   isa_op op = isa->op == ISA_V_FMA_F32 ? pairable_multiply_add(isa) : isa->op;
-  if (op == ISA_INVALID || !isa_has_form(c, op, ISA_DUAL) || isa->form > ISA_E64 || isa->flags || isa->omod ||
-      n->inst->relocation || (srcs[0].modifiers | srcs[1].modifiers | srcs[2].modifiers) ||
-      (isa_info_of(op)->traits & ISA_DOT))
+  if (!can_pair(p, op) || isa->form > ISA_E64 || isa->flags || isa->omod || n->inst->relocation ||
+      (srcs[0].modifiers | srcs[1].modifiers | srcs[2].modifiers) || (isa_info_of(op)->traits & ISA_DOT))
     return false;
-  n->half_count = 0;
+  n->dependants = 0;
   n->rejected = 0;
   n->has_literal = false;
   n->sgpr = REG_NONE;
@@ -102,8 +116,7 @@ static bool find_halves(const pairer *p, node *n) {
   bool by_constant = op == ISA_V_FMAMK_F32, exchanged = by_constant && !isa_is_constant(&srcs[1]);
   if (!add_scalar(c, n, &srcs[exchanged], false) || !add_scalar(c, n, &srcs[!exchanged], by_constant))
     return false;
-  add_half(p, n, op, exchanged);
-  if (!by_constant) add_half(p, n, isa_info_of(op)->swapped, true);
+  add_halves(p, n, op, exchanged);
   return n->half_count > 0;
 }
 
@@ -143,6 +156,16 @@ static unsigned shared_ports(const pairer *p, half a, half b) {
   return (unsigned)(a.ports & b.ports) >> (moves ? PORT_RESULT : 0);
 }
 
+static void retire(pairer *p, unsigned index) {
+  p->left &= ~(1ULL << index);
+  p->sleepers[AWAKE] |= p->sleepers[1 + index];
+}
+
+/* Until the last of the nodes `awaited` is ready or has gone out; if there are none, it is awake. */
+static void put_to_sleep(pairer *p, uint64_t sleeper, uint64_t awaited) {
+  p->sleepers[floor_log2(awaited << 1 | 1)] |= sleeper;
+}
+
 /* If `second` overwrites a source of `first`, it must be the pair's second half. */
 static bool try_pair(pairer *p, unsigned first, unsigned second) {
   const node *a = &p->nodes[first], *b = &p->nodes[second];
@@ -156,7 +179,8 @@ static bool try_pair(pairer *p, unsigned first, unsigned second) {
         emit_pair(p, a, x, b, y);
       else
         emit_pair(p, b, y, a, x);
-      p->left &= ~(1ULL << first | 1ULL << second);
+      retire(p, first);
+      retire(p, second);
       return true;
     }
   }
@@ -172,6 +196,7 @@ static bool touches_result(const node *user, const node *producer) {
 /* Tries the node with each of the earlier ready candidates. */
 static bool pair_with_any(pairer *p, unsigned index, uint64_t partners) {
   node *n = &p->nodes[index];
+  partners &= p->odd >> index & 1 ? ~p->odd : p->odd;
   for (partners &= ~n->rejected; partners; partners &= partners - 1) {
     unsigned other = trailing_zeros(partners);
     if (!((n->needs >> other & 1) && touches_result(n, &p->nodes[other])) && try_pair(p, other, index))
@@ -183,33 +208,58 @@ static bool pair_with_any(pairer *p, unsigned index, uint64_t partners) {
 
 static void emit_alone(pairer *p, unsigned index) {
   *p->out++ = p->nodes[index].inst;
-  p->left &= ~(1ULL << index);
+  retire(p, index);
+}
+
+/* Candidates that need a ready one may be able to pair with it. */
+static void wake_candidates(pairer *p, unsigned index) {
+  p->sleepers[AWAKE] |= p->sleepers[1 + index] & p->candidates;
+  p->sleepers[1 + index] &= ~p->candidates;
 }
 
 /* Emits what it can in one sweep, and returns the candidates that are ready and have no partner. After a
  * pair it stops, since nodes that it has passed may have become ready. */
 static uint64_t sweep(pairer *p) {
   uint64_t ready = 0;
-  for (uint64_t rest = p->left; rest; rest &= rest - 1) {
+  for (uint64_t rest, ahead = UINT64_MAX; (rest = p->sleepers[AWAKE] & p->left & ahead);) {
     unsigned index = trailing_zeros(rest);
-    uint64_t missing = p->nodes[index].needs & p->left;
-    if (!(p->candidates >> index & 1)) {
-      if (!missing) emit_alone(p, index);
+    uint64_t own = 1ULL << index, missing = p->nodes[index].needs & p->left;
+    uint64_t awaited = p->candidates & own ? missing & ~ready : missing;
+    ahead = ~(rest ^ (rest - 1));
+    if (awaited) {
+      p->sleepers[AWAKE] &= ~own;
+      put_to_sleep(p, own, awaited);
+    } else if (!(p->candidates & own)) {
+      emit_alone(p, index);
     } else if (!(missing & (missing - 1))) {
-      if (pair_with_any(p, index, missing ? missing & ready : ready)) return 0;
-      if (!missing) ready |= 1ULL << index;
+      if (pair_with_any(p, index, missing ? missing : ready)) return 0;
+      if (missing) continue;
+      ready |= own;
+      wake_candidates(p, index);
     }
   }
   return ready;
 }
 
+static unsigned count_dependants(pairer *p, unsigned index) {
+  node *n = &p->nodes[index];
+  if (n->dependants) return n->dependants;
+  uint64_t reached = 1ULL << index;
+  unsigned count = 1;
+  for (unsigned later = index + 1; later < p->count; later++) {
+    uint64_t depends = (p->nodes[later].needs & reached) != 0;
+    reached |= depends << later;
+    count += depends;
+  }
+  return n->dependants = (uint8_t)count;
+}
+
 /* The one that the most others are waiting for. */
-static unsigned most_needed(const pairer *p, uint64_t ready) {
+static unsigned most_needed(pairer *p, uint64_t ready) {
   if (is_power_of_two(ready)) return trailing_zeros(ready);
-  unsigned best = trailing_zeros(ready), best_count = 0;
+  unsigned best = 0, best_count = 0;
   for (; ready; ready &= ready - 1) {
-    unsigned index = trailing_zeros(ready), count = 0;
-    for (unsigned later = index + 1; later < p->count; later++) count += p->nodes[later].needs >> index & 1;
+    unsigned index = trailing_zeros(ready), count = count_dependants(p, index);
     if (count <= best_count) continue;
     best = index;
     best_count = count;
@@ -217,56 +267,83 @@ static unsigned most_needed(const pairer *p, uint64_t ready) {
   return best;
 }
 
+static void forget_use(pairer *p, unsigned reg) { p->uses[reg % TRACKED_REGISTERS] = (register_use){0}; }
+
+static void forget_uses(pairer *p, const gcn_inst *inst) {
+  if (inst->is_narrow) {
+    forget_use(p, inst->result);
+    for (unsigned i = 0; i < GCN_NARROW_SOURCES; i++) forget_use(p, inst->sources[i]);
+    return;
+  }
+  for (unsigned i = 0; i < inst->span_count; i++)
+    for (unsigned k = 0; k < inst->spans[i].count; k++) forget_use(p, inst->spans[i].first + k);
+}
+
 static void flush(pairer *p) {
   if (!p->count) return;
-  p->window++;
+  for (unsigned i = 0; i < p->count; i++) forget_uses(p, p->nodes[i].inst);
   p->left = low_bits(p->count);
   while (p->left & p->candidates & ((p->left & p->candidates) - 1)) {
     uint64_t ready = sweep(p);
     if (ready) emit_alone(p, most_needed(p, ready));
   }
-  while (p->left) emit_alone(p, trailing_zeros(p->left));
+  for (uint64_t rest = p->left; rest; rest &= rest - 1) *p->out++ = p->nodes[trailing_zeros(rest)].inst;
   p->count = 0;
-  p->candidates = p->in_order = 0;
+  p->candidates = p->odd = p->in_order = p->sleepers[AWAKE] = 0;
 }
 
-static uint64_t all_if(bool holds) { return 0 - (uint64_t)holds; }
-
 /* The first use of a load is where the wave waits, so it stays behind the loads issued before it. */
-static uint64_t find_needs(pairer *p, const gcn_inst *inst) {
-  uint64_t needs = inst->classes & GCN_VALU ? 0 : p->in_order;
-  for (unsigned i = 0; i < inst->span_count; i++) {
-    for (unsigned reg = inst->spans[i].first; reg < inst->spans[i].first + inst->spans[i].count; reg++) {
-      register_use *use = &p->uses[reg % TRACKED_REGISTERS];
-      uint64_t current = all_if(use->window == p->window);
-      *use = (register_use){(use->writers & current) | (p->in_order & all_if(use->is_loading)),
-                            use->readers & current, p->window, false};
-      needs |= use->writers | (use->readers & all_if(i < inst->write_count));
-    }
+static inline register_use *use_of(pairer *p, unsigned reg) {
+  reg %= TRACKED_REGISTERS;
+  if (p->is_loading[reg]) {
+    p->is_loading[reg] = false;
+    p->uses[reg].writers |= p->in_order;
   }
-  return needs;
+  return &p->uses[reg];
+}
+
+/* These enter the node `own` as a user of registers, and return the nodes that it must follow for them. */
+static inline uint64_t enter_write(pairer *p, unsigned reg, uint64_t own) {
+  register_use *use = use_of(p, reg);
+  use->writers |= own;
+  return use->writers | use->readers;
+}
+
+static inline uint64_t enter_read(pairer *p, unsigned reg, uint64_t own) {
+  register_use *use = use_of(p, reg);
+  use->readers |= own;
+  return use->writers;
+}
+
+static uint64_t enter_uses(pairer *p, const gcn_inst *inst, uint64_t own) {
+  uint64_t needs = 0;
+  if (inst->is_narrow) {
+    for (unsigned i = 0; i < GCN_NARROW_SOURCES; i++) needs |= enter_read(p, inst->sources[i], own);
+    return (needs | enter_write(p, inst->result, own)) & ~own;
+  }
+  for (unsigned i = 0; i < inst->span_count; i++)
+    for (unsigned reg = inst->spans[i].first, end = reg + inst->spans[i].count; reg < end; reg++)
+      needs |= i < inst->write_count ? enter_write(p, reg, own) : enter_read(p, reg, own);
+  return needs & ~own;
 }
 
 static void add_node(pairer *p, gcn_inst *inst) {
   node *n = &p->nodes[p->count];
   uint64_t own = 1ULL << p->count++;
+  p->sleepers[p->count] = 0;
   n->inst = inst;
-  n->needs = find_needs(p, inst);
-  uint64_t closure = n->needs | own;
-  for (unsigned i = 0; i < inst->span_count; i++) {
-    for (unsigned reg = inst->spans[i].first; reg < inst->spans[i].first + inst->spans[i].count; reg++) {
-      register_use *use = &p->uses[reg % TRACKED_REGISTERS];
-      *(i < inst->write_count ? &use->writers : &use->readers) |= closure;
-    }
-  }
+  n->needs = enter_uses(p, inst, own) | (inst->classes & GCN_VALU ? 0 : p->in_order);
+  put_to_sleep(p, own, n->needs);
   if (inst->classes & GCN_VALU) {
-    if (find_halves(p, n)) p->candidates |= own;
+    if (!find_halves(p, n)) return;
+    p->candidates |= own;
+    p->odd |= inst->isa.defs[0].reg % 2 ? own : 0;
     return;
   }
-  p->in_order = closure;
+  p->in_order = own;
   if ((inst->classes & GCN_SALU) || !inst->write_count) return;
   for (unsigned i = 0; i < inst->spans[0].count; i++)
-    p->uses[(inst->spans[0].first + i) % TRACKED_REGISTERS].is_loading = true;
+    p->is_loading[(inst->spans[0].first + i) % TRACKED_REGISTERS] = true;
 }
 
 static void run_dual_issue(compilation *c, ir_function *f, const int32_t *options) {
@@ -274,6 +351,7 @@ static void run_dual_issue(compilation *c, ir_function *f, const int32_t *option
   if (!gcn_can_dual_issue(s)) return;
   pairer *p = arena_new(ir_scratch(f), pairer, 1);
   p->s = s;
+  p->opcodes = c->chip->isa->opcodes;
   vec_each(block, s->blocks) {
     p->out = block->insts.at;
     vec_each(it, block->insts) {

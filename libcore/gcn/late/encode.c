@@ -8,8 +8,6 @@ typedef struct branch_site {
   gcn_inst *inst;
 } branch_site;
 
-enum { RANGE_SGPRS, RANGE_VCC, RANGE_SPECIAL, RANGE_VGPRS, RANGE_AGPRS, RANGE_COUNT };
-
 /* Positions are in dwords. */
 typedef struct encoder {
   gcn_stream *s;
@@ -17,26 +15,22 @@ typedef struct encoder {
   uint32_t *block_positions;
   uint32_t after_getpc, annotated;
   vec(branch_site) branches;
-  uint32_t ends[RANGE_COUNT]; /* one past the last register that is named */
 } encoder;
 
-static void note_registers(encoder *e, const gcn_inst *inst) {
-  for (const gcn_span *span = inst->spans; span < inst->spans + inst->span_count; span++) {
-    unsigned first = span->first;
-    unsigned range =
-        (first >= REG_VCC) + (first >= REG_VCC + 2) + (first >= REG_VGPR0) + (first >= REG_AGPR0);
-    e->ends[range] = MAX(e->ends[range], first + span->count);
-  }
-  for (unsigned i = 0; (inst->classes & GCN_WRITES_SCALAR) && i < inst->write_count; i++)
-    e->s->resources.uses_flat_scratch |= (inst->spans[i].first & ~1) == REG_FLAT_SCRATCH;
+/* How many of the registers from `first` up to `end` it takes to hold those that are named. */
+static uint32_t named_among(const gcn_stream *s, unsigned first, unsigned end) {
+  const bool *last = memrchr(s->register_ends + first + 1, true, end - first);
+  return last ? (uint32_t)(last - s->register_ends) - first : 0;
 }
 
-static void count_registers(const encoder *e) {
-  object_resources *used = &e->s->resources;
-  used->sgprs = MAX(used->sgprs, e->ends[RANGE_SGPRS]);
-  used->uses_vcc = e->ends[RANGE_VCC] != 0;
-  if (e->ends[RANGE_VGPRS]) used->vgprs = MAX(used->vgprs, e->ends[RANGE_VGPRS] - REG_VGPR0);
-  if (e->ends[RANGE_AGPRS]) used->agprs = MAX(used->agprs, e->ends[RANGE_AGPRS] - REG_AGPR0);
+static void count_registers(gcn_stream *s) {
+  object_resources *used = &s->resources;
+  uint32_t sgprs = named_among(s, REG_SGPR0, REG_VCC), vgprs = named_among(s, REG_VGPR0, REG_AGPR0);
+  uint32_t agprs = named_among(s, REG_AGPR0, REG_COUNT);
+  used->sgprs = MAX(used->sgprs, sgprs);
+  used->vgprs = MAX(used->vgprs, vgprs);
+  used->agprs = MAX(used->agprs, agprs);
+  used->uses_vcc = named_among(s, REG_VCC, REG_VCC + 2) != 0;
 }
 
 /* A relative value is added to the address that s_getpc gave, not to that of the literal. */
@@ -67,7 +61,6 @@ static void encode_instruction(encoder *e, gcn_inst *inst) {
   if (inst->annotation) place_annotation(e, inst);
   if (inst->relocation) add_relocation(e, inst);
   if (inst->isa.op == ISA_S_GETPC_B64) e->after_getpc = e->count;
-  note_registers(e, inst);
 }
 
 typedef enum outcome { ENCODED, PADDING_ADDED, OUT_OF_REACH } outcome;
@@ -124,7 +117,7 @@ static bool encode_stream(gcn_stream *s) {
     result = resolve_branches(&e);
     if (result == OUT_OF_REACH) return false;
   }
-  count_registers(&e);
+  count_registers(s);
   s->code.size = 4ULL * e.count;
   s->code.bytes = arena_copy(&s->c->job->arena, e.words, s->code.size);
   return true;

@@ -18,6 +18,7 @@ typedef struct checker {
   gcn_stream *s;
   const hazard_rule *rules;
   uint32_t active;       /* the rules whose instructions the function has */
+  uint32_t openers;      /* an instruction with none of these classes opens no rule */
   hazard_state *entries; /* by block */
   hazard_state now;
 } checker;
@@ -148,6 +149,7 @@ static void open_rule(checker *k, unsigned index, const gcn_inst *inst) {
 static void emit(checker *k, gcn_inst *inst) {
   gcn_flow_emit(&k->flow, inst);
   if (k->now.count) let_pass(k, inst);
+  if (!(inst->classes & k->openers)) return;
   for (uint32_t rules = k->active; rules; rules &= rules - 1) {
     unsigned index = trailing_zeros(rules);
     if (has_all(inst->classes, k->rules[index].first)) open_rule(k, index, inst);
@@ -215,13 +217,23 @@ static void open_after_arriving(checker *k) {
       add_open(k, &k->now, newly_open(k, trailing_zeros(rules)));
 }
 
+/* Keeps the instructions from `first` on for as long as no rule can be open, and returns the next. */
+static gcn_inst **pass_harmless(checker *k, gcn_inst **first, gcn_inst **end) {
+  if (k->now.count) return first;
+  gcn_inst **it = first;
+  while (it < end && !((*it)->classes & k->openers) && (*it)->role != GCN_CALL) it++;
+  if (it > first) gcn_flow_keep(&k->flow, first, it);
+  return it;
+}
+
 static void rewrite_block(gcn_flow *flow, uint32_t block) {
   checker *k = (checker *)flow;
   k->now.count = 0;
   vec_each(open, k->entries[block]) vec_push(&k->s->arena, k->now, *open);
   if (!block && !k->s->function->layout->entry) open_after_arriving(k);
-  vec_each(it, k->s->blocks.at[block].insts) {
-    gcn_inst *inst = *it;
+  gcn_inst **it = k->s->blocks.at[block].insts.at, **end = it + k->s->blocks.at[block].insts.count;
+  while ((it = pass_harmless(k, it, end)) < end) {
+    gcn_inst *inst = *it++;
     if (inst->role == GCN_CALL || inst->role == GCN_LEAVE) close_before_leaving(k);
     if (k->now.count)
       emit_with_remedy(k, inst);
@@ -233,28 +245,26 @@ static void rewrite_block(gcn_flow *flow, uint32_t block) {
   if (block + 1 < k->s->blocks.count && gcn_falls_through(&k->s->blocks.at[block])) flow_into(k, block + 1);
 }
 
-static bool runs_beside_other_code(const gcn_stream *s) {
-  vec_each(block, s->blocks) {
-    vec_each(inst, block->insts) {
-      if ((*inst)->role == GCN_CALL || (*inst)->role == GCN_LEAVE) return true;
-    }
-  }
-  return false;
-}
-
-/* With `is_open_ended`, the instruction that would need the wait states may be another function's. */
-static bool can_apply(const gcn_stream *s, const hazard_rule *rule, bool is_open_ended) {
+/* The instruction that would need the wait states may be another function's. */
+static bool can_apply(const gcn_stream *s, const hazard_rule *rule) {
   if (rule->wave_size && rule->wave_size != s->function->wave_size) return false;
   if (rule->feature != FEATURE_COUNT && !chip_has(s->chip, rule->feature)) return false;
-  uint32_t second = is_open_ended && rule->fix == HAZARD_FIX_NOPS ? 0 : rule->second;
+  uint32_t second = s->meets_other_code && rule->fix == HAZARD_FIX_NOPS ? 0 : rule->second;
   return has_all(s->classes, (rule->across_calls ? 0 : rule->first) | rule->via | second);
+}
+
+/* One class that whatever opens the rule has. The later in gcn_class, the rarer as a rule. */
+static uint32_t telling_class(const hazard_rule *rule) {
+  return rule->first ? 1U << floor_log2(rule->first) : UINT32_MAX;
 }
 
 static void apply_rules(gcn_stream *s) {
   checker k = {.s = s, .rules = s->hazards->rules};
-  bool is_open_ended = runs_beside_other_code(s);
-  for (unsigned i = 0; i < s->hazards->rule_count; i++)
-    k.active |= (uint32_t)can_apply(s, &k.rules[i], is_open_ended) << i;
+  for (unsigned i = 0; i < s->hazards->rule_count; i++) {
+    if (!can_apply(s, &k.rules[i])) continue;
+    k.active |= 1U << i;
+    k.openers |= telling_class(&k.rules[i]);
+  }
   if (!k.active) return;
   k.entries = arena_new(&s->arena, hazard_state, s->blocks.count);
   gcn_flow_run(&k.flow, s, rewrite_block);

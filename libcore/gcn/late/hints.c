@@ -19,68 +19,92 @@ enum { SALU_LATENCY = 2, VALU_LATENCY = 5, TRANSCENDENTAL_LATENCY = 10 };
 typedef enum unit { UNIT_SALU, UNIT_VALU, UNIT_TRANSCENDENTAL, UNIT_COUNT } unit;
 
 typedef struct result {
-  uint32_t ready;       /* the slot from which it can be read without a stall */
-  uint32_t number : 30; /* among its unit's instructions */
-  uint32_t unit : 2;
+  uint32_t ready;  /* the slot from which it can be read without a stall */
+  uint32_t number; /* among its unit's instructions */
+  uint32_t unit;
 } result;
 
 typedef struct hinter {
   gcn_stream *s;
-  gcn_inst_vec out;
-  result *results; /* by register */
+  gcn_inst **out;
+  gcn_inst **half_used; /* a hint with room for a second delay, or null */
+  result *results;      /* by register */
   uint32_t slot, issued[UNIT_COUNT];
   uint32_t finished[UNIT_COUNT]; /* a unit finishes its instructions in order */
-  uint32_t half_used; /* one past the place in `out` of a hint with room for a second delay, or 0 */
 } hinter;
 
-static void add_delay(hinter *h, unsigned delay) {
-  uint32_t skip = h->out.count - h->half_used;
-  if (h->half_used && skip <= DELAY_MAX_SKIP) {
-    gcn_inst **hint = &h->out.at[h->half_used - 1];
-    *hint = gcn_control(h->s, ISA_S_DELAY_ALU,
-                        (uint32_t)(*hint)->isa.imm | skip << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT);
-    h->half_used = 0;
-    return;
+static inline void add_delay(hinter *h, uint32_t delay) {
+  gcn_inst **hint = h->half_used;
+  if (hint && h->out - hint - 1 <= DELAY_MAX_SKIP) {
+    uint32_t skip = (uint32_t)(h->out - hint - 1);
+    delay = (uint32_t)(*hint)->isa.imm | skip << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT;
+    h->half_used = NULL;
+  } else {
+    hint = h->half_used = h->out++;
   }
-  vec_push(&h->s->arena, h->out, gcn_control(h->s, ISA_S_DELAY_ALU, delay));
-  h->half_used = h->out.count;
+  *hint = gcn_control(h->s, ISA_S_DELAY_ALU, delay);
+}
+
+/* Takes it that the register's unit finishes it first, and returns a bit for the unit if that takes a hint.
+ */
+static inline unsigned finish(hinter *h, unsigned reg) {
+  const result *r = &h->results[reg];
+  uint32_t needed = r->number & -(uint32_t)(r->ready > h->slot), finished = h->finished[r->unit];
+  h->finished[r->unit] = MAX(finished, needed);
+  return (unsigned)(needed > finished) << r->unit;
+}
+
+static unsigned finish_sources(hinter *h, const gcn_inst *inst) {
+  unsigned units = 0;
+  if (inst->is_narrow) {
+    for (unsigned i = 0; i < GCN_NARROW_SOURCES; i++) units |= finish(h, inst->sources[i]);
+    return units;
+  }
+  for (unsigned i = inst->write_count; i < inst->span_count; i++)
+    units |= finish(h, inst->spans[i].first + inst->spans[i].count - 1U);
+  return units;
 }
 
 static void delay_for_sources(hinter *h, const gcn_inst *inst) {
-  uint32_t needed[UNIT_COUNT] = {0};
-  for (unsigned i = inst->write_count; i < inst->span_count; i++) {
-    result r = h->results[inst->spans[i].first + inst->spans[i].count - 1];
-    if (r.ready > h->slot && r.number > h->finished[r.unit]) needed[r.unit] = MAX(needed[r.unit], r.number);
-  }
-  if (!(needed[UNIT_SALU] | needed[UNIT_VALU] | needed[UNIT_TRANSCENDENTAL])) return;
-  uint32_t transcendentals = h->issued[UNIT_TRANSCENDENTAL] - needed[UNIT_TRANSCENDENTAL] + 1;
-  uint32_t valus = h->issued[UNIT_VALU] - needed[UNIT_VALU] + 1;
-  if (needed[UNIT_TRANSCENDENTAL] && needed[UNIT_VALU]) h->half_used = 0;
-  if (needed[UNIT_TRANSCENDENTAL] && transcendentals <= DELAY_MAX_TRANSCENDENTALS)
+  unsigned units = finish_sources(h, inst);
+  if (!units) return;
+  bool transcendental = units & 1 << UNIT_TRANSCENDENTAL, valu = units & 1 << UNIT_VALU;
+  uint32_t transcendentals = h->issued[UNIT_TRANSCENDENTAL] - h->finished[UNIT_TRANSCENDENTAL] + 1;
+  uint32_t valus = h->issued[UNIT_VALU] - h->finished[UNIT_VALU] + 1;
+  if (transcendental && valu) h->half_used = NULL;
+  if (transcendental && transcendentals <= DELAY_MAX_TRANSCENDENTALS)
     add_delay(h, DELAY_TRANSCENDENTAL + transcendentals);
-  if (needed[UNIT_VALU] && valus <= DELAY_MAX_VALUS) add_delay(h, DELAY_VALU + valus);
-  if (!needed[UNIT_TRANSCENDENTAL] && !needed[UNIT_VALU]) add_delay(h, DELAY_SALU_CYCLE);
-  for (unsigned u = 0; u < UNIT_COUNT; u++) h->finished[u] = MAX(h->finished[u], needed[u]);
+  if (valu && valus <= DELAY_MAX_VALUS) add_delay(h, DELAY_VALU + valus);
+  if (!transcendental && !valu) add_delay(h, DELAY_SALU_CYCLE);
 }
 
-static void note_results(hinter *h, const gcn_inst *inst) {
+static inline void note_results(hinter *h, const gcn_inst *inst, unit u) {
   static const uint8_t latencies[] = {SALU_LATENCY, VALU_LATENCY, TRANSCENDENTAL_LATENCY};
-  unit u = inst->classes & GCN_TRANSCENDENTAL ? UNIT_TRANSCENDENTAL
-           : inst->classes & GCN_VALU         ? UNIT_VALU
-                                              : UNIT_SALU;
   result r = {h->slot + latencies[u], ++h->issued[u], u};
+  if (inst->is_narrow) {
+    h->results[inst->result] = r;
+    return;
+  }
   for (unsigned i = 0; i < inst->write_count; i++)
-    for (unsigned k = 0; k < inst->spans[i].count; k++) h->results[inst->spans[i].first + k] = r;
+    for (unsigned k = 0; k < inst->spans[i].count; k++)
+      h->results[(inst->spans[i].first + k) % REG_COUNT] = r;
+}
+
+static bool drains_alus(const gcn_inst *inst) {
+  return (inst->classes & (GCN_VMEM | GCN_DS | GCN_EXPORT)) || inst->role == GCN_CALL ||
+         (inst->isa.op == ISA_S_WAITCNT_DEPCTR && !(inst->isa.imm & DEPCTR_VA_VDST));
 }
 
 /* The scalar ALU stalls for its own results at no cost to other waves. */
 static void time_instruction(hinter *h, const gcn_inst *inst) {
-  bool drains = (inst->classes & (GCN_VMEM | GCN_DS | GCN_EXPORT)) || inst->role == GCN_CALL ||
-                (inst->isa.op == ISA_S_WAITCNT_DEPCTR && !(inst->isa.imm & DEPCTR_VA_VDST));
-  if (drains) memcpy(h->finished, h->issued, sizeof h->finished);
-  if (inst->classes & GCN_VALU) delay_for_sources(h, inst);
-  if (inst->classes & (GCN_VALU | GCN_SALU)) note_results(h, inst);
-  if (inst->role != GCN_ORDINARY) h->half_used = 0;
+  if (inst->classes & GCN_VALU) {
+    delay_for_sources(h, inst);
+    note_results(h, inst, inst->classes & GCN_TRANSCENDENTAL ? UNIT_TRANSCENDENTAL : UNIT_VALU);
+  } else {
+    if (drains_alus(inst)) memcpy(h->finished, h->issued, sizeof h->finished);
+    if (inst->classes & GCN_SALU) note_results(h, inst, UNIT_SALU);
+    if (inst->role != GCN_ORDINARY) h->half_used = NULL;
+  }
   h->slot++;
 }
 
@@ -96,13 +120,29 @@ static unsigned clause_kind(const gcn_stream *s, const gcn_inst *inst) {
   return access | (info->format == ISA_SMEM || info->format == ISA_FLAT ? info->format : ISA_GLOBAL);
 }
 
-static uint32_t clause_length(const gcn_stream *s, const gcn_block *block, uint32_t first, uint32_t longest) {
-  unsigned kind = clause_kind(s, block->insts.at[first]);
+/* Returns the end of the clause that starts at `first`, which may hold no other instruction. */
+static gcn_inst **open_clause(hinter *h, gcn_inst **first, gcn_inst **end, uint32_t longest) {
+  unsigned kind = clause_kind(h->s, *first);
   uint32_t length = 1;
-  while (kind && length < longest && first + length < block->insts.count &&
-         clause_kind(s, block->insts.at[first + length]) == kind)
+  while (kind && length < longest && first + length < end && clause_kind(h->s, first[length]) == kind)
     length++;
-  return length;
+  if (length > 1) *h->out++ = gcn_control(h->s, ISA_S_CLAUSE, length - 1);
+  return first + length;
+}
+
+/* An instruction gets two hints at most. */
+static void hint_block(hinter *h, gcn_inst_vec *insts, bool delays, uint32_t longest) {
+  uint32_t room = 3 * insts->count;
+  gcn_inst **hinted = h->out = arena_array(&h->s->arena, gcn_inst *, room), **clause_end = insts->at;
+  h->half_used = NULL;
+  vec_each(it, *insts) {
+    gcn_inst *inst = *it;
+    if ((inst->classes & (GCN_SMEM | GCN_VMEM)) && it >= clause_end)
+      clause_end = open_clause(h, it, it_end, longest);
+    if (delays) time_instruction(h, inst);
+    *h->out++ = inst;
+  }
+  *insts = (gcn_inst_vec){hinted, (uint32_t)(h->out - hinted), room};
 }
 
 enum { OPTION_DELAYS, OPTION_CLAUSE };
@@ -112,21 +152,8 @@ static void run_hints(compilation *c, ir_function *f, const int32_t *options) {
   bool delays = options[OPTION_DELAYS] && isa_has(c->chip, ISA_S_DELAY_ALU);
   uint32_t longest = isa_has(c->chip, ISA_S_CLAUSE) ? (uint32_t)options[OPTION_CLAUSE] : 1;
   if (!delays && longest == 1) return;
-  hinter h = {.s = s, .results = arena_new(ir_scratch(f), result, REG_COUNT)};
-  vec_each(block, s->blocks) {
-    h.out = (gcn_inst_vec){0};
-    h.half_used = 0;
-    vec_reserve(&s->arena, h.out, (size_t)block->insts.count * 3 / 2);
-    for (uint32_t i = 0, clause_end = 0; i < block->insts.count; i++) {
-      if (i >= clause_end) {
-        clause_end = i + clause_length(s, block, i, longest);
-        if (clause_end > i + 1) vec_push(&s->arena, h.out, gcn_control(s, ISA_S_CLAUSE, clause_end - i - 1));
-      }
-      if (delays) time_instruction(&h, block->insts.at[i]);
-      vec_push(&s->arena, h.out, block->insts.at[i]);
-    }
-    block->insts = h.out;
-  }
+  hinter h = {.s = s, .results = arena_new(ir_scratch(f), result, delays ? REG_COUNT : 0)};
+  vec_each(block, s->blocks) hint_block(&h, &block->insts, delays, longest);
 }
 
 static const pass_option options[] = {

@@ -23,9 +23,7 @@ static inline bool gcn_can_dual_issue(const gcn_stream *s) {
   return chip_has(s->chip, FEATURE_DUAL_ISSUE) && s->function->wave_size == 32;
 }
 
-static inline bool gcn_is_vgpr(const isa_operand *operand) {
-  return operand->kind == ISA_REGISTER && operand->reg >= REG_VGPR0;
-}
+static inline bool gcn_is_vgpr(const isa_operand *operand) { return operand->reg >= REG_VGPR0; }
 
 /* It reaches registers that it does not name, or lets others do so. */
 static inline bool gcn_is_indirect(isa_op op) {
@@ -42,8 +40,16 @@ static inline bool gcn_falls_through(const gcn_block *block) {
 gcn_inst *gcn_inst_new(gcn_stream *s, isa_op op);
 /* Brings the classes and spans up to date with `isa`. */
 void gcn_summarise(gcn_stream *s, gcn_inst *inst);
+
+gcn_inst *gcn_control_new(gcn_stream *s, isa_op op, uint32_t immediate);
+
 /* A wait, a no-op or a hint. They are many and much alike, so the result is shared and must not change. */
-gcn_inst *gcn_control(gcn_stream *s, isa_op op, uint32_t immediate);
+static inline gcn_inst *gcn_control(gcn_stream *s, isa_op op, uint32_t immediate) {
+  gcn_inst **known = &s->c->gcn->controls[((immediate << 12 ^ op) * 0x9e3779b1U >> 16) % GCN_SHARED_CONTROLS];
+  if (!*known || (*known)->isa.op != op || (*known)->isa.imm != (int32_t)immediate)
+    *known = gcn_control_new(s, op, immediate);
+  return *known;
+}
 
 /* The function's stream, summarised. Every block but the first is a branch target or follows a jump, no
  * branch is to the next instruction, and targets are block numbers. */
@@ -54,7 +60,7 @@ gcn_stream *gcn_prepared_stream(const compilation *c, const ir_function *f);
  * makes grow. It is run again until no state grows, and then the new instructions replace the old. */
 typedef struct gcn_flow {
   gcn_stream *stream;
-  gcn_inst_vec *out; /* of the current block */
+  gcn_inst_vec out; /* of the current block */
   bool *stale;
   uint32_t next;
 } gcn_flow;
@@ -67,7 +73,15 @@ static inline void gcn_flow_revisit(gcn_flow *flow, uint32_t block) {
 }
 
 static inline void gcn_flow_emit(gcn_flow *flow, gcn_inst *inst) {
-  vec_push(&flow->stream->arena, *flow->out, inst);
+  vec_push(&flow->stream->arena, flow->out, inst);
+}
+
+/* Emits the old instructions from `first` up to `end` as they are. */
+static inline void gcn_flow_keep(gcn_flow *flow, gcn_inst *const *first, gcn_inst *const *end) {
+  uint32_t count = (uint32_t)(end - first);
+  vec_reserve(&flow->stream->arena, flow->out, (size_t)flow->out.count + count);
+  memcpy((void *)(flow->out.at + flow->out.count), (const void *)first, count * sizeof(gcn_inst *));
+  flow->out.count += count;
 }
 
 /* Waits for the dependency counters in `fields`, in the last instruction emitted if that is such a wait. */

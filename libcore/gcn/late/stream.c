@@ -6,6 +6,7 @@ gcn_module *gcn_module_of(compilation *c) {
   arena *a = &c->job->arena;
   if (c->gcn) return c->gcn;
   c->gcn = arena_new(a, gcn_module, 1);
+  c->gcn->opcode_classes = arena_new(a, uint32_t, ISA_OP_COUNT);
   c->gcn->streams = arena_new(a, gcn_stream *, c->module->symbols.count);
   vec_push(a, c->gcn->outside_names, "SCRATCH_RSRC_DWORD0");
   vec_push(a, c->gcn->outside_names, "SCRATCH_RSRC_DWORD1");
@@ -22,24 +23,45 @@ gcn_stream *gcn_stream_new(compilation *c, ir_function *f) {
   return s;
 }
 
+/* The lists of blocks that follow each other share an allocation, so that few of them have to grow. */
+static gcn_inst_vec room_for_block(gcn_stream *s) {
+  enum { LEAST_ROOM = 32, SHARED_ROOM = 256 };
+  gcn_inst_vec *last = s->blocks.count ? &vec_last(s->blocks).insts : NULL;
+  if (!last || last->capacity - last->count < LEAST_ROOM)
+    return (gcn_inst_vec){arena_array(&s->arena, gcn_inst *, SHARED_ROOM), 0, SHARED_ROOM};
+  gcn_inst_vec rest = {last->at + last->count, 0, last->capacity - last->count};
+  last->capacity = last->count;
+  return rest;
+}
+
 void gcn_begin_block(gcn_stream *s, uint32_t label) {
   while (s->block_of_label.count <= label) vec_push(&s->arena, s->block_of_label, UINT32_MAX);
   s->block_of_label.at[label] = s->blocks.count;
-  vec_push(&s->arena, s->blocks, (gcn_block){0});
+  gcn_block block = {.insts = room_for_block(s)};
+  vec_push(&s->arena, s->blocks, block);
 }
 
-gcn_inst *gcn_inst_new(gcn_stream *s, isa_op op) {
+/* Cleared in parts, each short enough for plain stores. */
+static inline gcn_inst *blank_inst(gcn_stream *s, isa_op op) {
   gcn_inst *inst = arena_array(&s->arena, gcn_inst, 1);
   memset(inst, 0, offsetof(gcn_inst, spans));
-  inst->isa = (isa_inst){.op = (uint16_t)op};
+  memset(&inst->isa, 0, offsetof(isa_inst, defs));
+  memset(inst->isa.defs, 0, sizeof inst->isa.defs);
+  memset(inst->isa.srcs, 0, sizeof inst->isa.srcs / 2);
+  memset(inst->isa.srcs + ISA_MAX_SRCS / 2, 0, sizeof inst->isa.srcs / 2);
+  inst->isa.op = (uint16_t)op;
   return inst;
 }
 
-static gcn_inst *append(gcn_stream *s, isa_op op, gcn_role role) {
-  gcn_inst *inst = gcn_inst_new(s, op);
+gcn_inst *gcn_inst_new(gcn_stream *s, isa_op op) { return blank_inst(s, op); }
+
+static inline gcn_inst *append(gcn_stream *s, isa_op op, gcn_role role) {
+  gcn_inst *inst = blank_inst(s, op);
   inst->role = (uint8_t)role;
   inst->annotation = s->annotation;
-  vec_push(&s->arena, vec_last(s->blocks).insts, inst);
+  if (role == GCN_CALL || role == GCN_LEAVE) s->meets_other_code = true;
+  gcn_inst_vec *insts = &vec_last(s->blocks).insts;
+  vec_push(&s->arena, *insts, inst);
   return inst;
 }
 

@@ -2,7 +2,8 @@
  *
  * The back end appends instructions with physical registers, in any form that the chip can encode
  * (ISA_PLAIN will do). The late passes choose shorter forms and add every wait, no-op and hint, and they
- * work out from the instructions which registers the function needs. */
+ * work out from the instructions which registers the function needs. They rely on `reg` and `dwords` being
+ * zero in an operand that is no register. */
 #ifndef WK_GCN_LATE_STREAM_H
 #define WK_GCN_LATE_STREAM_H
 
@@ -29,7 +30,7 @@ enum gcn_wait {
   GCN_WAIT_ALWAYS = 1 << 5, /* even if nothing of those kinds seems to be outstanding */
 };
 
-enum { GCN_MAX_SPANS = 22 };
+enum { GCN_MAX_SPANS = 22, GCN_NARROW_SOURCES = 3 };
 
 typedef struct gcn_inst {
   /* The late passes' summary of `isa`, which they keep up to date: written spans, then read ones. */
@@ -43,6 +44,8 @@ typedef struct gcn_inst {
   int32_t addend;
   uint32_t word;       /* the encoding, of one from gcn_control; else 0 */
   uint32_t annotation; /* its number among the stream's plus one, or 0 */
+  bool is_narrow;      /* it writes one dword and reads up to three, which follow, with REG_NULL for none */
+  uint16_t result, sources[GCN_NARROW_SOURCES];
   gcn_span spans[GCN_MAX_SPANS];
   isa_inst isa;
 } gcn_inst;
@@ -52,7 +55,10 @@ typedef vec(gcn_inst *) gcn_inst_vec;
 /* Entered only at the top. Branches may be anywhere in it, and control runs on into the next block. */
 typedef struct gcn_block {
   gcn_inst_vec insts;
+  uint32_t loop_end; /* once prepared: one past the last block that branches back to it, or 0 */
 } gcn_block;
+
+enum { GCN_REGISTER_ENDS = 1024 };
 
 typedef struct gcn_stream {
   arena arena; /* released once the function is encoded */
@@ -62,8 +68,11 @@ typedef struct gcn_stream {
   vec(gcn_block) blocks;
   u32_vec block_of_label;
   const hazard_table *hazards;
-  uint32_t classes; /* of all its instructions */
+  uint32_t classes;         /* of all its instructions */
+  bool *register_ends;      /* by register: whether a summary has a span that ends just before it */
+  uint32_t *opcode_classes; /* the module's */
   bool prepared;
+  bool meets_other_code; /* it has a call or a leave */
   /* For the back end to fill in. */
   uint32_t stack_bytes; /* per work-item, without callees */
   bool dynamic_stack, uses_flat_scratch;
@@ -86,6 +95,7 @@ enum { GCN_SHARED_CONTROLS = 512 };
 
 struct gcn_module {
   gcn_inst *controls[GCN_SHARED_CONTROLS]; /* a cache, by a hash of the opcode and the immediate */
+  uint32_t *opcode_classes;                /* by opcode; 0 until one is summarised */
   gcn_stream **streams;                    /* by symbol; null for what has no code yet */
   vec(const char *) outside_names;         /* by symbol, from GCN_SYMBOL_SCRATCH_RSRC0 on */
   struct asm_scope *assembly_scope;        /* null until some assembly is read */

@@ -37,7 +37,6 @@ typedef struct waiter {
   gcn_flow flow;
   gcn_stream *s;
   wait_state *entries; /* by block */
-  uint32_t *loop_ends; /* by block: one past the last that branches back to it, or 0 */
   wait_state now;
   uint64_t filter[2];              /* a bit for each pending register's number modulo 64: scalar, vector */
   counts wanted;                   /* before the next instruction */
@@ -180,8 +179,10 @@ static void retire(waiter *w) {
   refresh_filter(w);
 }
 
+static bool wants_any(const waiter *w) { return memcmp(&w->wanted, &no_wait, sizeof no_wait) != 0; }
+
 static void emit_wanted(waiter *w) {
-  if (!memcmp(&w->wanted, &no_wait, sizeof no_wait)) return;
+  if (!wants_any(w)) return;
   if (chip_has(w->s->chip, FEATURE_SPLIT_WAIT_COUNTERS))
     emit_split_waits(w, w->wanted);
   else
@@ -290,7 +291,7 @@ static void want_before_loop(waiter *w, uint32_t from, uint32_t header) {
   enum { VMEM_COUNTERS = 1 << COUNTER_LOAD | 1 << COUNTER_SAMPLE | 1 << COUNTER_BVH };
   if (header <= from || !w->filter[1]) return;
   unsigned classes = 0, counters = 0;
-  for (uint32_t block = header; block < w->loop_ends[header]; block++) {
+  for (uint32_t block = header; block < w->s->blocks.at[header].loop_end; block++) {
     vec_each(inst, w->s->blocks.at[block].insts) {
       classes |= (*inst)->classes;
       counters |= counters_behind_reads(w, *inst);
@@ -298,6 +299,46 @@ static void want_before_loop(waiter *w, uint32_t from, uint32_t header) {
   }
   if ((classes & GCN_VMEM) && (counters & VMEM_COUNTERS)) want_kinds(w, GCN_WAIT_LOADS);
   if (counters & 1 << COUNTER_DS) want_kinds(w, GCN_WAIT_LDS);
+}
+
+static bool is_plain_arithmetic(const gcn_inst *inst) {
+  return !(inst->classes & (GCN_PINNED | GCN_SMEM | GCN_VMEM | GCN_DS | GCN_EXPORT));
+}
+
+static uint64_t filter_from(const waiter *w, unsigned reg) { return w->filter[reg >= REG_VGPR0] >> reg % 64; }
+
+static bool may_touch_pending(const waiter *w, const gcn_inst *inst) {
+  uint64_t hits = 0;
+  if (inst->is_narrow) {
+    for (unsigned i = 0; i < GCN_NARROW_SOURCES; i++) hits |= filter_from(w, inst->sources[i]);
+    return (hits | filter_from(w, inst->result)) & 1;
+  }
+  for (const gcn_span *span = inst->spans, *end = span + inst->span_count; span < end; span++)
+    hits |= w->filter[span->first >= REG_VGPR0] & filter_bits(*span);
+  return hits;
+}
+
+/* Keeps the instructions from `first` on that neither wait nor change the state, and returns the next. */
+static gcn_inst **pass_arithmetic(waiter *w, gcn_inst **first, gcn_inst **end) {
+  if (w->conservative || wants_any(w)) return first;
+  gcn_inst **it = first;
+  while (it < end && is_plain_arithmetic(*it) && !(w->now.pending.count && may_touch_pending(w, *it))) it++;
+  if (it > first) gcn_flow_keep(&w->flow, first, it);
+  return it;
+}
+
+static void step(waiter *w, uint32_t block, gcn_inst *inst) {
+  if (inst->role == GCN_WAIT) {
+    want_kinds(w, inst->target);
+    return;
+  }
+  want_for(w, inst);
+  if (inst->isa.op == ISA_S_BRANCH) want_before_loop(w, block, inst->target);
+  emit_wanted(w);
+  gcn_flow_emit(&w->flow, inst);
+  if (is_plain_arithmetic(inst)) return;
+  record(w, inst);
+  if (inst->role == GCN_BRANCH) flow_into(w, inst->target);
 }
 
 static void rewrite_block(gcn_flow *flow, uint32_t block) {
@@ -309,21 +350,8 @@ static void rewrite_block(gcn_flow *flow, uint32_t block) {
   refresh_filter(w);
   w->wanted = no_wait;
   if (!block && !layout->entry) take_over(w, layout->waiter == ABI_CALLEE_WAITS);
-
-  vec_each(it, w->s->blocks.at[block].insts) {
-    gcn_inst *inst = *it;
-    if (inst->role == GCN_WAIT) {
-      want_kinds(w, inst->target);
-      continue;
-    }
-    want_for(w, inst);
-    if (inst->isa.op == ISA_S_BRANCH) want_before_loop(w, block, inst->target);
-    emit_wanted(w);
-    gcn_flow_emit(flow, inst);
-    if ((inst->classes & (GCN_VALU | GCN_SALU)) && !(inst->classes & GCN_PINNED)) continue;
-    record(w, inst);
-    if (inst->role == GCN_BRANCH) flow_into(w, inst->target);
-  }
+  gcn_inst **it = w->s->blocks.at[block].insts.at, **end = it + w->s->blocks.at[block].insts.count;
+  while ((it = pass_arithmetic(w, it, end)) < end) step(w, block, *it++);
   if (!gcn_falls_through(&w->s->blocks.at[block])) return;
   bool last = block + 1 == w->s->blocks.count;
   if (last) want_kinds(w, WAIT_FOR_RESULTS);
@@ -334,18 +362,13 @@ static void rewrite_block(gcn_flow *flow, uint32_t block) {
 
 static void run_waits(compilation *c, ir_function *f, const int32_t *options) {
   gcn_stream *s = gcn_prepared_stream(c, f);
-  waiter w = {.s = s,
-              .entries = arena_new(&s->arena, wait_state, s->blocks.count),
-              .loop_ends = arena_new(&s->arena, uint32_t, s->blocks.count),
-              .conservative = options[0]};
+  waiter w = {
+      .s = s, .entries = arena_new(&s->arena, wait_state, s->blocks.count), .conservative = options[0]};
   for (unsigned counter = 0; counter < COUNTER_COUNT; counter++) {
     unsigned stand_in = counter == COUNTER_SCALAR ? COUNTER_DS : COUNTER_LOAD;
     w.counters[counter] = (uint8_t)(c->chip->counter_bits[counter] ? counter : stand_in);
     w.most[counter] = (uint8_t)(low_bits(c->chip->counter_bits[counter]) - 1);
   }
-  for (uint32_t block = 0; block < s->blocks.count; block++)
-    vec_each(inst, s->blocks.at[block].insts)
-      if ((*inst)->role == GCN_BRANCH && (*inst)->target <= block) w.loop_ends[(*inst)->target] = block + 1;
   gcn_flow_run(&w.flow, s, rewrite_block);
 }
 
