@@ -15,8 +15,11 @@ typedef struct mention {
 
 /* A block as the search sees it, for one graph. */
 typedef struct node {
-  ir_value defines, enters; /* the value being followed, if the block does so */
-  uint32_t first_pred;      /* in `preds`; they end where the next block's start */
+  ir_value stops; /* the value being followed, if the block defines it or it is known to enter */
+
+  uint32_t count;   /* of the bank's values that enter */
+  ir_value *cursor; /* where the next of them is listed */
+  struct node **preds, **preds_end;
 } node;
 
 typedef struct search {
@@ -25,9 +28,9 @@ typedef struct search {
   uint32_t *latest;  /* by value: its latest mention plus one */
   vec(mention) mentions;
   node *nodes[IR_GRAPH_COUNT];
-  uint32_t *preds[IR_GRAPH_COUNT];
+
   /* The blocks that each value enters, one value after another. It is also the queue of the search. */
-  u32_vec entered;
+  vec(node *) entered;
 } search;
 
 static void add_mention(search *s, ir_value v, const ir_block *block, bool defines) {
@@ -71,36 +74,32 @@ static void find_mentions(search *s, const ir_block *block) {
 
 static void copy_graph(search *s, ir_graph graph) {
   const ir_function *f = s->f;
-  node *nodes = s->nodes[graph] = arena_array(ir_scratch(f), node, f->blocks.count + 1);
-  uint32_t *preds = s->preds[graph] = arena_array(ir_scratch(f), uint32_t, 2 * f->blocks.count);
-  uint32_t count = 0;
-  vec_each(block, f->blocks) {
-    *nodes++ = (node){.first_pred = count};
-    vec_each(pred, (*block)->edges[graph].preds) preds[count++] = (*pred)->index;
+  node *nodes = s->nodes[graph] = arena_array(ir_scratch(f), node, f->blocks.count);
+  node **preds = arena_array(ir_scratch(f), node *, 2 * f->blocks.count);
+  for (uint32_t i = 0; i < f->blocks.count; i++) {
+    nodes[i] = (node){.preds = preds};
+    vec_each(pred, f->blocks.at[i]->edges[graph].preds) *preds++ = &nodes[(*pred)->index];
+    nodes[i].preds_end = preds;
   }
-  nodes->first_pred = count;
 }
 
-static void follow(search *s, ir_value v) {
+static void follow(search *s, node *nodes, ir_value v) {
   const ir_function *f = s->f;
-  ir_graph graph = gcn_graph_of(ir_info(f, v)->bank);
-  node *nodes = s->nodes[graph];
-  const uint32_t *preds = s->preds[graph];
   vec_reserve(ir_scratch(f), s->entered, (size_t)s->entered.count + f->blocks.count);
-  uint32_t *next = s->entered.at + s->entered.count;
-  uint32_t *end = next;
-  nodes[ir_def_of(f, v)->block->index].defines = v;
+  node **next = s->entered.at + s->entered.count, **end = next;
+  nodes[ir_def_of(f, v)->block->index].stops = v;
   for (uint32_t at = s->latest[v]; at; at = s->mentions.at[at - 1].next) {
     mention m = s->mentions.at[at - 1];
-    *(m.defines ? &nodes[m.block].defines : &nodes[m.block].enters) = v;
-    if (!m.defines) *end++ = m.block;
+    nodes[m.block].stops = v;
+    if (!m.defines) *end++ = &nodes[m.block];
   }
   for (; next != end; next++) {
-    for (uint32_t i = nodes[*next].first_pred, last = nodes[*next + 1].first_pred; i != last; i++) {
-      node *pred = &nodes[preds[i]];
-      if (pred->defines == v || pred->enters == v) continue;
-      pred->enters = v;
-      *end++ = preds[i];
+    node *entered = *next;
+    entered->count++;
+    for (node **pred = entered->preds, **last = entered->preds_end; pred != last; pred++) {
+      if ((*pred)->stops == v) continue;
+      (*pred)->stops = v;
+      *end++ = *pred;
     }
   }
   s->entered.count = (uint32_t)(end - s->entered.at);
@@ -114,16 +113,18 @@ typedef struct range {
 
 static void list_by_block(const search *s, liveness *live, ir_bank bank, const range *ranges,
                           uint32_t count) {
-  const uint32_t *entered = s->entered.at;
-  block_liveness *blocks = live->blocks;
-  ir_value **cursors = arena_array(ir_scratch(s->f), ir_value *, s->f->blocks.count);
+  node *nodes = s->nodes[gcn_graph_of(bank)];
   ir_value *storage = arena_array(&s->f->arena, ir_value, s->entered.count);
-  for (uint32_t i = 0, total = s->entered.count; i < total; i++) blocks[entered[i]].in[bank].count++;
-  for (uint32_t i = 0; i < s->f->blocks.count; storage += blocks[i++].in[bank].count)
-    cursors[i] = blocks[i].in[bank].at = storage;
+  for (uint32_t i = 0; i < s->f->blocks.count; i++) {
+    live->blocks[i].in[bank] = (u32_vec){.at = storage, .count = nodes[i].count};
+    nodes[i].cursor = storage;
+    storage += nodes[i].count;
+    nodes[i].count = 0;
+  }
+  node **entered = s->entered.at;
   for (const range *r = ranges; r != ranges + count; r++) {
-    for (const uint32_t *end = s->entered.at + r->end; entered != end; entered++)
-      *cursors[*entered]++ = r->value;
+    ir_value v = r->value;
+    for (node **end = s->entered.at + r->end; entered != end; entered++) *(*entered)->cursor++ = v;
   }
 }
 
@@ -144,7 +145,7 @@ static void find_live_ins(ir_function *f, liveness *live) {
     uint32_t count = s.entered.count = 0;
     vec_each(v, travellers) {
       if (ir_info(f, *v)->bank != bank) continue;
-      follow(&s, *v);
+      follow(&s, s.nodes[gcn_graph_of(bank)], *v);
       ranges[count++] = (range){*v, s.entered.count};
     }
     if (count) list_by_block(&s, live, bank, ranges, count);

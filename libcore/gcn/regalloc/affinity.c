@@ -37,20 +37,32 @@ static void note_constraints(const ir_function *f, affinities *a, const ir_inst 
   }
 }
 
-/* Returns a bit for each of their banks. */
-static unsigned note_sources(const ir_function *f, affinities *a, const ir_inst *inst, uint32_t position) {
-  unsigned banks = 0, flags = 0;
-  ir_each_src(src, inst) {
-    value_state *state = &a->values[src->value];
-    state->last_used_at = MAX(state->last_used_at, position);
-    banks |= 1U << src->bank;
-    flags |= src->flags;
-  }
-  if (flags & (IR_TIED | IR_FIXED | IR_JOINED)) note_constraints(f, a, inst, position);
-  return banks;
+static bool is_unconstrained(const ir_inst *inst, unsigned operand_flags, unsigned banks) {
+  return gcn_is_machine(inst) && inst->def_count == 1 &&
+         !(operand_flags & (IR_TIED | IR_FIXED | IR_JOINED)) && !(inst->flags & IR_LATE_KILL) &&
+         !(banks >> IR_BANK_ACCUMULATOR & 1);
 }
 
-static void note_phi(affinities *a, const ir_inst *phi, uint32_t position) {
+/* Returns the low bits of its mark. */
+static unsigned note_operands(const ir_function *f, affinities *a, const ir_inst *inst, uint32_t position) {
+  value_state *values = a->values;
+  unsigned banks = inst->op == IR_CALL ? low_bits(MARK_BANK_BITS) : 0, flags = 0;
+  ir_each_src(src, inst) {
+    values[src->value].last_used_at = MAX(values[src->value].last_used_at, position);
+    banks |= 1U << src->bank;
+    flags |= src->bank ? src->flags : 0;
+  }
+  if (flags & (IR_TIED | IR_FIXED | IR_JOINED)) note_constraints(f, a, inst, position);
+  ir_each_def(def, inst) {
+    values[def->value].defined_at = position;
+    banks |= 1U << def->bank;
+    flags |= def->bank ? def->flags : 0;
+  }
+  return (banks & ~MARK_PLAIN) | (is_unconstrained(inst, flags, banks) ? MARK_PLAIN : 0);
+}
+
+static unsigned note_phi(affinities *a, const ir_inst *phi, uint32_t position) {
+  a->values[ir_def(phi, 0)].defined_at = position;
   for (unsigned i = 0; i < phi->src_count; i++) {
     value_state *state = &a->values[ir_src(phi, i)];
     const ir_block *pred = phi->block->edges[gcn_graph_of(ir_defs(phi)->bank)].preds.at[i];
@@ -58,6 +70,7 @@ static void note_phi(affinities *a, const ir_inst *phi, uint32_t position) {
     if (!state->feeds || comes_round) state->feeds = ir_def(phi, 0);
     state->last_used_at = MAX(state->last_used_at, comes_round ? position_of(pred->last) : position);
   }
+  return 1U << ir_defs(phi)->bank & ~MARK_PLAIN;
 }
 
 /* Backwards, so that the earliest wish is the one that stays. */
@@ -67,15 +80,7 @@ affinities *gcn_find_affinities(const ir_function *f) {
   uint32_t position = LAST_POSITION;
   ir_each_block_reverse(block, f) {
     for (ir_inst *inst = block->last; inst; inst = inst->prev, position--) {
-      unsigned banks = inst->op == IR_CALL ? low_bits(MARK_BANK_BITS) : 0;
-      ir_each_def(def, inst) {
-        a->values[def->value].defined_at = position;
-        banks |= 1U << def->bank;
-      }
-      if (inst->op == IR_PHI)
-        note_phi(a, inst, position);
-      else
-        banks |= note_sources(f, a, inst, position);
+      unsigned banks = inst->op == IR_PHI ? note_phi(a, inst, position) : note_operands(f, a, inst, position);
       inst->mark = position << MARK_BANK_BITS | (inst->op == IR_COPY ? 0 : banks);
     }
   }
@@ -156,10 +161,13 @@ static bool fits(const assignment *a, const bankset *room, unsigned first, unsig
   return bankset_has_run(room, first, size) && is_valid_run(a, first, size);
 }
 
+static bool is_promised_away(const assignment *a, unsigned reg, const value_state *state) {
+  return a->promised_until[reg] > a->now && a->promised_until[reg] < state->last_used_at;
+}
+
 static bool keeps_promises(const assignment *a, const ir_operand *defs, unsigned size, unsigned first) {
   for (unsigned i = 0; i < size; i++) {
-    uint32_t promised = a->promised_until[first + i];
-    if (promised > a->now && promised < a->values[defs[i].value].last_used_at) return false;
+    if (is_promised_away(a, first + i, &a->values[defs[i].value])) return false;
   }
   return true;
 }
@@ -188,4 +196,17 @@ unsigned choose_registers(assignment *a, const ir_operand *defs, unsigned size, 
     if (reg != NOWHERE) return reg;
   }
   return choose_within(a, defs, size, &room, fallback);
+}
+
+/* Most values have no wish, and find a register that is promised to no other. */
+unsigned choose_free_register(assignment *a, const ir_operand *def, unsigned fallback) {
+  const value_state *state = &a->values[def->value];
+  if (a->f->is_entry && !a->live->crosses_call && !(state->fixed | state->feeds | state->tuple)) {
+    if (fallback < BANK_SIZE && bankset_has(&a->free, fallback) && !is_promised_away(a, fallback, state))
+      return fallback;
+    bankset_each(reg, &a->free) {
+      if (!is_promised_away(a, reg, state)) return reg;
+    }
+  }
+  return choose_registers(a, def, 1, a->free, fallback);
 }

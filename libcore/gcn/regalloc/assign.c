@@ -123,16 +123,37 @@ static bool assign_without_moves(assignment *a, const ir_inst *inst) {
   return true;
 }
 
+static inline void write_result(assignment *a, const ir_operand *def, unsigned reg) {
+  occupy(a, reg, def->value);
+  a->reached = MAX(a->reached, reg + 1);
+  if (a->values[def->value].tuple) anchor_tuple(a, def->value, reg);
+  if (def->flags & IR_KILL) vacate(a, reg);
+}
+
 static void write_results(assignment *a, const ir_inst *inst) {
   ir_each_def(def, inst) {
     if (def->bank != a->bank) continue;
-    unsigned reg = def->reg - a->base;
-    occupy(a, reg, def->value);
-    a->reached = MAX(a->reached, reg + 1);
-    anchor_tuple(a, def->value, reg);
-    if (inst->op != IR_PARAMS) bankset_add(&a->written, reg);
-    if (def->flags & IR_KILL) vacate(a, reg);
+    write_result(a, def, def->reg - a->base);
+    if (inst->op != IR_PARAMS) bankset_add(&a->written, def->reg - a->base);
   }
+}
+
+/* With a register to spare this cannot fail, and so it changes the file as it goes. */
+static void assign_plain(assignment *a, const ir_inst *inst) {
+  const ir_bank bank = a->bank;
+  const unsigned base = a->base;
+  ir_each_src(src, inst) {
+    if (src->bank != bank) continue;
+    unsigned home = home_of(a, src->value);
+    src->reg = (uint16_t)(base + home);
+    if (src->flags & IR_KILL) vacate(a, home);
+  }
+  ir_operand *def = ir_defs(inst);
+  if (def->bank != bank) return;
+  unsigned reg = choose_free_register(a, def, register_for_short_form(a, inst, def));
+  def->reg = (uint16_t)(base + reg);
+  write_result(a, def, reg);
+  bankset_add(&a->written, reg);
 }
 
 /* A parameter leaves its register at once if the function needs that for something else, or if a call
@@ -158,18 +179,26 @@ static void move_parameters(walk *w, const ir_inst *params) {
   emit_moves(a, ready->next, &w->moves);
 }
 
-static void visit_instruction(walk *w, ir_inst *inst) {
+OUT_OF_LINE static void assign_any(walk *w, ir_inst *inst) {
   assignment *a = &w->a;
-  /* What free registers held under one exec, they do not under another. */
-  if (inst->op == IR_ENTER_LANES || inst->op == IR_LEAVE_LANES)
-    memcpy(a->content, a->holder, sizeof a->content);
-  if (!touches_bank(inst, a->bank)) return;
-  w->block_touches_bank = true;
-  a->now = position_of(inst);
   if (inst->op != IR_PHI && inst->op != IR_PARAMS && !assign_without_moves(a, inst))
     satisfy_constraints(a, inst);
   write_results(a, inst);
   if (inst->op == IR_PARAMS) move_parameters(w, inst);
+}
+
+static void visit_instruction(walk *w, ir_inst *inst) {
+  assignment *a = &w->a;
+  /* What free registers held under one exec, they do not under another. */
+  if (SELDOM(inst->op == IR_ENTER_LANES || inst->op == IR_LEAVE_LANES))
+    memcpy(a->content, a->holder, sizeof a->content);
+  if (!touches_bank(inst, a->bank)) return;
+  w->block_touches_bank = true;
+  a->now = position_of(inst);
+  if (is_plain(inst) && !bankset_is_empty(&a->free))
+    assign_plain(a, inst);
+  else
+    assign_any(w, inst);
 }
 
 static const u32_vec *live_in(const walk *w, const ir_block *block) {

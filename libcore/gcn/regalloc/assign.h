@@ -23,11 +23,14 @@ typedef struct value_state {
   uint16_t home;  /* the register that it is or was last in, plus one */
 } value_state;
 
-/* An instruction's mark is its position, above a bit for each bank that it has an operand in. */
-enum { MARK_BANK_BITS = GCN_BANKS };
+/* An instruction's mark is its position, above a bit for each bank that it has an operand in. The bit of
+ * IR_BANK_NONE says instead that it is plain: a machine instruction with one result and no constraint. */
+enum { MARK_BANK_BITS = GCN_BANKS, MARK_PLAIN = 1 << IR_BANK_NONE };
 
 static inline uint32_t position_of(const ir_inst *inst) { return inst->mark >> MARK_BANK_BITS; }
 static inline bool touches_bank(const ir_inst *inst, ir_bank bank) { return inst->mark >> bank & 1; }
+
+static inline bool is_plain(const ir_inst *inst) { return inst->mark & MARK_PLAIN; }
 
 struct affinities {
   value_state *values;
@@ -91,6 +94,8 @@ typedef vec(move) move_vec;
 /* The first of `size` registers of `room` for these results, or NOWHERE. */
 unsigned choose_registers(assignment *a, const ir_operand *defs, unsigned size, bankset room,
                           unsigned fallback);
+/* The same for one result and all free registers, of which there must be one. */
+unsigned choose_free_register(assignment *a, const ir_operand *def, unsigned fallback);
 /* Where the value's tuple has been placed, or NOWHERE. */
 unsigned place_in_tuple(const assignment *a, ir_value v);
 /* Lets the rest of the value's tuple follow it to `reg`, unless the tuple has a place already. */

@@ -43,6 +43,13 @@ static inline bankset bankset_minus(bankset a, bankset b) {
   return a;
 }
 
+static inline bool bankset_is_empty(const bankset *set) {
+  for (unsigned i = 0; i < BANK_WORDS; i++) {
+    if (set->words[i]) return false;
+  }
+  return true;
+}
+
 static inline unsigned bankset_count(bankset set) {
   unsigned count = 0;
   for (unsigned i = 0; i < BANK_WORDS; i++) count += count_ones(set.words[i]);
