@@ -92,7 +92,7 @@ static bool is_same_access(const ir_function *f, const ir_inst *a, const ir_inst
          have_same_widths(f, opt_accessed_values(a), opt_accessed_values(b), opt_accessed_count(a));
 }
 
-static bool is_same(const ir_function *f, const ir_inst *a, const ir_inst *b) {
+OUT_OF_LINE static bool is_same(const ir_function *f, const ir_inst *a, const ir_inst *b) {
   if (is_access(a) || is_access(b)) return is_same_access(f, a, b);
   if (a->op != b->op || a->payload != b->payload || a->src_count != b->src_count ||
       a->def_count != b->def_count || ((a->flags ^ b->flags) & IR_KEEP_DENORMALS) ||
@@ -105,7 +105,7 @@ static bool is_same(const ir_function *f, const ir_inst *a, const ir_inst *b) {
   return have_same_widths(f, ir_defs(a), ir_defs(b), a->def_count);
 }
 
-static void grow_table(simplifier *s, uint32_t capacity) {
+OUT_OF_LINE static void grow_table(simplifier *s, uint32_t capacity) {
   const entry *old = s->table;
   uint32_t old_capacity = s->capacity;
   s->table = arena_new(ir_scratch(s->f), entry, capacity);
@@ -118,7 +118,7 @@ static void grow_table(simplifier *s, uint32_t capacity) {
   }
 }
 
-static bool memory_is_unchanged(const simplifier *s, const entry *earlier, const ir_inst *load) {
+OUT_OF_LINE static bool memory_is_unchanged(const simplifier *s, const entry *earlier, const ir_inst *load) {
   if (opt_is_invariant_load(load)) return true;
   if (s->changes.count - earlier->changes_before > s->look_back) return false;
   for (uint32_t i = earlier->changes_before; i < s->changes.count; i++) {
@@ -128,7 +128,7 @@ static bool memory_is_unchanged(const simplifier *s, const entry *earlier, const
 }
 
 /* Moves a pure instruction up to where it dominates `block` too, if its sources are there. */
-static bool lift_over(const simplifier *s, ir_inst *inst, const ir_block *block) {
+OUT_OF_LINE static bool lift_over(const simplifier *s, ir_inst *inst, const ir_block *block) {
   ir_block *above = inst->block;
   if (!(ir_traits(inst) & IR_PURE) || block->index - above->index > s->siblings || above->loop != block->loop)
     return false;
@@ -145,11 +145,11 @@ static bool lift_over(const simplifier *s, ir_inst *inst, const ir_block *block)
 
 /* An earlier instruction that gives the same, or null once `inst` has taken the place of any such. */
 static ir_inst *find_or_add(simplifier *s, ir_inst *inst) {
-  if (4 * s->count >= 3 * s->capacity) grow_table(s, 2 * s->capacity);
+  if (SELDOM(4 * s->count >= 3 * s->capacity)) grow_table(s, 2 * s->capacity);
   key k = key_of(inst);
   entry *e;
   for (uint32_t at = k.home, next = k.hash; (e = &s->table[at & (s->capacity - 1)])->inst; at = next++) {
-    if (e->hash != k.hash) continue;
+    if (!SELDOM(e->hash == k.hash)) continue;
     if (!e->inst->block) break;
     if (!is_same(s->f, e->inst, inst)) continue;
     if (e->inst == inst || inst->op == IR_STORE) break;
@@ -163,7 +163,7 @@ static ir_inst *find_or_add(simplifier *s, ir_inst *inst) {
 }
 
 /* True if its results were replaced. */
-static bool reuse_earlier(simplifier *s, ir_inst *inst) {
+static inline bool reuse_earlier(simplifier *s, ir_inst *inst) {
   ir_inst *earlier = find_or_add(s, inst);
   if (!earlier) return false;
   const ir_operand *values = earlier->op == IR_STORE ? opt_accessed_values(earlier) : ir_defs(earlier);

@@ -20,14 +20,14 @@ typedef struct climb {
   pressure after; /* just behind the load */
 } climb;
 
-static bool is_first_reading(const ir_inst *inst, const ir_operand *src) {
+static inline bool is_first_reading(const ir_inst *inst, const ir_operand *src) {
   for (const ir_operand *other = ir_srcs(inst); other != src; other++) {
     if (other->value == src->value) return false;
   }
   return true;
 }
 
-static void add_effect(const ir_function *f, pressure *p, const ir_inst *inst, int sign) {
+static inline void add_effect(const ir_function *f, pressure *p, const ir_inst *inst, int sign) {
   ir_each_def(def, inst) p->of[def->bank] += def->flags & IR_KILL ? 0 : sign;
   ir_each_src(src, inst) {
     if ((src->flags & IR_KILL) && gcn_is_variable(f, src) && is_first_reading(inst, src))

@@ -30,28 +30,33 @@ static isa_op put_constant_first(const selector *s, isa_op op, unsigned count, i
   return swapped;
 }
 
+/* v_div_scale relies on equal sources being one register, so they move together. */
+OUT_OF_LINE static void move_misfit(selector *s, isa_op op, unsigned count, ir_operand *srcs,
+                                    gcn_misfit misfit) {
+  ir_operand moving = srcs[misfit.source];
+  for (unsigned i = 0; i < MIN(count, isa_info_of(op)->src_count); i++) {
+    bool may_follow = misfit.bank == IR_BANK_SCALAR || (isa_info_of(op)->srcs[i].places & ISA_IN_VGPR);
+    if (srcs[i].value == moving.value && srcs[i].reg == moving.reg && may_follow)
+      srcs[i] = in_bank(s, srcs[i], misfit.bank);
+  }
+}
+
 /* Moving a source between scc's writer and its reader must not touch scc, and no move does. */
 static void make_legal(selector *s, isa_op op, unsigned count, ir_operand *srcs, bool has_output_modifier) {
   for (unsigned i = 0; i < count; i++) {
-    if (srcs[i].value && ir_is_undef(s->f, srcs[i].value))
+    if (SELDOM(ir_is_undef(s->f, srcs[i].value)) && srcs[i].value)
       srcs[i].value = ir_const(s->f, ir_bits(s->f, srcs[i].value), 0);
   }
   for (unsigned moves = 0;; moves++) {
     gcn_misfit misfit = gcn_find_misfit(s->f, op, count, srcs, has_output_modifier);
-    if (!misfit.bank) return;
+    if (!SELDOM(misfit.bank)) return;
     job_check(ir_job(s->f), moves < 2 * count);
-    /* v_div_scale relies on equal sources being one register. */
-    ir_operand moving = srcs[misfit.source];
-    for (unsigned i = 0; i < MIN(count, isa_info_of(op)->src_count); i++) {
-      bool may_follow = misfit.bank == IR_BANK_SCALAR || (isa_info_of(op)->srcs[i].places & ISA_IN_VGPR);
-      if (srcs[i].value == moving.value && srcs[i].reg == moving.reg && may_follow)
-        srcs[i] = in_bank(s, srcs[i], misfit.bank);
-    }
+    move_misfit(s, op, count, srcs, misfit);
   }
 }
 
 /* The copy that makes a source legal goes in front of the whole bundle. */
-static void close_bundle(const selector *s, ir_inst *reader) {
+OUT_OF_LINE static void close_bundle(const selector *s, ir_inst *reader) {
   ir_inst *writer = ir_def_of(s->f, ir_src(reader, reader->src_count - 1U));
   if (reader->prev == writer) return;
   ir_inst *head = writer;
@@ -79,8 +84,8 @@ ir_inst *emit_alu(selector *s, isa_op op, uint32_t flags, bool wants_scc, unsign
   inst->flags = inherited_flags(s, info);
   if (gcn_ends_bundle(inst)) close_bundle(s, inst);
   ir_operand *last = &ir_defs(inst)[def_count - 1];
-  bool gives_mask = gcn_is_valu(inst) && info->defs[def_count - 1].type == ISA_MASK;
-  if (gives_mask && !chip_has(s->chip, FEATURE_VOP3_LITERAL) && gcn_has_literal(s->f, inst))
+  if (!chip_has(s->chip, FEATURE_VOP3_LITERAL) && gcn_is_valu(inst) &&
+      info->defs[def_count - 1].type == ISA_MASK && gcn_has_literal(s->f, inst))
     *last = fixed_to(*last, REG_VCC);
   return inst;
 }

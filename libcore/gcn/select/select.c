@@ -90,10 +90,17 @@ static bool can_be_scalar(selector *s) {
   return true;
 }
 
+static bool select_without_rules(selector *s) {
+  ir_op op = s->inst->op;
+  if (op == IR_FMA || op == IR_HW_MAD) return select_packed(s);
+  if (op >= IR_FADD && op <= IR_TRIG_PREOP && op != IR_FCMP && op != IR_FCLASS) return select_float(s);
+  return select_boolean(s) || (op == IR_COLLECT && select_packed(s)) || select_integer(s);
+}
+
 static void select_arithmetic(selector *s) {
   const char *name = ir_generic_ops[s->inst->op].name;
   if (!s->inst->def_count) refuse(s, name);
-  if (select_boolean(s) || select_float(s) || select_packed(s) || select_integer(s)) return;
+  if (select_without_rules(s)) return;
   ir_operand result = apply_rules(s);
   if (!result.value) refuse(s, arena_format(ir_scratch(s->f), "'%s' of %u bits", name, result_bits(s)));
   define(s, ir_def(s->inst, 0), result);
