@@ -30,31 +30,48 @@ static bool hits(cost_cache *cache, uint64_t tag) {
   return is_there;
 }
 
-static inline void touch_line(cost_model *model, uint64_t tag, cost_cache *first) {
+/* `in_use` stands for the footprint's, so that it can stay in a register. */
+static inline void touch_lines(cost_model *model, uint64_t address, unsigned size, cost_cache *first,
+                               uint64_t *in_use) {
   cost_footprint *f = &model->footprint;
-  uint64_t *recent = &f->recent[tag % COST_RECENT_LINES];
-  if (*recent == tag) return;
-  *recent = tag;
-  f->lines++;
-  if (hits(first, tag)) return;
-  f->far_lines++;
-  f->memory_lines += !hits(&model->far_cache, tag);
+  uint64_t last = ((address + size - 1) >> model->line_shift) + 1;
+  for (uint64_t tag = (address >> model->line_shift) + 1; tag <= last; tag++) {
+    unsigned slot = tag % COST_RECENT_LINES;
+    if (f->recent[slot] == tag && (*in_use >> slot & 1)) continue;
+    f->recent[slot] = tag;
+    *in_use |= 1ULL << slot;
+    f->lines++;
+    if (hits(first, tag)) continue;
+    f->far_lines++;
+    f->memory_lines += !hits(&model->far_cache, tag);
+  }
 }
 
 void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool is_scalar) {
-  uint64_t last = ((address + size - 1) >> model->line_shift) + 1;
-  for (uint64_t tag = (address >> model->line_shift) + 1; tag <= last; tag++)
-    touch_line(model, tag, is_scalar ? &model->scalar_cache : &model->near_cache);
+  touch_lines(model, address, size, is_scalar ? &model->scalar_cache : &model->near_cache,
+              &model->footprint.recent_in_use);
+}
+
+void cost_touch_memory_lanes(cost_model *model, uint64_t base, const uint32_t *offsets, uint64_t lanes,
+                             unsigned size) {
+  uint64_t in_use = model->footprint.recent_in_use;
+  cost_cache near = model->near_cache;
+  for (; lanes; lanes &= lanes - 1)
+    touch_lines(model, base + offsets[trailing_zeros(lanes)], size, &near, &in_use);
+  model->footprint.recent_in_use = in_use;
 }
 
 /* Neighbours that want the same word of a bank get it at once. Returns the cycles of the busiest bank. */
-static inline unsigned touch_words(cost_footprint *f, unsigned banks, uint32_t address, unsigned size) {
+static inline unsigned touch_words(cost_footprint *f, unsigned banks, uint32_t address, unsigned size,
+                                   uint64_t *in_use) {
   unsigned most = 0;
   for (uint32_t word = address / 4; word <= (address + size - 1) / 4; word++) {
-    unsigned bank = word & (banks - 1);
-    f->bank_cycles[bank] += f->bank_word[bank] != word + 1;
-    f->bank_word[bank] = word + 1;
-    most = MAX(most, f->bank_cycles[bank]);
+    unsigned number = word & (banks - 1);
+    struct cost_bank *bank = &f->banks[number];
+    unsigned cycles = *in_use >> number & 1 ? bank->cycles + (bank->word != word) : 1;
+    *bank = (struct cost_bank){word, cycles};
+    *in_use |= 1ULL << number;
+    most = MAX(most, cycles);
   }
   return most;
 }
@@ -66,19 +83,17 @@ void cost_touch_lds(cost_model *model, uint32_t address, unsigned size) {
 void cost_touch_lds_lanes(cost_model *model, const uint32_t *addresses, uint64_t lanes, unsigned size) {
   cost_footprint *f = &model->footprint;
   unsigned banks = model->timing->lds_banks, most = f->lds_cycles;
+  uint64_t in_use = f->banks_in_use;
   for (; lanes; lanes &= lanes - 1) {
-    unsigned cycles = touch_words(f, banks, addresses[trailing_zeros(lanes)], size);
+    unsigned cycles = touch_words(f, banks, addresses[trailing_zeros(lanes)], size, &in_use);
     most = MAX(most, cycles);
   }
   f->lds_cycles = most;
+  f->banks_in_use = in_use;
 }
 
 static void forget_footprint(cost_footprint *f) {
-  if (f->lines) memset(f->recent, 0, sizeof f->recent);
-  if (f->lds_cycles) {
-    memset(f->bank_word, 0, sizeof f->bank_word);
-    memset(f->bank_cycles, 0, sizeof f->bank_cycles);
-  }
+  f->recent_in_use = f->banks_in_use = 0;
   f->lines = f->far_lines = f->memory_lines = f->lds_cycles = 0;
 }
 
@@ -87,8 +102,10 @@ static unsigned fetch_lines(cost_model *model, unsigned hit_latency) {
   const cost_timing *t = model->timing;
   cost_footprint *f = &model->footprint;
   model->busy[RESOURCE_LDS] += f->lds_cycles;
-  model->busy[RESOURCE_FAR_CACHE] += (double)f->far_lines * t->line_bytes / t->far_bytes_per_cycle;
-  model->busy[RESOURCE_MEMORY] += (double)f->memory_lines * t->line_bytes / t->memory_bytes_per_cycle;
+  if (f->far_lines) {
+    model->busy[RESOURCE_FAR_CACHE] += (double)f->far_lines * t->line_bytes / t->far_bytes_per_cycle;
+    model->busy[RESOURCE_MEMORY] += (double)f->memory_lines * t->line_bytes / t->memory_bytes_per_cycle;
+  }
   unsigned latency = f->memory_lines ? t->memory_latency : f->far_lines ? t->far_latency : hit_latency;
   latency += f->lines + f->lds_cycles;
   forget_footprint(f);

@@ -67,9 +67,13 @@ enum { COST_MAX_BANKS = 64, COST_RECENT_LINES = 64 };
 typedef struct cost_footprint {
   uint32_t lines, far_lines, memory_lines; /* each count includes the next */
   uint32_t lds_cycles;
+  uint64_t recent_in_use;             /* a bit for each of the next */
   uint64_t recent[COST_RECENT_LINES]; /* tags, by their low bits */
-  uint32_t bank_word[COST_MAX_BANKS]; /* the last that each bank served, plus one */
-  uint16_t bank_cycles[COST_MAX_BANKS];
+  uint64_t banks_in_use;              /* a bit for each of the next */
+  struct cost_bank {
+    uint32_t word; /* the last that it served */
+    uint32_t cycles;
+  } banks[COST_MAX_BANKS];
 } cost_footprint;
 
 typedef struct cost_model {
@@ -86,7 +90,9 @@ cost_model *cost_model_new(arena *a, const chip *c);
 
 void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool is_scalar);
 void cost_touch_lds(cost_model *model, uint32_t address, unsigned size);
-/* The same for each lane of a mask. */
+/* The same for each lane of a mask; the first is for the vector unit. */
+void cost_touch_memory_lanes(cost_model *model, uint64_t base, const uint32_t *offsets, uint64_t lanes,
+                             unsigned size);
 void cost_touch_lds_lanes(cost_model *model, const uint32_t *addresses, uint64_t lanes, unsigned size);
 
 /* Each ends an instruction: it charges what was touched since the last, and returns the latency. */

@@ -9,6 +9,7 @@ typedef struct vector_register {
   uint32_t value[MAX_LANES];
   uint32_t poison[MAX_LANES]; /* meaningful only in the poisoned lanes */
   uint64_t poisoned;
+  uint64_t padding[7]; /* so that in an array, every register starts a cache line if the first does */
 } vector_register;
 
 static inline uint32_t lane_poison(const vector_register *r, uint64_t lane) {

@@ -62,8 +62,14 @@ static void stamp_store(machine *m, const wave *w, sim_region *region, uint64_t 
 void access_stamp_lanes(machine *m, const wave *w, sim_region *region, const uint32_t *offsets,
                         uint64_t lanes, unsigned dwords) {
   sim_stamp whole = new_stamp(m, w, region), *stamps = region->stamps;
-  for (unsigned i = 0; whole.writer && i < dwords; i++)
-    each_lane(lane, lanes) stamps[offsets[lane] / 4 + i] = whole;
+  if (!whole.writer) return;
+  const sim_stamp four[] = {whole, whole, whole, whole};
+  if (dwords % 4)
+    for (unsigned i = 0; i < dwords; i++) each_lane(lane, lanes) stamps[offsets[lane] / 4 + i] = whole;
+  else
+    each_lane(lane, lanes) {
+      for (size_t i = 0; i < dwords; i += 4) memcpy(&stamps[offsets[lane] / 4 + i], four, sizeof four);
+    }
 }
 
 /* The scalar cache does not see vector stores, so what this wave has stored may come back stale. */

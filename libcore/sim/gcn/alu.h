@@ -22,6 +22,8 @@ void alu_execute_scalar(machine *m, wave *w, const step *s);
 
 /* quick_alu.c: makes a bound vector step take shortcuts, if it has them. */
 void bind_quick_alu(machine *m, step *s);
+/* quick_scalar.c: the same for a scalar step on integers. */
+void bind_quick_scalar(machine *m, step *s);
 
 /* results.c */
 void alu_write_scalar(const machine *m, wave *w, const alu_plan *plan, const alu_result *result);

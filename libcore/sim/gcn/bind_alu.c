@@ -227,9 +227,11 @@ bool bind_alu(machine *m, step *s) {
   s->plans = plans;
   s->execute = alu_execute;
   if ((s->traits & ISA_READS_M0) && bind_from_rows(s, indexed_moves)) return true;
-  if (s->unit == UNIT_VECTOR)
+  if (s->unit == UNIT_VECTOR) {
     bind_quick_alu(m, s);
-  else if (!plans->on_floats)
+  } else if (!plans->on_floats) {
     s->execute = alu_execute_scalar;
+    bind_quick_scalar(m, s);
+  }
   return true;
 }

@@ -29,6 +29,11 @@ typedef words lane_row[MOST_BLOCKS];
 
 #define BLOCK_FUNCTION static inline __attribute__((always_inline)) WITH_BLOCKS
 
+/* From the last to the first. A wave has four or eight, and the host's compiler unrolls each four. */
+#define each_block_down(at, blocks)                                                                          \
+  for (size_t at##_end = (blocks); at##_end; at##_end -= 4)                                                  \
+    for (size_t at##_back = 1, at; at = at##_end - at##_back, at##_back <= 4; at##_back++)
+
 static inline uint32_t dword_at(const uint8_t *bytes) {
   uint32_t value;
   memcpy(&value, bytes, sizeof value);
@@ -55,25 +60,55 @@ BLOCK_FUNCTION singles block_sqrt(singles a) { return _mm256_sqrt_ps(a); }
 BLOCK_FUNCTION singles block_floor(singles a) { return _mm256_floor_ps(a); }
 BLOCK_FUNCTION singles block_nearest(singles a) { return _mm256_round_ps(a, _MM_FROUND_TO_NEAREST_INT); }
 
+BLOCK_FUNCTION words block_least(words a, words b) { return (words)_mm256_min_epu32((__m256i)a, (__m256i)b); }
+BLOCK_FUNCTION words block_most(words a, words b) { return (words)_mm256_max_epu32((__m256i)a, (__m256i)b); }
+BLOCK_FUNCTION words block_least_signed(words a, words b) {
+  return (words)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+BLOCK_FUNCTION words block_most_signed(words a, words b) {
+  return (words)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
 BLOCK_FUNCTION words block_multiply_high(words a, words b) {
   __m256i even = _mm256_mul_epu32((__m256i)a, (__m256i)b);
   __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64((__m256i)a, 32), _mm256_srli_epi64((__m256i)b, 32));
   return (words)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
 }
 
+/* Each half of the four blocks is a matrix of four by four. */
+BLOCK_FUNCTION void block_transpose(__m256 rows[4]) {
+  __m256 low_ab = _mm256_unpacklo_ps(rows[0], rows[1]), low_cd = _mm256_unpacklo_ps(rows[2], rows[3]);
+  __m256 high_ab = _mm256_unpackhi_ps(rows[0], rows[1]), high_cd = _mm256_unpackhi_ps(rows[2], rows[3]);
+  rows[0] = _mm256_shuffle_ps(low_ab, low_cd, 0x44);
+  rows[1] = _mm256_shuffle_ps(low_ab, low_cd, 0xee);
+  rows[2] = _mm256_shuffle_ps(high_ab, high_cd, 0x44);
+  rows[3] = _mm256_shuffle_ps(high_ab, high_cd, 0xee);
+}
+
 /* Four consecutive dwords from each of eight offsets go to block `at` of four rows. */
 BLOCK_FUNCTION void block_gather_four(lane_row rows[4], size_t at, const uint8_t *bytes,
                                       const uint32_t *offsets) {
-#define PAIR(i)                                                                                              \
-  _mm256_loadu2_m128((const float *)(bytes + offsets[i + 4]), (const float *)(bytes + offsets[i]))
-  __m256 a = PAIR(0), b = PAIR(1), c = PAIR(2), d = PAIR(3);
-#undef PAIR
-  __m256 low_ab = _mm256_unpacklo_ps(a, b), low_cd = _mm256_unpacklo_ps(c, d);
-  __m256 high_ab = _mm256_unpackhi_ps(a, b), high_cd = _mm256_unpackhi_ps(c, d);
-  rows[0][at] = (words)_mm256_shuffle_ps(low_ab, low_cd, 0x44);
-  rows[1][at] = (words)_mm256_shuffle_ps(low_ab, low_cd, 0xee);
-  rows[2][at] = (words)_mm256_shuffle_ps(high_ab, high_cd, 0x44);
-  rows[3][at] = (words)_mm256_shuffle_ps(high_ab, high_cd, 0xee);
+  __m256 four[4];
+#pragma GCC unroll 4
+  for (size_t i = 0; i < 4; i++)
+    four[i] =
+        _mm256_loadu2_m128((const float *)(bytes + offsets[i + 4]), (const float *)(bytes + offsets[i]));
+  block_transpose(four);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < 4; i++) rows[i][at] = (words)four[i];
+}
+
+/* The other way, in the order of the lanes. */
+BLOCK_FUNCTION void block_scatter_four(const words *const rows[4], size_t at, uint8_t *bytes,
+                                       const uint32_t *offsets) {
+  __m256 four[4] = {(__m256)rows[0][at], (__m256)rows[1][at], (__m256)rows[2][at], (__m256)rows[3][at]};
+  block_transpose(four);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < 4; i++)
+    _mm_storeu_ps((float *)(bytes + offsets[i]), _mm256_castps256_ps128(four[i]));
+#pragma GCC unroll 4
+  for (size_t i = 0; i < 4; i++)
+    _mm_storeu_ps((float *)(bytes + offsets[i + 4]), _mm256_extractf128_ps(four[i], 1));
 }
 
 #else
@@ -82,6 +117,23 @@ BLOCK_FUNCTION void block_gather_four(lane_row rows[4], size_t at, const uint8_t
                                       const uint32_t *offsets) {
   for (size_t lane = 0; lane < BLOCK_LANES; lane++)
     for (size_t i = 0; i < 4; i++) rows[i][at][lane] = dword_at(bytes + offsets[lane] + 4 * i);
+}
+
+BLOCK_FUNCTION void block_scatter_four(const words *const rows[4], size_t at, uint8_t *bytes,
+                                       const uint32_t *offsets) {
+  for (size_t lane = 0; lane < BLOCK_LANES; lane++) {
+    const uint32_t four[] = {rows[0][at][lane], rows[1][at][lane], rows[2][at][lane], rows[3][at][lane]};
+    memcpy(bytes + offsets[lane], four, sizeof four);
+  }
+}
+
+BLOCK_FUNCTION words block_least(words a, words b) { return block_choose(a < b, a, b); }
+BLOCK_FUNCTION words block_most(words a, words b) { return block_choose(a > b, a, b); }
+BLOCK_FUNCTION words block_least_signed(words a, words b) {
+  return block_choose((integers)a < (integers)b, a, b);
+}
+BLOCK_FUNCTION words block_most_signed(words a, words b) {
+  return block_choose((integers)a > (integers)b, a, b);
 }
 
 #define LANE_BY_LANE(...)                                                                                    \
@@ -105,32 +157,31 @@ BLOCK_FUNCTION words block_multiply_high(words a, words b) { LANE_BY_LANE((uint6
 /* Each lane's dwords, `stride` bytes apart from its offset on, go to a row each. */
 BLOCK_FUNCTION void block_gather(lane_row *rows, size_t dwords, const uint8_t *bytes, size_t stride,
                                  const uint32_t *offsets, size_t blocks) {
-  for (size_t at = 0; at < blocks; at++, offsets += BLOCK_LANES) {
-    if (dwords == 4 && stride == 4) {
-      block_gather_four(rows, at, bytes, offsets);
-      continue;
-    }
-#define LANE(lane) dword_at(bytes + i * stride + offsets[lane])
-    for (size_t i = 0; i < dwords; i++)
-      rows[i][at] = (words){LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7)};
-#undef LANE
-  }
-}
-
-/* The other way, from registers. Where two lanes overlap, the later one wins. */
-static inline void block_scatter(const vector_register *from, size_t dwords, uint8_t *bytes, size_t stride,
-                                 const uint32_t *offsets, uint64_t lanes) {
   if (dwords == 4 && stride == 4) {
-    each_lane(lane, lanes) {
-      const uint32_t four[] = {from[0].value[lane], from[1].value[lane], from[2].value[lane],
-                               from[3].value[lane]};
-      memcpy(bytes + offsets[lane], four, sizeof four);
-    }
+    for (size_t at = 0; at < blocks; at++) block_gather_four(rows, at, bytes, offsets + at * BLOCK_LANES);
     return;
   }
-  each_lane(lane, lanes) {
-    for (size_t i = 0; i < dwords; i++) memcpy(bytes + offsets[lane] + i * stride, &from[i].value[lane], 4);
-  }
+#define LANE(lane) dword_at(bytes + offsets[at * BLOCK_LANES + (lane)])
+  for (size_t i = 0; i < dwords; i++, bytes += stride)
+    for (size_t at = 0; at < blocks; at++)
+      rows[i][at] = (words){LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7)};
+#undef LANE
+}
+
+/* The other way, for some lanes. Where two lanes overlap, the later one wins. */
+BLOCK_FUNCTION void block_scatter(const words *const rows[4], size_t dwords, uint8_t *bytes, size_t stride,
+                                  const uint32_t *offsets, uint64_t lanes) {
+  size_t whole_blocks = dwords == 4 && stride == 4 ? trailing_zeros(~lanes) / BLOCK_LANES : 0;
+  for (size_t at = 0; at < whole_blocks; at++)
+    block_scatter_four(rows, at, bytes, offsets + at * BLOCK_LANES);
+  lanes &= ~low_bits((unsigned)whole_blocks * BLOCK_LANES);
+  if (dwords == 1)
+    each_lane(lane, lanes) memcpy(bytes + offsets[lane], (const uint32_t *)rows[0] + lane, 4);
+  else
+    each_lane(lane, lanes) {
+      for (size_t i = 0; i < dwords; i++)
+        memcpy(bytes + offsets[lane] + i * stride, (const uint32_t *)rows[i] + lane, 4);
+    }
 }
 
 /* Gives those lanes of a register defined values. */
@@ -145,7 +196,7 @@ BLOCK_FUNCTION void block_write_row(vector_register *r, const words *from, size_
       to[i] = block_choose(block_from_mask(lanes >> i * BLOCK_LANES), from[i], to[i]);
 }
 
-BLOCK_FUNCTION integers block_is_nan(words bits) { return (integers)(bits & INT32_MAX) > 0x7f800000; }
+BLOCK_FUNCTION integers block_is_nan(words bits) { return (singles)bits != (singles)bits; }
 BLOCK_FUNCTION integers block_is_denormal(words bits) { return (bits << 1) - 1 < 0x00ffffff; }
 
 #endif

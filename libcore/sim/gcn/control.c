@@ -83,7 +83,8 @@ static void wait_for_data_share(wave *w, unsigned outstanding) {
 }
 
 static void wait_packed(machine *m, wave *w, const step *s) {
-  isa_waitcnt counts = isa_unpack_waitcnt(m->chip, (uint16_t)s->inst.imm);
+  (void)m;
+  isa_waitcnt counts = s->counts;
   if (counts.vm != ISA_NO_WAIT) counters_wait(w, STREAM_LOAD, counts.vm);
   if (counts.exp != ISA_NO_WAIT) counters_wait(w, STREAM_EXPORT, counts.exp);
   if (counts.lgkm != ISA_NO_WAIT) wait_for_data_share(w, counts.lgkm);
@@ -272,4 +273,7 @@ static const step_row rows[] = {
     {NULL, NULL, 0},
 };
 
-bool bind_control(step *s) { return bind_from_rows(s, rows); }
+bool bind_control(const machine *m, step *s) {
+  if (s->inst.op == ISA_S_WAITCNT) s->counts = isa_unpack_waitcnt(m->chip, (uint16_t)s->inst.imm);
+  return bind_from_rows(s, rows);
+}

@@ -9,6 +9,7 @@ stream counters_store_stream(const machine *m) {
 static void issue(wave *w, const step *s, stream in, const register_list *pending) {
   wave_counters *c = &w->counters;
   uint64_t ticket = ++c->issued[in];
+  c->newly_issued |= 1 << in;
   for (unsigned i = 0; pending && i < pending->count; i++) {
     unsigned reg = pending->at[i];
     c->streams[reg] |= 1 << in;
@@ -22,14 +23,6 @@ void counters_issue(wave *w, const step *s, stream in, bool writes) {
 }
 void counters_issue_export(wave *w, const step *s) { issue(w, s, STREAM_EXPORT, &s->reads); }
 
-void counters_wait(wave *w, stream in, unsigned outstanding) {
-  wave_counters *c = &w->counters;
-  if (in == STREAM_SCALAR && outstanding) return;
-  if (c->issued[in] - c->done[in] <= outstanding) return;
-  c->done[in] = c->issued[in] - outstanding;
-  c->has_advanced = true;
-}
-
 static bool is_sample(const step *s) {
   return isa_info_of(s->inst.op)->format == ISA_IMAGE && s->inst.srcs[ISA_SAMPLER].kind != ISA_ABSENT;
 }
@@ -42,12 +35,16 @@ static bool overtakes_nothing(const machine *m, const step *earlier, const step 
          is_sample(earlier) == is_sample(later);
 }
 
+static bool has_arrived(const wave_counters *c, unsigned reg, stream in) {
+  return (in == STREAM_LDS ? c->writes[reg].lds_ticket : c->writes[reg].ticket) <= c->done[in];
+}
+
 void counters_check_register(const machine *m, wave *w, unsigned reg, bool written) {
   wave_counters *c = &w->counters;
   const pending_write *pending = &c->writes[reg];
   for (unsigned rest = c->streams[reg]; rest; rest &= rest - 1) {
     stream in = (stream)trailing_zeros(rest);
-    if ((in == STREAM_LDS ? pending->lds_ticket : pending->ticket) <= c->done[in])
+    if (has_arrived(c, reg, in))
       c->streams[reg] &= ~(1U << in);
     else if (written ? !overtakes_nothing(m, pending->by, m->step, in) : pending->by->inst.op != ISA_EXP)
       machine_fault(m, "%s is %s without a wait for %s", machine_register_name(m, reg),
@@ -55,9 +52,17 @@ void counters_check_register(const machine *m, wave *w, unsigned reg, bool writt
   }
 }
 
-static void check_list(const machine *m, wave *w, const register_list *list, bool written) {
-  for (unsigned i = 0; i < list->count; i++)
-    if (w->counters.streams[list->at[i]]) counters_check_register(m, w, list->at[i], written);
+/* Most registers that come here were loaded in one stream, and have been waited for. */
+static inline void check_list(const machine *m, wave *w, const register_list *list, bool written) {
+  wave_counters *c = &w->counters;
+  for (const uint16_t *reg = list->at, *end = reg + list->count; reg < end; reg++) {
+    unsigned streams = c->streams[*reg];
+    if (!streams) continue;
+    if (is_power_of_two(streams) && has_arrived(c, *reg, (stream)trailing_zeros(streams)))
+      c->streams[*reg] = 0;
+    else
+      counters_check_register(m, w, *reg, written);
+  }
 }
 
 void counters_check_registers(const machine *m, wave *w, const step *s) {

@@ -28,7 +28,7 @@ typedef struct pending_write {
 typedef struct wave_counters {
   uint64_t issued[STREAM_COUNT], done[STREAM_COUNT];
   uint64_t issued_at_barrier[STREAM_COUNT], done_at_barrier[STREAM_COUNT];
-  bool has_advanced;                 /* `done`, since the clock last looked */
+  uint8_t newly_issued, newly_done;  /* a bit for each stream whose count the clock has yet to see */
   uint64_t stores_before_invalidate; /* of the scalar cache */
   uint8_t streams[REG_COUNT];        /* a bit for each that may still write the register */
   pending_write writes[REG_COUNT];   /* meaningful where it has some */
@@ -40,7 +40,6 @@ stream counters_store_stream(const machine *m);
 void counters_issue(wave *w, const step *s, stream in, bool writes);
 /* An export reads its sources late, so those may be read but not written. */
 void counters_issue_export(wave *w, const step *s);
-void counters_wait(wave *w, stream in, unsigned outstanding);
 /* Faults if the current step must not touch the register yet. */
 void counters_check_register(const machine *m, wave *w, unsigned reg, bool written);
 void counters_check_registers(const machine *m, wave *w, const step *s);

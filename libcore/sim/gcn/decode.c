@@ -113,12 +113,12 @@ bool machine_bind(machine *m, step *s) {
   switch (s->unit) {
   case UNIT_VECTOR:
     return bind_matrix(m, s) || bind_scaled_conversion(s) || bind_alu(m, s) || bind_lane_exchange(s) ||
-           bind_control(s) || bind_graphics(s);
-  case UNIT_SCALAR: return bind_alu(m, s) || bind_control(s);
+           bind_control(m, s) || bind_graphics(s);
+  case UNIT_SCALAR: return bind_alu(m, s) || bind_control(m, s);
   case UNIT_SCALAR_MEMORY: return bind_scalar_memory(s);
   case UNIT_LDS: return bind_global_share(s) || bind_vector_memory(m, s) || bind_lane_exchange(s);
   case UNIT_VECTOR_MEMORY: return info->format == ISA_IMAGE ? bind_image(m, s) : bind_vector_memory(m, s);
-  default: return bind_control(s) || bind_graphics(s);
+  default: return bind_control(m, s) || bind_graphics(s);
   }
 }
 
@@ -133,6 +133,12 @@ static uint64_t code_left(const machine *m, uint64_t address) {
   return 0;
 }
 
+static bool is_ordinary(const step *s) {
+  bool is_short = s->reads.count <= READS_AT_ONCE && s->writes.count <= WRITES_AT_ONCE;
+  return is_short && s->timing.is_plain && !s->has_hazards && !s->starts_hazard &&
+         (s->plan_count || s->unit == UNIT_OTHER);
+}
+
 step *machine_decode(machine *m, uint64_t address) {
   uint64_t left = code_left(m, address), offset = address - m->image.base;
   if (!left || address % 4)
@@ -145,5 +151,6 @@ step *machine_decode(machine *m, uint64_t address) {
   if (!machine_bind(m, s)) machine_fault(m, "the simulator does not have this instruction");
   list_registers(m, s);
   hazards_summarise(m, s);
+  s->is_ordinary = is_ordinary(s);
   return m->steps[offset / 4] = s;
 }

@@ -54,13 +54,13 @@ static bool in_flight(const wave_hazards *h, unsigned reg, uint32_t *age) {
 }
 
 static void check_transcendental_use(const machine *m, const wave_hazards *h, const step *s) {
-  if (h->now.vector_ops - h->last_transcendental >= TRANSCENDENTAL_REACH) return;
+  if (h->now.vector_ops - h->transcendentals[0] >= TRANSCENDENTAL_REACH) return;
   for (unsigned i = 0; i < s->reads.count; i++) {
     unsigned reg = s->reads.at[i];
     const hazard_event *write = &h->vector_write[reg];
     uint32_t age;
     if (in_flight(h, reg, &age) && age < TRANSCENDENTAL_REACH && (write->by->traits & ISA_TRANSCENDENTAL) &&
-        h->now.transcendentals - write->transcendentals <= 1)
+        age <= h->now.vector_ops - h->transcendentals[1])
       machine_fault(m, "hazard: %s is read too soon after %s; that needs a wait on va_vdst",
                     machine_register_name(m, reg), machine_step_text(m, write->by));
   }

@@ -118,15 +118,12 @@ static void add_registers(regset *set, const register_list *list) {
 }
 
 /* After a page fault, a whole run of adjacent loads starts again, so none may overwrite what one reads. */
-static void check_replay(const machine *m, wave *w, const step *s) {
-  wave_hazards *h = &w->hazards;
-  if (!h->now.by || h->now.by->unit != s->unit) h->clause_length = 0;
+static void check_replay(const machine *m, const wave_hazards *h, const step *s) {
   regset reads = {0}, writes = {0};
-  for (unsigned i = 0; i < MIN(h->clause_length, CLAUSE_WINDOW); i++) {
+  for (unsigned i = 0; i < h->clause_length; i++) {
     add_registers(&reads, &h->clause[i]->reads);
     add_registers(&writes, &h->clause[i]->writes);
   }
-  h->clause[h->clause_length++ % CLAUSE_WINDOW] = s;
   if (regset_next(&writes, 0) == REG_COUNT) return;
   add_registers(&reads, &s->reads);
   add_registers(&writes, &s->writes);
@@ -138,7 +135,19 @@ static void check_replay(const machine *m, wave *w, const step *s) {
         machine_register_name(m, reg));
 }
 
-void hazards_check(const machine *m, wave *w, const step *s) {
+/* A run has no branch in it, so its length says which steps it has, and each length needs checking once. */
+static void extend_clause(const machine *m, wave_hazards *h, step *s) {
+  if (!h->now.by || h->now.by->unit != s->unit) h->clause_length = h->clause_end = 0;
+  if (h->clause_length > s->replayable_after) {
+    check_replay(m, h, s);
+    s->replayable_after = h->clause_length;
+  }
+  h->clause[h->clause_end++] = s;
+  h->clause_length = MAX(h->clause_length, h->clause_end);
+  if (h->clause_end == CLAUSE_WINDOW) h->clause_end = 0;
+}
+
+void hazards_check(const machine *m, wave *w, step *s) {
   bool counts_states = m->model->hazards & HAZARD_WAIT_STATES;
   if (counts_states)
     check_wait_states(m, w, s);
@@ -149,7 +158,7 @@ void hazards_check(const machine *m, wave *w, const step *s) {
   else if (s->roles & ROLE_MATRIX)
     hazards_check_wmma(m, w, s);
   if (m->replays && (s->unit == UNIT_SCALAR_MEMORY || (s->unit == UNIT_VECTOR_MEMORY && counts_states)))
-    check_replay(m, w, s);
+    extend_clause(m, &w->hazards, s);
 }
 
 static bool writes_scalar(const step *s, unsigned reg, unsigned dwords) {
@@ -174,7 +183,8 @@ void hazards_record(const machine *m, wave *w, const step *s) {
   if (s->passes) h->products[h->product_count++ % RECENT_PRODUCTS] = h->now;
   if (s->roles & ROLE_SETREG) h->setreg[s->inst.imm % HARDWARE_REGISTERS] = h->now;
   if ((s->traits & ISA_TRANSCENDENTAL) && (m->model->hazards & HAZARD_TRANSCENDENTAL_USE)) {
-    h->last_transcendental = h->now.vector_ops;
+    h->transcendentals[1] = h->transcendentals[0];
+    h->transcendentals[0] = h->now.vector_ops;
     h->alert = MAX(h->alert, TRANSCENDENTAL_REACH);
   }
 }

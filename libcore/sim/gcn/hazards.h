@@ -31,7 +31,7 @@ enum hazard_role {
 /* Something that a wave did, and when: each clock counts what it had issued by then, itself included. */
 typedef struct hazard_event {
   const step *by; /* null if it has not happened */
-  uint32_t states, vector_ops, transcendentals;
+  uint32_t states, vector_ops;
 } hazard_event;
 
 /* llc keeps a run of loads replayable only over this many, and its code must pass. */
@@ -53,9 +53,9 @@ typedef struct wave_hazards {
   hazard_event now;
   hazard_event m0_write, exec_write; /* by the scalar unit */
   hazard_event wide_store, setreg[HARDWARE_REGISTERS];
-  uint32_t alert;               /* for this many vector steps, even ordinary ones may meet a hazard */
-  uint32_t drained;             /* now.vector_ops when every vector result had last been written */
-  uint32_t last_transcendental; /* likewise */
+  uint32_t alert;              /* for this many vector steps, even ordinary ones may meet a hazard */
+  uint32_t drained;            /* now.vector_ops when every vector result had last been written */
+  uint32_t transcendentals[2]; /* likewise, when the last one and the one before it were issued */
   const step *last_vector_op;
 
   scalar_set read_as_mask, cached, scalar_written, vector_written;
@@ -63,9 +63,9 @@ typedef struct wave_hazards {
   bool exec_read_by_scalar;
   uint8_t memory_before_branch, memory_since_branch; /* step_unit, or 0 */
 
-  /* The run of memory instructions of one unit that a page fault would replay. */
+  /* The run of memory instructions of one unit that a page fault would replay: its latest steps. */
   const step *clause[CLAUSE_WINDOW];
-  unsigned clause_length;
+  uint8_t clause_length, clause_end;
 
   hazard_event products[RECENT_PRODUCTS];
   uint32_t product_count;
@@ -78,7 +78,7 @@ void hazards_classify(const machine *m, step *s);
 void hazards_summarise(const machine *m, step *s);
 void hazards_record(const machine *m, wave *w, const step *s);
 /* Faults if the step comes too early. */
-void hazards_check(const machine *m, wave *w, const step *s);
+void hazards_check(const machine *m, wave *w, step *s);
 /* The part of that for chips without wait states. */
 void hazards_check_dependencies(const machine *m, wave *w, const step *s);
 /* matrix_hazards.c: the parts for chips with AGPRs, and for a WMMA. */

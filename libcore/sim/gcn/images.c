@@ -28,6 +28,16 @@ typedef struct image_request {
   address_shape shape;
 } image_request;
 
+enum { QUAD_DWORDS = 4, DESCRIPTOR_QUADS = 3 };
+
+/* A step's last request, which holds for as long as it gets the same descriptors. */
+struct image_binding {
+  bool is_read;
+  uint32_t words[DESCRIPTOR_QUADS][QUAD_DWORDS];
+  uint16_t registers[DESCRIPTOR_QUADS]; /* where each starts; the first stands in for one that is absent */
+  image_request request;
+};
+
 /* ---- Addresses ---- */
 
 static bool is_multisampled(texture_kind kind) { return kind >= TEXTURE_MULTISAMPLED; }
@@ -294,30 +304,69 @@ static bool perform_quickly(const image_request *r, bool samples) {
   return has_no_level && sample_quickly(r->machine, r->wave, &r->image, &r->sampler);
 }
 
-static void perform(machine *m, wave *w, const step *s) {
-  image_request r = {m, w, .image = read_image_resource(m, w, s->atomic || (s->traits & ISA_STORES))};
-  r.shape = shape_of(m, &s->inst, r.image.kind);
-  /* The descriptor may ask for more address registers than the step has listed. */
-  for (unsigned i = s->inst.image.address_count; i < r.shape.dwords; i++) {
-    unsigned reg = address_register(&s->inst, i);
-    machine_check_declared(m, reg);
-    if (w->counters.streams[reg]) counters_check_register(m, w, reg, false);
+static bool has_same_descriptors(const wave *w, const image_binding *last) {
+  uint32_t changed = !last->is_read;
+  for (size_t quad = 0; quad < DESCRIPTOR_QUADS; quad++) {
+    size_t reg = last->registers[quad];
+    for (size_t i = 0; i < QUAD_DWORDS; i++)
+      changed |= (w->scalar[reg + i] ^ last->words[quad][i]) | w->scalar_poison[reg + i];
   }
+  return !changed;
+}
+
+/* The descriptor may ask for more address registers than the step has listed. */
+static void check_unlisted_addresses(const image_request *r, const isa_inst *inst) {
+  for (unsigned i = inst->image.address_count; i < r->shape.dwords; i++) {
+    unsigned reg = address_register(inst, i);
+    machine_check_declared(r->machine, reg);
+    if (r->wave->counters.streams[reg]) counters_check_register(r->machine, r->wave, reg, false);
+  }
+}
+
+static const image_request *request_of(machine *m, wave *w, const step *s, bool samples) {
+  image_binding *last = s->image;
+  image_request *r = &last->request;
+  bool is_new = !has_same_descriptors(w, last);
+  r->wave = w;
+  if (is_new) {
+    r->image = read_image_resource(m, w, s->atomic || (s->traits & ISA_STORES));
+    r->shape = shape_of(m, &s->inst, r->image.kind);
+  }
+  check_unlisted_addresses(r, &s->inst);
+  if (!is_new) return r;
+  if (samples) r->sampler = read_sampler(m, w);
+  for (size_t quad = 0; quad < DESCRIPTOR_QUADS; quad++)
+    memcpy(last->words[quad], &w->scalar[last->registers[quad]], sizeof last->words[quad]);
+  last->is_read = true;
+  return r;
+}
+
+static void perform(machine *m, wave *w, const step *s) {
   bool samples = s->inst.srcs[ISA_SAMPLER].kind == ISA_REGISTER;
-  if (samples) r.sampler = read_sampler(m, w);
-  if (perform_quickly(&r, samples)) return;
+  const image_request *r = request_of(m, w, s, samples);
+  if (perform_quickly(r, samples)) return;
   (s->atomic                           ? atomic
    : s->traits & ISA_STORES            ? store
    : s->inst.op == ISA_IMAGE_MSAA_LOAD ? load_samples
    : samples                           ? sample
    : s->traits & ISA_LOADS             ? load
-                                       : give_size)(&r);
+                                       : give_size)(r);
 }
 
 static void execute(machine *m, wave *w, const step *s) {
   if (wave_exec(w)) perform(m, w, s);
   report_residency(w, s);
   counters_issue(w, s, s->stream, true);
+}
+
+static image_binding *new_binding(machine *m, const isa_inst *inst) {
+  const isa_operand *image = &inst->srcs[ISA_BASE], *sampler = &inst->srcs[ISA_SAMPLER];
+  image_binding *binding = arena_new(m->arena, image_binding, 1);
+  binding->registers[0] = image->reg;
+  binding->registers[1] = image->dwords > QUAD_DWORDS ? image->reg + QUAD_DWORDS : image->reg;
+  binding->registers[2] = sampler->kind == ISA_REGISTER ? sampler->reg : image->reg;
+  binding->request.machine = m;
+  return binding;
 }
 
 bool bind_image(machine *m, step *s) {
@@ -335,5 +384,6 @@ bool bind_image(machine *m, step *s) {
               : samples && chip_has(m->chip, FEATURE_SPLIT_WAIT_COUNTERS) ? STREAM_SAMPLE
                                                                           : STREAM_LOAD;
   s->execute = execute;
+  s->image = new_binding(m, inst);
   return !(s->traits & ISA_ATOMIC) || bind_atomic(s);
 }

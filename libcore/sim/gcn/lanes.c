@@ -108,13 +108,21 @@ static void swap_fields(uint32_t *a, unsigned a_shift, uint32_t *b, unsigned b_s
   *b ^= difference << b_shift;
 }
 
+static void swap_values(vector_register *a, vector_register *b, size_t lanes) {
+  for (size_t lane = 0; lane < lanes; lane++) swap_fields(&a->value[lane], 0, &b->value[lane], 0, UINT32_MAX);
+}
+
 /* The variant is the width. */
 static void swap(machine *m, wave *w, const step *s) {
-  (void)m;
   const isa_operand *first = &s->inst.defs[0], *second = &s->inst.srcs[0];
   vector_register *a = wave_vector(w, first->reg), *b = wave_vector(w, second->reg);
   unsigned a_shift = first->modifiers & ISA_HIGH_HALF ? 16 : 0,
            b_shift = second->modifiers & ISA_HIGH_HALF ? 16 : 0;
+  if (s->variant == 32 && !a_shift && !b_shift && wave_exec(w) == w->lanes &&
+      !((a->poisoned | b->poisoned) & w->lanes)) {
+    swap_values(a, b, m->wave_size);
+    return;
+  }
   each_lane(lane, wave_exec(w)) {
     a->poison[lane] = lane_poison(a, lane);
     b->poison[lane] = lane_poison(b, lane);

@@ -32,14 +32,26 @@ enum mode_field {
 
 typedef enum wave_state { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_BLOCKED, WAVE_ENDED } wave_state;
 
+/* So that absent operands need no branch, the zero registers are always zero and defined, and nothing reads
+ * the sink. The scalar ones are pairs of numbers that encode constants, and the vector one is the row before
+ * v0. */
+enum { ZERO_SCALARS = 192, SINK_SCALARS = 194, ZERO_VECTOR = REG_VGPR0 - 1 };
+
 typedef struct call_frame call_frame;
 typedef struct wave_export wave_export;
 typedef struct global_share global_share;
 typedef struct matrix_room matrix_room;
 typedef struct matrix_shape matrix_shape;
 
+/* What a wave's first VGPRs start with, in a group of this size. */
+typedef struct item_ids {
+  uint32_t group_size[3];
+  unsigned lanes, registers;
+  uint32_t values[3][MAX_LANES];
+} item_ids;
+
 struct wave {
-  uint64_t pc; /* of the next instruction */
+  uint64_t pc; /* of the next instruction; ordinary steps leave it behind, and end no turn */
   wave_state state;
   unsigned number; /* in its group */
   uint32_t serial; /* what its stores are stamped with; consecutive within a group */
@@ -54,6 +66,7 @@ struct wave {
   bool is_queued;          /* at a semaphore or a barrier of global wave sync */
   bool has_released_order; /* so later waves may use the ordered counters */
   uint64_t sync_round;     /* of that barrier */
+  item_ids item_ids;
   wave_counters counters;
   wave_hazards hazards;
   wave_timing timing;
@@ -83,33 +96,43 @@ typedef struct register_list {
 
 /* The first few, and perhaps padding, need neither a pointer nor a loop whose length the host must predict.
  */
-#define each_padded(reg, list, at_once, ...)                                                                 \
-  do {                                                                                                       \
-    _Pragma("GCC unroll 4") for (size_t item = 0; item < (at_once); item++) {                                \
-      size_t reg = (list).first[item];                                                                       \
-      __VA_ARGS__;                                                                                           \
-    }                                                                                                        \
-    for (size_t item = (at_once); item < (list).count; item++) {                                             \
-      size_t reg = (list).at[item];                                                                          \
-      __VA_ARGS__;                                                                                           \
-    }                                                                                                        \
-  } while (0)
+#define each_first(reg, list, at_once, ...)                                                                  \
+  _Pragma("GCC unroll 4") for (size_t item = 0; item < (at_once); item++) {                                  \
+    size_t reg = (list).first[item];                                                                         \
+    __VA_ARGS__;                                                                                             \
+  }
+
+#define each_further(reg, list, at_once, ...)                                                                \
+  for (size_t item = (at_once); item < (list).count; item++) {                                               \
+    size_t reg = (list).at[item];                                                                            \
+    __VA_ARGS__;                                                                                             \
+  }
 
 typedef void step_function(machine *m, wave *w, const step *s);
 typedef struct atomic_operation atomic_operation;
 typedef struct quick_plan quick_plan;
+typedef struct scalar_plan scalar_plan;
+typedef struct image_binding image_binding;
 
 struct step {
   step_function *execute;
-  step *next;              /* the one that follows it in memory, once a wave has gone on to that */
-  const quick_plan *quick; /* for each plan, if they all have shortcuts */
-  uint8_t unit;            /* step_unit */
+  step *next; /* the one that follows it in memory, once a wave has gone on to that */
+  /* What binding has worked out for `execute`. */
+  union {
+    const quick_plan *quick; /* for each plan */
+    const scalar_plan *scalar;
+    image_binding *image;
+    isa_waitcnt counts;
+  };
+  uint8_t unit; /* step_unit */
   uint8_t size;
   uint8_t plan_count;
   uint8_t wait_states; /* that it provides */
-  bool has_hazards;    /* else only an alert wave needs to check it */
-  bool starts_hazard;  /* beyond what every write of the vector ALU does */
-  bool is_quick;       /* a load or a store that may take quick_memory.c's way */
+  bool is_ordinary;    /* an ALU step or a hint, with short lists, plain timing and no hazards of its own */
+  uint8_t replayable_after; /* this many steps of its unit are known to make a sound run with it */
+  bool has_hazards;         /* else only an alert wave needs to check it */
+  bool starts_hazard;       /* beyond what every write of the vector ALU does */
+  bool is_quick;            /* a load or a store that may take quick_memory.c's way */
   step_timing timing;
   uint16_t variant; /* tells apart the opcodes that share `execute` */
   uint32_t traits;  /* isa_trait */
@@ -187,7 +210,7 @@ void machine_check_declared(machine *m, unsigned reg);
 
 /* Each fills in the step and returns true if the opcode is one of its own. */
 bool bind_alu(machine *m, step *s);
-bool bind_control(step *s);
+bool bind_control(const machine *m, step *s);
 bool bind_graphics(step *s);
 bool bind_lane_exchange(step *s);
 bool bind_matrix(machine *m, step *s);
@@ -237,7 +260,15 @@ static inline uint64_t wave_pair(const uint32_t *registers, unsigned reg) {
 
 static inline uint64_t wave_exec(const wave *w) { return wave_pair(w->scalar, REG_EXEC) & w->lanes; }
 static inline vector_register *wave_vector(const wave *w, unsigned reg) {
-  return &w->vector[reg - REG_VGPR0];
+  return &w->vector[(ptrdiff_t)reg - REG_VGPR0];
+}
+
+static inline void counters_wait(wave *w, stream in, unsigned outstanding) {
+  wave_counters *c = &w->counters;
+  if (in == STREAM_SCALAR && outstanding) return;
+  if (c->issued[in] - c->done[in] <= outstanding) return;
+  c->done[in] = c->issued[in] - outstanding;
+  c->newly_done |= 1 << in;
 }
 
 /* registers.c */

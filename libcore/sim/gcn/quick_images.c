@@ -10,6 +10,7 @@ typedef struct request {
   const surface *image;
   uint64_t exec;
   unsigned blocks;
+  unsigned channels; /* the first ones, which are worth reading */
   const words *coordinates[2];
 } request;
 
@@ -28,6 +29,11 @@ static bool is_plain(const texture *t) {
   return plain;
 }
 
+/* Four at once cost less than two by themselves. */
+static unsigned channels_to_read(const isa_inst *inst, const texel_format *format) {
+  return inst->image.dmask == 1 ? 1 : format->channels;
+}
+
 static bool start(const machine *m, wave *w, const texture *image, request *r) {
   const isa_inst *inst = &m->step->inst;
   const vector_register *x = wave_vector(w, inst->image.addresses[0]);
@@ -37,6 +43,7 @@ static bool start(const machine *m, wave *w, const texture *image, request *r) {
                  &image->first,
                  wave_exec(w),
                  m->wave_size / BLOCK_LANES,
+                 channels_to_read(inst, &image->first.format),
                  {(const words *)x->value, (const words *)y->value}};
   return host_has_blocks() && is_plain(image) && !(inst->flags & ISA_D16) &&
          !((x->poisoned | y->poisoned) & r->exec);
@@ -56,37 +63,49 @@ static WITH_BLOCKS void give_channels(const request *r, lane_row channels[4]) {
 static WITH_BLOCKS void fetch(const request *r, const words *across, const words *down,
                               lane_row channels[4]) {
   lane_row offsets;
-  for (size_t i = 0; i < r->blocks; i++) offsets[i] = across[i] + down[i];
-  block_gather(channels, r->image->format.channels, r->image->bytes, 4, (const uint32_t *)offsets, r->blocks);
+  each_block_down(i, r->blocks) offsets[i] = across[i] + down[i];
+  block_gather(channels, r->channels, r->image->bytes, 4, (const uint32_t *)offsets, r->blocks);
 }
 
 BLOCK_FUNCTION words clamped_index(integers index, int32_t last) {
-  return block_choose(index > last, block_of((uint32_t)last), (words)(index & (index > 0)));
+  return block_least_signed(block_most_signed((words)index, block_of(0)), block_of((uint32_t)last));
 }
 
 /* Returns the lanes that are too far out for fixed point, or outside the image unless it clamps to its edge.
  */
-static WITH_BLOCKS uint64_t find_footprint(const request *r, const texture_sampler *sampler, unsigned axis,
-                                           footprint *to) {
+BLOCK_FUNCTION uint64_t find_footprint(const request *r, const texture_sampler *sampler, bool is_linear,
+                                       unsigned axis, footprint *to) {
   uint32_t size = axis ? r->image->height : r->image->width;
   uint32_t pitch = texel_bytes(&r->image->format) * (axis ? r->image->width : 1);
   float scale = (float)(SUBTEXELS * (sampler->normalized ? size : 1));
-  int32_t last = (int32_t)size - 1, linear = -(int32_t)sampler->linear;
-  int32_t rounds = -(sampler->linear || !sampler->truncates), wraps = -(sampler->wrap[axis] != WRAP_EDGE);
-  uint64_t failed = 0;
-  for (size_t i = 0; i < r->blocks; i++) {
-    singles exact = (singles)r->coordinates[axis][i] * scale;
-    integers is_near = ((integers)exact & INT32_MAX) < (int32_t)sim_single_bits(0x1p30F);
-    singles whole = (singles)((integers)block_floor(exact) & is_near);
+  int32_t last = (int32_t)size - 1, rounds = -(is_linear || !sampler->truncates);
+  bool wraps = sampler->wrap[axis] != WRAP_EDGE;
+  const words *coordinates = r->coordinates[axis];
+  uint64_t usable = 0;
+  for (size_t i = r->blocks; i--;) {
+    singles exact = (singles)coordinates[i] * scale;
+    integers is_usable = ((integers)exact & INT32_MAX) < (int32_t)sim_single_bits(0x1p30F);
+    singles whole = (singles)((integers)block_floor(exact) & is_usable);
     integers fixed = __builtin_convertvector(whole, integers) - ((exact - whole >= 0.5F) & rounds);
-    fixed -= linear & SUBTEXELS / 2;
+    if (is_linear) fixed -= SUBTEXELS / 2;
     integers index = fixed >> SUBTEXEL_BITS;
     to->first[i] = clamped_index(index, last) * pitch;
-    to->second[i] = clamped_index(index + 1, last) * pitch;
-    to->weight[i] = (words)(fixed & (SUBTEXELS - 1));
-    integers outside = (exact < 0) | (index < 0) | (index - linear > last);
-    failed |= block_to_mask(~is_near | (outside & wraps)) << i * BLOCK_LANES;
+    if (is_linear) {
+      to->second[i] = clamped_index(index + 1, last) * pitch;
+      to->weight[i] = (words)(fixed & (SUBTEXELS - 1));
+    }
+    if (wraps) is_usable &= ~((exact < 0) | (index < 0) | (index + (int32_t)is_linear > last));
+    usable = usable << BLOCK_LANES | block_to_mask(is_usable);
   }
+  return ~usable;
+}
+
+static WITH_BLOCKS uint64_t find_footprints(const request *r, const texture_sampler *sampler,
+                                            footprint axes[2]) {
+  uint64_t failed = 0;
+  for (unsigned axis = 0; axis < 2; axis++)
+    failed |= sampler->linear ? find_footprint(r, sampler, true, axis, &axes[axis])
+                              : find_footprint(r, sampler, false, axis, &axes[axis]);
   return failed;
 }
 
@@ -101,7 +120,7 @@ static WITH_BLOCKS uint64_t filter(const request *r, const footprint axes[2], la
     words across = axes[0].weight[i], down = axes[1].weight[i];
     words left = SUBTEXELS - across, up = SUBTEXELS - down;
     const words weights[4] = {left * up, across * up, left * down, across * down};
-    for (unsigned channel = 0; channel < r->image->format.channels; channel++) {
+    for (unsigned channel = 0; channel < r->channels; channel++) {
       doubles sum = -(doubles){0};
       for (unsigned corner = 0; corner < 4; corner++) {
         singles value =
@@ -126,8 +145,7 @@ bool sample_quickly(const machine *m, wave *w, const texture *image, const textu
     return false;
   footprint axes[2];
   lane_row channels[4];
-  if ((find_footprint(&r, sampler, 0, &axes[0]) | find_footprint(&r, sampler, 1, &axes[1])) & r.exec)
-    return false;
+  if (find_footprints(&r, sampler, axes) & r.exec) return false;
   if (!sampler->linear)
     fetch(&r, axes[0].first, axes[1].first, channels);
   else if (filter(&r, axes, channels) & r.exec)
@@ -151,8 +169,19 @@ static WITH_BLOCKS uint64_t find_texels(const request *r, words *offsets) {
 
 static WITH_BLOCKS void load(const request *r, const uint32_t *offsets) {
   lane_row channels[4];
-  block_gather(channels, r->image->format.channels, r->image->bytes, 4, offsets, r->blocks);
+  block_gather(channels, r->channels, r->image->bytes, 4, offsets, r->blocks);
   give_channels(r, channels);
+}
+
+/* The data has a register for each component in the mask. The others are zero, or on some chips the first. */
+static WITH_BLOCKS void store(const machine *m, const request *r, const uint32_t *offsets, uint64_t lanes) {
+  unsigned given = r->inst->image.dmask & 15U;
+  const vector_register *data = wave_vector(r->wave, r->inst->srcs[ISA_DATA].reg);
+  bool repeats = given && (m->model->quirks & QUIRK_STORES_REPEAT_FIRST);
+  const vector_register *missing = repeats ? data : wave_vector(r->wave, ZERO_VECTOR);
+  const words *rows[4];
+  for (unsigned i = 0; i < 4; i++) rows[i] = (const words *)(given >> i & 1 ? data++ : missing)->value;
+  block_scatter(rows, r->image->format.channels, r->image->bytes, 4, offsets, lanes);
 }
 
 bool transfer_texels_quickly(const machine *m, wave *w, const texture *image) {
@@ -161,10 +190,8 @@ bool transfer_texels_quickly(const machine *m, wave *w, const texture *image) {
   if (!start(m, w, image, &r)) return false;
   uint64_t inside = find_texels(&r, row) & r.exec;
   const uint32_t *offsets = (const uint32_t *)row;
-  unsigned channels = r.image->format.channels;
   if (m->step->traits & ISA_STORES) {
-    if (~r.inst->image.dmask & low_bits(channels)) return false;
-    block_scatter(wave_vector(w, r.inst->srcs[ISA_DATA].reg), channels, r.image->bytes, 4, offsets, inside);
+    store(m, &r, offsets, inside);
     return true;
   }
   if (inside == r.exec) load(&r, offsets);

@@ -6,11 +6,17 @@
 
 enum { MOST_DWORDS = 4 };
 
+#define FIRST_OF_EACH_BLOCK 0x0101010101010101ULL
+
 /* One address for each lane. An inactive lane has that of an active one. */
 typedef struct span {
   _Alignas(32) uint32_t offsets[MAX_LANES + 1];
   sim_region *region;
   uint32_t stride; /* from one dword of a lane to its next */
+  /* Runs of adjacent bytes: each lane's, or each block's where all lanes are active and follow each other. */
+  bool is_coalesced;
+  uint64_t run_starts; /* lanes */
+  unsigned run_dwords;
 } span;
 
 typedef struct transfer {
@@ -18,6 +24,7 @@ typedef struct transfer {
   wave *wave;
   uint64_t exec;
   unsigned dwords; /* of each span */
+  unsigned blocks;
 } transfer;
 
 /* ---- Addresses ---- */
@@ -25,29 +32,29 @@ typedef struct transfer {
 /* Makes offsets of the addresses `start` + `high`:`low`, and returns the lanes where one is over 32 bits. */
 static WITH_BLOCKS uint64_t subtract_base(const transfer *t, uint64_t start, const uint32_t *low,
                                           const uint32_t *high, span *to) {
-  uint64_t far = 0;
+  const words *lows = (const words *)low, *highs = (const words *)high;
+  uint64_t near = 0;
   start -= to->region->base;
-  for (unsigned at = 0; at < t->machine->wave_size; at += BLOCK_LANES) {
-    words sum = *(const words *)&low[at] + (uint32_t)start;
-    words upper = block_of((uint32_t)(start >> 32)) - (words)(sum < (uint32_t)start);
-    if (high) upper += *(const words *)&high[at];
-    *(words *)&to->offsets[at] = sum;
-    far |= block_to_mask(upper != 0) << at;
+  each_block_down(i, t->blocks) {
+    words sum = lows[i] + (uint32_t)start;
+    words upper = highs[i] + (uint32_t)(start >> 32) - (words)(sum < (uint32_t)start);
+    ((words *)to->offsets)[i] = sum;
+    near = near << BLOCK_LANES | block_to_mask(upper == 0);
   }
-  return far;
+  return ~near;
 }
 
 static bool locate_global(const transfer *t, const isa_inst *inst, span *to) {
   const isa_operand *address = &inst->srcs[ISA_ADDRESS];
   const vector_register *r = wave_vector(t->wave, address->reg);
-  const uint32_t *high = address->dwords == 2 ? r[1].value : NULL;
+  const vector_register *high = address->dwords == 2 ? r + 1 : wave_vector(t->wave, ZERO_VECTOR);
   uint64_t undefined, start = wave_scalar_operand(t->wave, &inst->srcs[ISA_BASE], &undefined);
-  if (undefined || ((r->poisoned | (high ? r[1].poisoned : 0)) & t->exec)) return false;
+  if (undefined || ((r->poisoned | high->poisoned) & t->exec)) return false;
   start += (uint64_t)(int64_t)inst->offset;
   unsigned lane = trailing_zeros(t->exec);
-  uint64_t first = start + r->value[lane] + (high ? (uint64_t)high[lane] << 32 : 0);
+  uint64_t first = start + r->value[lane] + ((uint64_t)high->value[lane] << 32);
   to->region = sim_find_region(&t->machine->dispatch->memory, first);
-  return to->region && !(subtract_base(t, start, r->value, high, to) & t->exec);
+  return to->region && !(subtract_base(t, start, r->value, high->value, to) & t->exec);
 }
 
 static bool locate_lds(const transfer *t, const isa_inst *inst, uint32_t offset, span *to) {
@@ -58,7 +65,8 @@ static bool locate_lds(const transfer *t, const isa_inst *inst, uint32_t offset,
       (w->scalar_poison[REG_M0] || w->scalar[REG_M0] < m->lds.size))
     return false;
   to->region = &m->lds;
-  return !((r->poisoned | subtract_base(t, offset, r->value, NULL, to)) & t->exec);
+  return !((r->poisoned | subtract_base(t, offset, r->value, wave_vector(w, ZERO_VECTOR)->value, to)) &
+           t->exec);
 }
 
 /* Buffers and the stack, whose addresses take more working out. */
@@ -79,22 +87,34 @@ static bool locate_generally(const transfer *t, const step *s, span *to) {
   return !unsuitable;
 }
 
-/* Checks range and alignment, and gives the inactive lanes their offsets. */
+static WITH_BLOCKS void fill_inactive_lanes(const transfer *t, span *to) {
+  words spare = block_of(to->offsets[trailing_zeros(t->exec)]), *offsets = (words *)to->offsets;
+  each_block_down(i, t->blocks) offsets[i] =
+      block_choose(block_from_mask(t->exec >> i * BLOCK_LANES), offsets[i], spare);
+}
+
+/* Checks range and alignment, and finds the runs. */
 static WITH_BLOCKS bool settle(const transfer *t, span *to) {
   sim_region *region = to->region;
   uint64_t reach = (uint64_t)(t->dwords - 1) * to->stride + 4;
   if (reach > region->size || region->base % 4) return false;
-  words spare = block_of(to->offsets[trailing_zeros(t->exec)]), highest = spare, together = spare;
-  for (unsigned at = 0; at < t->machine->wave_size; at += BLOCK_LANES) {
-    words *offsets = (words *)&to->offsets[at];
-    *offsets = block_choose(block_from_mask(t->exec >> at), *offsets, spare);
-    highest = block_choose(*offsets > highest, *offsets, highest);
-    together |= *offsets;
+  bool is_whole = t->exec == t->wave->lanes;
+  if (!is_whole) fill_inactive_lanes(t, to);
+  const words *offsets = (const words *)to->offsets, steps = (words){0, 4, 8, 12, 16, 20, 24, 28} * t->dwords;
+  words highest = {0}, together = {0}, gaps = {0};
+  each_block_down(i, t->blocks) {
+    highest = block_most(offsets[i], highest);
+    together |= offsets[i];
+    gaps |= offsets[i] ^ (steps + to->offsets[i * BLOCK_LANES]);
   }
   uint32_t alignment = region != &t->machine->lds ? 4 : t->dwords == 3 ? 16 : 4 * t->dwords, last = 0;
   for (unsigned i = 0; i < BLOCK_LANES; i++) last = MAX(last, highest[i]);
   if (last + reach > region->size || block_to_mask((together & (alignment - 1)) != 0)) return false;
   if (last + reach > region->ready) sim_fill_region(region, last + reach);
+  /* In the upper half, a block's offsets might follow each other only by wrapping around. */
+  to->is_coalesced = is_whole && to->stride == 4 && last <= INT32_MAX && !block_to_mask(gaps != 0);
+  to->run_starts = to->is_coalesced ? t->exec & FIRST_OF_EACH_BLOCK : t->exec;
+  to->run_dwords = to->is_coalesced ? BLOCK_LANES * t->dwords : t->dwords;
   return true;
 }
 
@@ -115,9 +135,11 @@ static WITH_BLOCKS uint64_t repeated_lines(const transfer *t, const span *at) {
   uint32_t start = (uint32_t)at->region->base, end = start + 4 * t->dwords - 1;
   uint32_t line = t->machine->cost->timing->line_bytes;
   uint64_t followed = 0;
-  for (unsigned lane = 0; lane < t->machine->wave_size; lane += BLOCK_LANES) {
-    words last = *(const words *)&at->offsets[lane] + end, next = *(const words *)&at->offsets[lane + 1];
-    followed |= block_to_mask((((next + start) ^ last) | ((next + end) ^ last)) < line) << lane;
+  each_block_down(i, t->blocks) {
+    const uint32_t *offsets = &at->offsets[i * BLOCK_LANES];
+    words last = *(const words *)offsets + end, next = *(const words *)(offsets + 1);
+    followed = followed << BLOCK_LANES |
+               block_to_mask(((((next + start) ^ last) | ((next + end) ^ last)) & -line) == 0);
   }
   return (followed & t->exec) << 1;
 }
@@ -126,10 +148,11 @@ static void note_cost(const transfer *t, const span *at) {
   cost_model *cost = t->machine->cost;
   uint64_t base = at->region->base;
   if (at->region == &t->machine->lds)
-    cost_touch_lds_lanes(cost, at->offsets, t->exec, 4 * t->dwords);
+    cost_touch_lds_lanes(cost, at->offsets, at->run_starts, 4 * at->run_dwords);
+  else if (at->is_coalesced)
+    cost_touch_memory_lanes(cost, base, at->offsets, at->run_starts, 4 * at->run_dwords);
   else if (at->stride == 4 || t->dwords == 1)
-    each_lane(lane, t->exec & ~repeated_lines(t, at))
-        cost_touch_memory(cost, base + at->offsets[lane], 4 * t->dwords, false);
+    cost_touch_memory_lanes(cost, base, at->offsets, t->exec & ~repeated_lines(t, at), 4 * t->dwords);
   else
     each_lane(lane, t->exec) {
       for (uint64_t i = 0; i < t->dwords; i++)
@@ -137,37 +160,52 @@ static void note_cost(const transfer *t, const span *at) {
     }
 }
 
-static bool is_defined(const transfer *t, const span *at) {
-  uint32_t undefined = 0;
-  for (size_t i = 0; at->region->poison && i < t->dwords; i++) {
-    const uint8_t *poison = at->region->poison + i * at->stride;
-    for (size_t lane = 0; lane < t->machine->wave_size; lane++)
-      undefined |= dword_at(poison + at->offsets[lane]);
-  }
-  return !undefined;
+/* From the region's bytes, or from its poison. */
+BLOCK_FUNCTION void gather(const transfer *t, const span *from, const uint8_t *bytes, lane_row *rows) {
+  if (from->is_coalesced && t->dwords == 1)
+    each_block_down(i, t->blocks) memcpy(&rows[0][i], bytes + from->offsets[i * BLOCK_LANES], sizeof(words));
+  else
+    block_gather(rows, t->dwords, bytes, from->stride, from->offsets, t->blocks);
+}
+
+static WITH_BLOCKS bool is_defined(const transfer *t, const span *at) {
+  lane_row rows[MOST_DWORDS];
+  words undefined = {0};
+  gather(t, at, at->region->poison, rows);
+  for (size_t row = 0; row < t->dwords; row++) each_block_down(i, t->blocks) undefined |= rows[row][i];
+  return !block_to_mask(undefined != 0);
 }
 
 static WITH_BLOCKS void load(const transfer *t, const span *from, vector_register *to) {
   if (from->stride == 4) access_check_published(t->machine, t->wave, from->region, from->offsets, t->exec);
   lane_row rows[MOST_DWORDS];
-  size_t blocks = t->machine->wave_size / BLOCK_LANES;
-  block_gather(rows, t->dwords, from->region->bytes, from->stride, from->offsets, blocks);
-  for (size_t i = 0; i < t->dwords; i++) block_write_row(&to[i], rows[i], blocks, t->exec);
+  gather(t, from, from->region->bytes, rows);
+  for (size_t i = 0; i < t->dwords; i++) block_write_row(&to[i], rows[i], t->blocks, t->exec);
+}
+
+/* `apart` is 0 to take every dword from the same register. */
+static WITH_BLOCKS void scatter(const transfer *t, const span *to, uint8_t *bytes,
+                                const vector_register *from, size_t apart) {
+  const words *rows[MOST_DWORDS];
+  for (size_t i = 0; i < MOST_DWORDS; i++) rows[i] = (const words *)from[i < t->dwords ? i * apart : 0].value;
+  if (to->is_coalesced && t->dwords == 1)
+    for (size_t i = 0; i < t->blocks; i++)
+      memcpy(bytes + to->offsets[i * BLOCK_LANES], &rows[0][i], sizeof(words));
+  else
+    block_scatter(rows, t->dwords, bytes, to->stride, to->offsets, t->exec);
 }
 
 static void store(const transfer *t, const span *to, const vector_register *from) {
-  block_scatter(from, t->dwords, to->region->bytes, to->stride, to->offsets, t->exec);
-  for (size_t i = 0; to->region->poison && i < t->dwords; i++) {
-    uint8_t *poison = to->region->poison + i * to->stride;
-    each_lane(lane, t->exec) memset(poison + to->offsets[lane], 0, 4);
-  }
-  access_stamp_lanes(t->machine, t->wave, to->region, to->offsets, t->exec, t->dwords);
+  sim_region *region = to->region;
+  scatter(t, to, region->bytes, from, 1);
+  if (region->poison) scatter(t, to, region->poison, wave_vector(t->wave, ZERO_VECTOR), 0);
+  access_stamp_lanes(t->machine, t->wave, region, to->offsets, to->run_starts, to->run_dwords);
 }
 
 static bool can_transfer(const transfer *t, const step *s, const span *at, unsigned part) {
   /* Outside the stack, swizzled dwords have a stamp each. */
   if (at->stride != 4 && at->region != &t->wave->scratch) return false;
-  if (s->writes.count) return is_defined(t, at);
+  if (s->writes.count) return !at->region->poison || is_defined(t, at);
   const vector_register *data = wave_vector(t->wave, s->inst.srcs[ISA_DATA + part].reg);
   uint64_t undefined = 0;
   for (unsigned i = 0; i < t->dwords; i++) undefined |= data[i].poisoned;
@@ -175,7 +213,7 @@ static bool can_transfer(const transfer *t, const step *s, const span *at, unsig
 }
 
 bool transfer_quickly(machine *m, wave *w, const step *s, const int32_t *offsets, unsigned parts) {
-  transfer t = {m, w, wave_exec(w), isa_info_of(s->inst.op)->access_bytes / 4U};
+  transfer t = {m, w, wave_exec(w), isa_info_of(s->inst.op)->access_bytes / 4U, m->wave_size / BLOCK_LANES};
   span spans[2];
   if (!s->is_quick || !t.exec) return false;
   for (unsigned i = 0; i < parts; i++)

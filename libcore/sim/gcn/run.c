@@ -7,6 +7,7 @@
 enum {
   TURN_STEPS = 16384, /* then the group's other waves get a turn, in case this one waits for them */
   SCRATCH_ALIGN = 1024,
+  HOST_LINE = 64,
   XNACK_FIELD = 8,
   XNACK_ANY = 1,
   XNACK_ON = 3,
@@ -25,9 +26,7 @@ static step *step_at(machine *m, uint64_t address) {
   return s ? s : machine_decode(m, address);
 }
 
-static inline void run_step(machine *m, wave *w, const step *s) {
-  m->step = s;
-  m->executed[s->unit]++;
+static void run_step(machine *m, wave *w, step *s) {
   if (s->roles & ROLE_WAITS_FOR_EXPORTS) counters_wait(w, STREAM_EXPORT, s->inst.interp.wait_exp);
   counters_check_step(m, w, s);
   hazards_pass(m, w, s);
@@ -36,20 +35,37 @@ static inline void run_step(machine *m, wave *w, const step *s) {
   timing_advance(m, w, s);
 }
 
+/* It neither jumps nor stops the wave, and what it computes has no bearing on its timing. */
+static inline void run_ordinary_step(machine *m, wave *w, const step *s) {
+  if (counters_pending_first(w, s)) counters_check_registers(m, w, s);
+  hazards_count_step(w, s);
+  timing_await_first(w, s);
+  timing_issue_first(m, w, s);
+  s->execute(m, w, s);
+}
+
+static inline step *step_behind(machine *m, step *s) {
+  return s->next ? s->next : (s->next = step_at(m, s->address + s->size));
+}
+
 /* Returns the number of steps taken, of at least one. */
 static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
   m->wave = w;
   timing_resume(m, w);
   step *s = step_at(m, w->pc);
-  for (uint64_t taken = 1;; taken++) {
-    uint64_t behind = w->pc = s->address + s->size;
+  for (uint64_t left = most;;) {
     __builtin_prefetch(s->next);
+    m->step = s;
+    m->executed[s->unit]++;
+    if (--left && s->is_ordinary && !w->hazards.alert) {
+      run_ordinary_step(m, w, s);
+      s = step_behind(m, s);
+      continue;
+    }
+    uint64_t behind = w->pc = s->address + s->size;
     run_step(m, w, s);
-    if (taken == most || w->state != WAVE_RUNNING) return taken;
-    if (w->pc != behind)
-      s = step_at(m, w->pc);
-    else
-      s = s->next ? s->next : (s->next = step_at(m, behind));
+    if (!left || w->state != WAVE_RUNNING) return most - left;
+    s = w->pc == behind ? step_behind(m, s) : step_at(m, w->pc);
   }
 }
 
@@ -105,8 +121,7 @@ static void run_group(machine *m) {
   for (unsigned i = 0; i < m->wave_count; i++) {
     m->waves[i].serial = (uint32_t)(++d->counters.waves % STAMP_WRITERS + 1);
     wave_start(m, &m->waves[i], size);
-    memset(&m->waves[i].timing, 0,
-           offsetof(wave_timing, ready) + (REG_VGPR0 + m->vector_rows) * sizeof(uint64_t));
+    timing_reset(m, &m->waves[i]);
   }
   run_waves(m);
 }
@@ -127,6 +142,14 @@ static void count_registers(machine *m) {
     m->sgprs = (descriptor_get(kd, KD_SGPR_BLOCKS) + 1) * m->chip->sgprs.encoding_granule;
 }
 
+/* They start at a cache line of the host, behind ZERO_VECTOR. */
+static vector_register *make_vectors(machine *m) {
+  char *room = arena_alloc(m->arena, (m->vector_rows + 1) * sizeof(vector_register) + HOST_LINE);
+  vector_register *zero = (vector_register *)(room + -(uintptr_t)room % HOST_LINE);
+  *zero = (vector_register){0};
+  return zero + 1;
+}
+
 /* Each wave's scratch is a region of its own, at a nonzero offset that its code must add. */
 static void make_waves(machine *m) {
   dispatch *d = m->dispatch;
@@ -140,7 +163,8 @@ static void make_waves(machine *m) {
     wave *w = &m->waves[i];
     w->number = i;
     w->lanes = low_bits(m->wave_size);
-    w->vector = arena_array(m->arena, vector_register, m->vector_rows);
+    w->vector = make_vectors(m);
+    w->item_ids.group_size[0] = 0;
     w->scratch = sim_undefined_region(m->arena, "the wave's stacks", m->scratch_base + (i + 1) * slot, bytes);
     w->calls = NULL;
   }

@@ -6,30 +6,34 @@
 
 /* One block of each row, as unsigned and signed integers and as floats. */
 #define BLOCK_SOURCES                                                                                        \
-  __attribute__((unused)) const words a = in[0][i], b = in[1][i], c = in[2][i], d = in[3][i];                \
+  __attribute__((unused)) const words a = row_block(&in_a, i), b = row_block(&in_b, i),                      \
+                                      c = row_block(&in_c, i), d = row_block(&in_d, i);                      \
   __attribute__((unused)) const integers ia = (integers)a, ib = (integers)b, ic = (integers)c;               \
   __attribute__((unused)) const singles fa = (singles)a, fb = (singles)b, fc = (singles)c;                   \
   __attribute__((unused)) const integers set = block_from_mask(mask >> i * BLOCK_LANES)
 
-/* The statements compute one block. They may set `flag` and `unusual` in some of its lanes. */
+/* The statements compute one block. They may set `flag` and `unusual` in some of its lanes. Sources that they
+ * do not name cost nothing. */
 #define SHORTCUT(name, ...)                                                                                  \
-  static WITH_BLOCKS uint64_t name(shortcut_values *x) {                                                     \
-    const words *const in[] = {x->in[0], x->in[1], x->in[2], x->in[3]};                                      \
-    __attribute__((unused)) const uint64_t mask = x->mask, variant = x->variant;                             \
+  static WITH_BLOCKS uint64_t name(const wave *w, const shortcut_sources *from, size_t blocks,               \
+                                   shortcut_results *to) {                                                   \
+    const row_reader in_a = row_open(w, &from->rows[0]), in_b = row_open(w, &from->rows[1]),                 \
+                     in_c = row_open(w, &from->rows[2]), in_d = row_open(w, &from->rows[3]);                 \
+    __attribute__((unused)) const uint64_t mask = wave_pair(w->scalar, from->mask), variant = from->variant; \
     uint64_t flags = 0, failed = 0;                                                                          \
-    for (size_t i = x->blocks; i--;) {                                                                       \
+    each_block_down(i, blocks) {                                                                             \
       BLOCK_SOURCES;                                                                                         \
       integers flag = {0}, unusual = {0};                                                                    \
       __VA_ARGS__;                                                                                           \
       flags = flags << BLOCK_LANES | block_to_mask(flag);                                                    \
       failed = failed << BLOCK_LANES | block_to_mask(unusual);                                               \
     }                                                                                                        \
-    x->flags = flags;                                                                                        \
+    to->flags = flags;                                                                                       \
     return failed;                                                                                           \
   }
 
-#define LOW x->low[i]
-#define HIGH x->high[i]
+#define LOW to->low[i]
+#define HIGH to->high[i]
 #define INTEGER(name, ...) SHORTCUT(name, LOW = (words)(__VA_ARGS__))
 /* Which NaN comes out is for the general way to say. */
 #define FLOAT_UNLESS(name, condition, ...)                                                                   \
@@ -39,10 +43,6 @@
 
 /* ---- Integers ---- */
 
-BLOCK_FUNCTION words least(words a, words b) { return block_choose(a < b, a, b); }
-BLOCK_FUNCTION words most(words a, words b) { return block_choose(a > b, a, b); }
-BLOCK_FUNCTION words least_signed(words a, words b) { return block_choose((integers)a < (integers)b, a, b); }
-BLOCK_FUNCTION words most_signed(words a, words b) { return block_choose((integers)a > (integers)b, a, b); }
 BLOCK_FUNCTION words unsigned24(words a) { return a & 0xffffff; }
 BLOCK_FUNCTION words signed24(words a) { return (words)((integers)(a << 8) >> 8); }
 BLOCK_FUNCTION words sign_of(words a) { return (words)((integers)a >> 31); }
@@ -72,13 +72,14 @@ INTEGER(multiply_u24, unsigned24(a) * unsigned24(b))
 INTEGER(multiply_i24, signed24(a) * signed24(b))
 INTEGER(multiply_add_u24, unsigned24(a) * unsigned24(b) + c)
 INTEGER(multiply_add_i24, signed24(a) * signed24(b) + c)
-INTEGER(minimum_u32, least(a, b))
-INTEGER(maximum_u32, most(a, b))
-INTEGER(minimum_i32, least_signed(a, b))
-INTEGER(maximum_i32, most_signed(a, b))
-INTEGER(median_i32, most_signed(least_signed(a, b), least_signed(most_signed(a, b), c)))
-INTEGER(min_max_i32, most_signed(least_signed(a, b), c))
-INTEGER(max_min_i32, least_signed(most_signed(a, b), c))
+INTEGER(minimum_u32, block_least(a, b))
+INTEGER(maximum_u32, block_most(a, b))
+INTEGER(minimum_i32, block_least_signed(a, b))
+INTEGER(maximum_i32, block_most_signed(a, b))
+INTEGER(median_i32,
+        block_most_signed(block_least_signed(a, b), block_least_signed(block_most_signed(a, b), c)))
+INTEGER(min_max_i32, block_most_signed(block_least_signed(a, b), c))
+INTEGER(max_min_i32, block_least_signed(block_most_signed(a, b), c))
 INTEGER(and2, a &b)
 INTEGER(or2, a | b)
 INTEGER(xor2, a ^ b)
@@ -234,7 +235,7 @@ SHORTCUT(to_u32, unusual = (exponent_field(a) >= 127 + 31) | (ia < 0);
 SHORTCUT(compare_f32, flag = outcomes(variant, (fa < fb), fa == fb, (fa > fb)))
 SHORTCUT(classify, flag = (ib >> class_bit(a) & 1) != 0; unusual = block_is_nan(a))
 
-static const struct shortcut_row {
+static const struct opcode_row {
   shortcut_function *compute;
   uint16_t ops[6]; /* ended by a zero */
 } rows[] = {
@@ -327,7 +328,7 @@ shortcut_function *shortcut_of(isa_op op) {
   if (is_comparison(op, ISA_V_CMP_F_F32, ISA_V_CMPX_F_F32, ISA_FLOAT_T)) return compare_f32;
   if (is_comparison(op, ISA_V_CMP_F_I32, ISA_V_CMPX_F_I32, ISA_INT_T)) return compare_i32;
   if (is_comparison(op, ISA_V_CMP_F_U32, ISA_V_CMPX_F_U32, ISA_INT_T)) return compare_u32;
-  for (const struct shortcut_row *row = rows; row < rows + COUNT_OF(rows); row++)
+  for (const struct opcode_row *row = rows; row < rows + COUNT_OF(rows); row++)
     for (const uint16_t *listed = row->ops; *listed; listed++)
       if (*listed == op) return row->compute;
   return NULL;

@@ -70,6 +70,7 @@ void wave_prepare_launch(machine *m, wave *first) {
   const dispatch *d = m->dispatch;
   memset(first->scalar, SIM_GARBAGE, sizeof first->scalar);
   memset(first->scalar_poison, 0xff, sizeof first->scalar_poison);
+  wave_set_scalar(m, first, ZERO_SCALARS, 2, 0, 0);
   first->scalar[REG_SCC] = first->scalar_poison[REG_SCC] = 1;
   first->pc = object_entry_address(d->object, &m->image, d->kernel);
   preloader p = {m, first, 0};
@@ -107,20 +108,34 @@ static void preload_system_sgprs(machine *m, wave *w) {
     preload(&p, KD_PRIVATE_SEGMENT, 1, w->scratch.base - m->scratch_base);
 }
 
-static void preload_item_ids(machine *m, wave *w, const uint32_t size[3]) {
+/* Ids are alike in all groups of one size, so a wave keeps the last that it had. */
+static void number_items(const machine *m, wave *w, const uint32_t size[3]) {
+  item_ids *ids = &w->item_ids;
+  if (!memcmp(ids->group_size, size, sizeof ids->group_size)) return;
+  memcpy(ids->group_size, size, sizeof ids->group_size);
   unsigned axes = 1 + MIN(descriptor_get(&m->dispatch->kernel->descriptor, KD_ITEM_ID_DIMENSIONS), 2);
   bool packed = chip_has(m->chip, FEATURE_PACKED_WORK_ITEM_IDS);
   uint32_t first = w->number * m->wave_size;
   uint32_t id[3] = {first % size[0], first / size[0] % size[1], first / size[0] / size[1]};
-  uint64_t exec = low_bits(MIN(size[0] * size[1] * size[2] - first, m->wave_size));
-  wave_set_scalar(m, w, REG_EXEC, 2, exec, 0);
-  each_lane(lane, exec) {
+  ids->lanes = MIN(size[0] * size[1] * size[2] - first, m->wave_size);
+  ids->registers = packed ? 1 : axes;
+  for (unsigned lane = 0; lane < ids->lanes; lane++) {
     uint32_t together = 0;
     for (unsigned axis = 0; axis < axes; axis++) {
       together |= id[axis] << 10 * axis;
-      lane_set(&w->vector[packed ? 0 : axis], lane, packed ? together : id[axis], 0);
+      ids->values[packed ? 0 : axis][lane] = packed ? together : id[axis];
     }
     for (unsigned axis = 0; axis < 3 && ++id[axis] == size[axis]; axis++) id[axis] = 0;
+  }
+}
+
+static void preload_item_ids(machine *m, wave *w, const uint32_t size[3]) {
+  const item_ids *ids = &w->item_ids;
+  number_items(m, w, size);
+  wave_set_scalar(m, w, REG_EXEC, 2, low_bits(ids->lanes), 0);
+  for (unsigned i = 0; i < ids->registers; i++) {
+    memcpy(w->vector[i].value, ids->values[i], ids->lanes * sizeof(uint32_t));
+    w->vector[i].poisoned &= ~low_bits(ids->lanes);
   }
 }
 
@@ -137,7 +152,11 @@ static uint32_t initial_mode(const machine *m) {
 }
 
 void wave_undefine_vectors(wave *w, unsigned first, unsigned count) {
-  for (vector_register *r = &w->vector[first]; count--; r++) lanes_undefine(r);
+  vector_register *registers = &w->vector[first];
+  if (count) lanes_undefine(registers);
+  /* A few long copies cost less than many short fills. */
+  for (unsigned done = 1; done < count; done *= 2)
+    memcpy(registers + done, registers, MIN(done, count - done) * sizeof *registers);
 }
 
 void wave_start(machine *m, wave *w, const uint32_t size[3]) {

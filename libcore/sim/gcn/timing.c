@@ -52,29 +52,35 @@ static unsigned latency_of(machine *m, const step *s) {
   return cost_vector_access(m->cost, m->wave_size);
 }
 
+/* Zero for a ticket from before the first, or one that the clock has not seen. */
+static uint64_t completion(const wave_timing *t, stream in, uint64_t ticket) {
+  return ticket - 1 < t->issued[in] ? t->completes[in][ticket % TIMED_TICKETS] : 0;
+}
+
 /* A stream completes in order, and a wave stalls while its counter is full. */
 static void time_memory(machine *m, wave *w, const step *s) {
   wave_timing *t = &w->timing;
   unsigned latency = latency_of(m, s);
-  for (stream in = 0; in < STREAM_COUNT; in++) {
+  for (unsigned rest = w->counters.newly_issued; rest; rest &= rest - 1) {
+    stream in = (stream)trailing_zeros(rest);
     for (; t->issued[in] < w->counters.issued[in]; t->issued[in]++) {
-      uint64_t *completes = t->completes[in], ticket = t->issued[in] + 1;
-      t->clock = MAX(t->clock, completes[ticket % TIMED_TICKETS]);
-      completes[ticket % TIMED_TICKETS] = MAX(t->clock + latency, completes[(ticket - 1) % TIMED_TICKETS]);
+      uint64_t ticket = t->issued[in] + 1;
+      t->clock = MAX(t->clock, completion(t, in, ticket - TIMED_TICKETS));
+      t->completes[in][ticket % TIMED_TICKETS] = MAX(t->clock + latency, completion(t, in, ticket - 1));
     }
   }
+  w->counters.newly_issued = 0;
   t->clock += m->cost->timing->issue;
 }
 
 static void time_waits(wave *w) {
   wave_timing *t = &w->timing;
-  for (stream in = 0; in < STREAM_COUNT; in++) {
+  for (unsigned rest = w->counters.newly_done; rest; rest &= rest - 1) {
+    stream in = (stream)trailing_zeros(rest);
     uint64_t done = w->counters.done[in];
-    if (done != t->done[in] && t->issued[in] - done < TIMED_TICKETS)
-      t->clock = MAX(t->clock, t->completes[in][done % TIMED_TICKETS]);
-    t->done[in] = done;
+    if (t->issued[in] - done < TIMED_TICKETS) t->clock = MAX(t->clock, completion(t, in, done));
   }
-  w->counters.has_advanced = false;
+  w->counters.newly_done = 0;
 }
 
 /* A wave can be at most one barrier ahead of another, so two clocks serve them all. */
@@ -89,6 +95,11 @@ static void time_barriers(machine *m, wave *w) {
   if (w->state == WAVE_RUNNING) timing_resume(m, w);
 }
 
+void timing_reset(const machine *m, wave *w) {
+  memset(&w->timing, 0, offsetof(wave_timing, completes));
+  memset(w->timing.ready, 0, (REG_VGPR0 + m->vector_rows) * sizeof *w->timing.ready);
+}
+
 void timing_resume(const machine *m, wave *w) {
   wave_timing *t = &w->timing;
   if (t->must_meet) t->clock = MAX(t->clock, m->barrier_clocks[t->awaited % 2]);
@@ -99,7 +110,7 @@ void timing_advance_slowly(machine *m, wave *w, const step *s) {
   wave_timing *t = &w->timing;
   const cost_timing *figures = m->cost->timing;
   if (s->unit == UNIT_OTHER) {
-    if (w->counters.has_advanced) time_waits(w);
+    time_waits(w);
     /* Hints and waits that are already met take no issue slot of their own. */
     if (s->inst.op == ISA_S_NOP) t->clock += (uint64_t)figures->issue * s->wait_states;
   } else if (s->unit == UNIT_BRANCH) {
