@@ -21,44 +21,46 @@ cost_model *cost_model_new(arena *a, const chip *c) {
   return model;
 }
 
-/* The set is a hash, since buffers start at equal offsets in ranges of their own. Fills the line if absent.
- */
-static bool hits(cost_cache *cache, uint64_t tag) {
-  uint64_t *entry = &cache->tags[(tag + ((tag >> 16) * 0x9e3779b97f4a7c15ULL >> 40)) & cache->mask];
+/* Fills the line if it is absent. */
+static inline bool hits(cost_cache cache, uint64_t set, uint64_t tag) {
+  uint64_t *entry = &cache.tags[set & cache.mask];
   bool is_there = *entry == tag;
   *entry = tag;
   return is_there;
 }
 
-/* `in_use` stands for the footprint's, so that it can stay in a register. */
-static inline void touch_lines(cost_model *model, uint64_t address, unsigned size, cost_cache *first,
-                               uint64_t *in_use) {
-  cost_footprint *f = &model->footprint;
-  uint64_t last = ((address + size - 1) >> model->line_shift) + 1;
-  for (uint64_t tag = (address >> model->line_shift) + 1; tag <= last; tag++) {
-    unsigned slot = tag % COST_RECENT_LINES;
-    if (f->recent[slot] == tag && (*in_use >> slot & 1)) continue;
-    f->recent[slot] = tag;
-    *in_use |= 1ULL << slot;
-    f->lines++;
-    if (hits(first, tag)) continue;
-    f->far_lines++;
-    f->memory_lines += !hits(&model->far_cache, tag);
+/* The counts are a copy of the footprint's, so that they can stay in registers. */
+static inline void touch_line(cost_model *model, uint64_t tag, cost_cache first, cost_lines *counts) {
+  uint64_t *recent = model->footprint.recent, slot = tag % COST_RECENT_LINES;
+  if ((counts->recent_in_use >> slot & 1) && recent[slot] == tag) return;
+  recent[slot] = tag;
+  counts->recent_in_use |= 1ULL << slot;
+  counts->all++;
+  /* A hash, since buffers start at equal offsets in ranges of their own. */
+  uint64_t set = tag + ((tag >> 16) * 0x9e3779b97f4a7c15ULL >> 40);
+  if (hits(first, set, tag)) return;
+  counts->far++;
+  counts->memory += !hits(model->far_cache, set, tag);
+}
+
+static inline void touch_lanes(cost_model *model, uint64_t base, const uint32_t *offsets, uint64_t lanes,
+                               unsigned size, cost_cache first) {
+  cost_lines counts = model->footprint.lines;
+  unsigned shift = model->line_shift;
+  for (; lanes; lanes &= lanes - 1) {
+    uint64_t address = base + offsets[trailing_zeros(lanes)], last = ((address + size - 1) >> shift) + 1;
+    for (uint64_t tag = (address >> shift) + 1; tag <= last; tag++) touch_line(model, tag, first, &counts);
   }
+  model->footprint.lines = counts;
 }
 
 void cost_touch_memory(cost_model *model, uint64_t address, unsigned size, bool is_scalar) {
-  touch_lines(model, address, size, is_scalar ? &model->scalar_cache : &model->near_cache,
-              &model->footprint.recent_in_use);
+  touch_lanes(model, address, &(uint32_t){0}, 1, size, is_scalar ? model->scalar_cache : model->near_cache);
 }
 
 void cost_touch_memory_lanes(cost_model *model, uint64_t base, const uint32_t *offsets, uint64_t lanes,
                              unsigned size) {
-  uint64_t in_use = model->footprint.recent_in_use;
-  cost_cache near = model->near_cache;
-  for (; lanes; lanes &= lanes - 1)
-    touch_lines(model, base + offsets[trailing_zeros(lanes)], size, &near, &in_use);
-  model->footprint.recent_in_use = in_use;
+  touch_lanes(model, base, offsets, lanes, size, model->near_cache);
 }
 
 /* Neighbours that want the same word of a bank get it at once. Returns the cycles of the busiest bank. */
@@ -93,8 +95,8 @@ void cost_touch_lds_lanes(cost_model *model, const uint32_t *addresses, uint64_t
 }
 
 static void forget_footprint(cost_footprint *f) {
-  f->recent_in_use = f->banks_in_use = 0;
-  f->lines = f->far_lines = f->memory_lines = f->lds_cycles = 0;
+  f->lines = (cost_lines){0};
+  f->banks_in_use = f->lds_cycles = 0;
 }
 
 /* The latency is that of the farthest line, and then of the others behind it. */
@@ -102,12 +104,12 @@ static unsigned fetch_lines(cost_model *model, unsigned hit_latency) {
   const cost_timing *t = model->timing;
   cost_footprint *f = &model->footprint;
   model->busy[RESOURCE_LDS] += f->lds_cycles;
-  if (f->far_lines) {
-    model->busy[RESOURCE_FAR_CACHE] += (double)f->far_lines * t->line_bytes / t->far_bytes_per_cycle;
-    model->busy[RESOURCE_MEMORY] += (double)f->memory_lines * t->line_bytes / t->memory_bytes_per_cycle;
+  if (f->lines.far) {
+    model->busy[RESOURCE_FAR_CACHE] += (double)f->lines.far * t->line_bytes / t->far_bytes_per_cycle;
+    model->busy[RESOURCE_MEMORY] += (double)f->lines.memory * t->line_bytes / t->memory_bytes_per_cycle;
   }
-  unsigned latency = f->memory_lines ? t->memory_latency : f->far_lines ? t->far_latency : hit_latency;
-  latency += f->lines + f->lds_cycles;
+  unsigned latency = f->lines.memory ? t->memory_latency : f->lines.far ? t->far_latency : hit_latency;
+  latency += f->lines.all + f->lds_cycles;
   forget_footprint(f);
   return latency;
 }
@@ -116,7 +118,7 @@ unsigned cost_scalar_access(cost_model *model) { return fetch_lines(model, model
 
 unsigned cost_vector_access(cost_model *model, unsigned wave_size) {
   const cost_timing *t = model->timing;
-  unsigned cycles = MAX(model->footprint.lines, wave_size / t->address_lanes);
+  unsigned cycles = MAX(model->footprint.lines.all, wave_size / t->address_lanes);
   model->busy[RESOURCE_MEMORY_PATH] += (double)cycles / t->memory_paths;
   return fetch_lines(model, t->near_latency);
 }

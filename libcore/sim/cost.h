@@ -63,13 +63,17 @@ typedef struct cost_cache {
 
 enum { COST_MAX_BANKS = 64, COST_RECENT_LINES = 64 };
 
+typedef struct cost_lines {
+  uint32_t all, far, memory; /* each count includes the next */
+  uint64_t recent_in_use;    /* a bit for each of the footprint's recent lines */
+} cost_lines;
+
 /* What the lanes of one instruction have touched. */
 typedef struct cost_footprint {
-  uint32_t lines, far_lines, memory_lines; /* each count includes the next */
+  cost_lines lines;
   uint32_t lds_cycles;
-  uint64_t recent_in_use;             /* a bit for each of the next */
   uint64_t recent[COST_RECENT_LINES]; /* tags, by their low bits */
-  uint64_t banks_in_use;              /* a bit for each of the next */
+  uint64_t banks_in_use;              /* a bit for each */
   struct cost_bank {
     uint32_t word; /* the last that it served */
     uint32_t cycles;

@@ -69,10 +69,15 @@ BLOCK_FUNCTION words block_most_signed(words a, words b) {
   return (words)_mm256_max_epi32((__m256i)a, (__m256i)b);
 }
 
-BLOCK_FUNCTION words block_multiply_high(words a, words b) {
-  __m256i even = _mm256_mul_epu32((__m256i)a, (__m256i)b);
-  __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64((__m256i)a, 32), _mm256_srli_epi64((__m256i)b, 32));
-  return (words)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
+/* `multiply` takes the even lanes. */
+#define UPPER_HALVES(multiply, a, b)                                                                         \
+  (words) _mm256_blend_epi32(                                                                                \
+      _mm256_srli_epi64(multiply((__m256i)(a), (__m256i)(b)), 32),                                           \
+      multiply(_mm256_srli_epi64((__m256i)(a), 32), _mm256_srli_epi64((__m256i)(b), 32)), 0xaa)
+
+BLOCK_FUNCTION words block_multiply_high(words a, words b) { return UPPER_HALVES(_mm256_mul_epu32, a, b); }
+BLOCK_FUNCTION words block_multiply_high_signed(words a, words b) {
+  return UPPER_HALVES(_mm256_mul_epi32, a, b);
 }
 
 /* Each half of the four blocks is a matrix of four by four. */
@@ -151,6 +156,9 @@ BLOCK_FUNCTION singles block_sqrt(singles a) { LANE_BY_LANE(sqrtf(a[i])); }
 BLOCK_FUNCTION singles block_floor(singles a) { LANE_BY_LANE(floorf(a[i])); }
 BLOCK_FUNCTION singles block_nearest(singles a) { LANE_BY_LANE(rintf(a[i])); }
 BLOCK_FUNCTION words block_multiply_high(words a, words b) { LANE_BY_LANE((uint64_t)a[i] * b[i] >> 32); }
+BLOCK_FUNCTION words block_multiply_high_signed(words a, words b) {
+  LANE_BY_LANE((int64_t)(int32_t)a[i] * (int32_t)b[i] >> 32);
+}
 
 #endif
 

@@ -8,8 +8,8 @@
 
 static inline unsigned counters_pending_first(const wave *w, const step *s) {
   uint8_t pending = 0;
-  each_first(reg, s->reads, READS_AT_ONCE, pending |= w->counters.streams[reg]);
-  each_first(reg, s->writes, WRITES_AT_ONCE, pending |= w->counters.streams[reg]);
+  each_first(reg, s->first_reads, pending |= w->counters.streams[reg]);
+  each_first(reg, s->first_writes, pending |= w->counters.streams[reg]);
   return pending;
 }
 
@@ -27,8 +27,8 @@ static inline void hazards_count_step(wave *w, const step *s) {
   if (s->unit != UNIT_VECTOR) return;
   h->now.vector_ops++;
   hazard_event now = {s, h->now.states, h->now.vector_ops};
-  if (s->inst.op != ISA_V_NOP) h->last_vector_op = s;
-  each_first(reg, s->writes, WRITES_AT_ONCE, h->vector_write[reg] = now);
+  if (s->is_vector_work) h->last_vector_op = s;
+  each_first(reg, s->first_writes, h->vector_write[reg] = now);
 }
 
 /* Faults if the step comes too early, and then records it. */
@@ -46,14 +46,14 @@ static inline void hazards_pass(const machine *m, wave *w, step *s) {
 
 static inline void timing_await_first(wave *w, const step *s) {
   uint64_t clock = w->timing.clock;
-  each_first(reg, s->reads, READS_AT_ONCE, clock = MAX(clock, w->timing.ready[reg]));
+  each_first(reg, s->first_reads, clock = MAX(clock, w->timing.ready[reg]));
   w->timing.clock = clock;
 }
 
 /* For a plain step whose sources are ready. */
 static inline void timing_issue_first(machine *m, wave *w, const step *s) {
   uint64_t clock = w->timing.clock, ready = clock + s->timing.latency, busy = s->timing.busy;
-  each_first(reg, s->writes, WRITES_AT_ONCE, w->timing.ready[reg] = ready);
+  each_first(reg, s->first_writes, w->timing.ready[reg] = ready);
   w->timing.clock = clock + busy;
   m->alu_cycles[s->unit == UNIT_VECTOR] += busy;
 }

@@ -22,10 +22,9 @@ static void collect_operands(register_collector *list, const isa_operand *operan
     if (operands[i].kind == ISA_REGISTER) collect(list, operands[i].reg, operands[i].dwords);
 }
 
-static register_list finish_list(machine *m, const register_collector *from, uint16_t padding) {
+static register_list finish_list(machine *m, const register_collector *from) {
   register_list list = {.at = arena_copy(m->arena, from->at, from->count * sizeof *from->at),
                         .count = from->count};
-  for (unsigned i = 0; i < COUNT_OF(list.first); i++) list.first[i] = i < list.count ? list.at[i] : padding;
   for (unsigned i = 0; i < list.count; i++) {
     unsigned reg = list.at[i];
     machine_check_declared(m, reg);
@@ -50,8 +49,12 @@ static void list_registers(machine *m, step *s) {
     collect_operands(&reads, inst->defs, 1);
     collect_operands(&writes, inst->srcs, 1);
   }
-  s->reads = finish_list(m, &reads, READ_PADDING);
-  s->writes = finish_list(m, &writes, WRITE_PADDING);
+  s->reads = finish_list(m, &reads);
+  s->writes = finish_list(m, &writes);
+  for (unsigned i = 0; i < READS_AT_ONCE; i++)
+    s->first_reads[i] = i < reads.count ? reads.at[i] : READ_PADDING;
+  for (unsigned i = 0; i < WRITES_AT_ONCE; i++)
+    s->first_writes[i] = i < writes.count ? writes.at[i] : WRITE_PADDING;
 }
 
 void machine_check_declared(machine *m, unsigned reg) {
@@ -143,7 +146,7 @@ step *machine_decode(machine *m, uint64_t address) {
   uint64_t left = code_left(m, address), offset = address - m->image.base;
   if (!left || address % 4)
     machine_fault(m, "control passes to 0x%" PRIx64 ", which is no place in the code", address);
-  step *s = arena_new(m->arena, step, 1);
+  step *s = machine_lines(m, sizeof *s);
   s->address = address;
   m->step = s;
   s->size = (uint8_t)isa_decode(m->chip, m->wave_size, m->image.bytes + offset, left, &s->inst);

@@ -204,6 +204,7 @@ static bool needs_check(const machine *m, const step *s) {
 }
 
 void hazards_summarise(const machine *m, step *s) {
+  s->is_vector_work = s->unit == UNIT_VECTOR && s->inst.op != ISA_V_NOP;
   s->has_hazards = needs_check(m, s);
   s->starts_hazard = (s->roles & (ROLE_WIDE_STORE | ROLE_SETREG | ROLE_MATRIX)) ||
                      (s->traits & ISA_TRANSCENDENTAL) || writes_scalar(s, REG_M0, 1) ||

@@ -74,7 +74,7 @@ typedef struct wave_hazards {
 } wave_hazards;
 
 void hazards_classify(const machine *m, step *s);
-/* Sets has_hazards and starts_hazard, once the step's registers are listed. */
+/* Sets the flags that the wave loop looks at, once the step's registers are listed. */
 void hazards_summarise(const machine *m, step *s);
 void hazards_record(const machine *m, wave *w, const step *s);
 /* Faults if the step comes too early. */

@@ -88,7 +88,6 @@ enum { READS_AT_ONCE = 4, WRITES_AT_ONCE = 2, READ_PADDING = REG_NULL, WRITE_PAD
 
 /* Registers one by one, in rising order of operand. The exec mask that every vector step uses is left out. */
 typedef struct register_list {
-  uint16_t first[READS_AT_ONCE]; /* a copy, padded */
   uint32_t count;
   const uint16_t *at;
   scalar_set scalars; /* the same, as far as they fit */
@@ -96,9 +95,9 @@ typedef struct register_list {
 
 /* The first few, and perhaps padding, need neither a pointer nor a loop whose length the host must predict.
  */
-#define each_first(reg, list, at_once, ...)                                                                  \
-  _Pragma("GCC unroll 4") for (size_t item = 0; item < (at_once); item++) {                                  \
-    size_t reg = (list).first[item];                                                                         \
+#define each_first(reg, first, ...)                                                                          \
+  _Pragma("GCC unroll 4") for (size_t item = 0; item < COUNT_OF(first); item++) {                            \
+    size_t reg = (first)[item];                                                                              \
     __VA_ARGS__;                                                                                             \
   }
 
@@ -114,6 +113,7 @@ typedef struct quick_plan quick_plan;
 typedef struct scalar_plan scalar_plan;
 typedef struct image_binding image_binding;
 
+/* It starts at a cache line of the host, which holds all that an ordinary step needs. */
 struct step {
   step_function *execute;
   step *next; /* the one that follows it in memory, once a wave has gone on to that */
@@ -133,7 +133,9 @@ struct step {
   bool has_hazards;         /* else only an alert wave needs to check it */
   bool starts_hazard;       /* beyond what every write of the vector ALU does */
   bool is_quick;            /* a load or a store that may take quick_memory.c's way */
+  bool is_vector_work;      /* a vector step other than v_nop */
   step_timing timing;
+  uint16_t first_reads[READS_AT_ONCE], first_writes[WRITES_AT_ONCE]; /* copies from the lists, padded */
   uint16_t variant; /* tells apart the opcodes that share `execute` */
   uint32_t traits;  /* isa_trait */
   uint32_t roles;   /* hazard_role */
@@ -200,6 +202,14 @@ _Noreturn void machine_fault(const machine *m, const char *format, ...) PRINTF_L
 const char *machine_register_name(const machine *m, unsigned reg);
 /* "0x1a04 (main+0x4) `s_nop 0`" */
 const char *machine_step_text(const machine *m, const step *s);
+
+enum { HOST_LINE = 64 };
+
+/* Zeroed bytes that start at a cache line of the host. */
+static inline void *machine_lines(const machine *m, size_t size) {
+  char *room = arena_zeroed(m->arena, size + HOST_LINE);
+  return room + -(uintptr_t)room % HOST_LINE;
+}
 
 /* decode.c */
 step *machine_decode(machine *m, uint64_t address);

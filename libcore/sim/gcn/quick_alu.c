@@ -157,6 +157,6 @@ void bind_quick_alu(machine *m, step *s) {
     isa_op op = i && inst->form == ISA_DUAL ? inst->dual_op : inst->op;
     if (!plan_quickly(&s->plans[i], op, inst->form, &quick[i])) return;
   }
-  s->quick = arena_copy(m->arena, quick, s->plan_count * sizeof *quick);
+  s->quick = memcpy(machine_lines(m, s->plan_count * sizeof *quick), quick, s->plan_count * sizeof *quick);
   s->execute = executor_of(quick, s->plan_count, m->wave_size == 64);
 }

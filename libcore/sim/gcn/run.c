@@ -7,7 +7,6 @@
 enum {
   TURN_STEPS = 16384, /* then the group's other waves get a turn, in case this one waits for them */
   SCRATCH_ALIGN = 1024,
-  HOST_LINE = 64,
   XNACK_FIELD = 8,
   XNACK_ANY = 1,
   XNACK_ON = 3,
@@ -48,13 +47,20 @@ static inline step *step_behind(machine *m, step *s) {
   return s->next ? s->next : (s->next = step_at(m, s->address + s->size));
 }
 
+/* A long kernel's steps do not stay in the host's nearest cache from one wave to the next. */
+static inline void prefetch_ahead(const step *next) {
+  if (!next) return;
+  __builtin_prefetch(next->next);
+  __builtin_prefetch(next->quick);
+}
+
 /* Returns the number of steps taken, of at least one. */
 static uint64_t run_wave(machine *m, wave *w, uint64_t most) {
   m->wave = w;
   timing_resume(m, w);
   step *s = step_at(m, w->pc);
   for (uint64_t left = most;;) {
-    __builtin_prefetch(s->next);
+    prefetch_ahead(s->next);
     m->step = s;
     m->executed[s->unit]++;
     if (--left && s->is_ordinary && !w->hazards.alert) {
@@ -142,14 +148,6 @@ static void count_registers(machine *m) {
     m->sgprs = (descriptor_get(kd, KD_SGPR_BLOCKS) + 1) * m->chip->sgprs.encoding_granule;
 }
 
-/* They start at a cache line of the host, behind ZERO_VECTOR. */
-static vector_register *make_vectors(machine *m) {
-  char *room = arena_alloc(m->arena, (m->vector_rows + 1) * sizeof(vector_register) + HOST_LINE);
-  vector_register *zero = (vector_register *)(room + -(uintptr_t)room % HOST_LINE);
-  *zero = (vector_register){0};
-  return zero + 1;
-}
-
 /* Each wave's scratch is a region of its own, at a nonzero offset that its code must add. */
 static void make_waves(machine *m) {
   dispatch *d = m->dispatch;
@@ -163,7 +161,8 @@ static void make_waves(machine *m) {
     wave *w = &m->waves[i];
     w->number = i;
     w->lanes = low_bits(m->wave_size);
-    w->vector = make_vectors(m);
+    vector_register *zero = machine_lines(m, (1 + m->vector_rows) * sizeof *zero);
+    w->vector = zero + (REG_VGPR0 - ZERO_VECTOR);
     w->item_ids.group_size[0] = 0;
     w->scratch = sim_undefined_region(m->arena, "the wave's stacks", m->scratch_base + (i + 1) * slot, bytes);
     w->calls = NULL;

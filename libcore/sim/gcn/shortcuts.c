@@ -47,10 +47,6 @@ BLOCK_FUNCTION words unsigned24(words a) { return a & 0xffffff; }
 BLOCK_FUNCTION words signed24(words a) { return (words)((integers)(a << 8) >> 8); }
 BLOCK_FUNCTION words sign_of(words a) { return (words)((integers)a >> 31); }
 
-BLOCK_FUNCTION words multiply_high_signed(words a, words b) {
-  return block_multiply_high(a, b) - (sign_of(a) & b) - (sign_of(b) & a);
-}
-
 BLOCK_FUNCTION words funnel_right(words high, words low, words distance) {
   return high << 1 << (~distance & 31) | low >> (distance & 31);
 }
@@ -67,7 +63,7 @@ INTEGER(subtract, a - b)
 INTEGER(add3, a + b + c)
 INTEGER(multiply, a *b)
 INTEGER(multiply_high, block_multiply_high(a, b))
-INTEGER(multiply_high_i32, multiply_high_signed(a, b))
+INTEGER(multiply_high_i32, block_multiply_high_signed(a, b))
 INTEGER(multiply_u24, unsigned24(a) * unsigned24(b))
 INTEGER(multiply_i24, signed24(a) * signed24(b))
 INTEGER(multiply_add_u24, unsigned24(a) * unsigned24(b) + c)
@@ -117,7 +113,7 @@ SHORTCUT(multiply_add_u64, words low = a * b + c;
          words high = block_multiply_high(a, b) - (words)(low < c) + d; LOW = low; HIGH = high;
          flag = high < d)
 /* The flag is bit 64 of the exact result: the sum of both signs and the carry into that bit. */
-SHORTCUT(multiply_add_i64, words low = a * b + c; words upper = multiply_high_signed(a, b);
+SHORTCUT(multiply_add_i64, words low = a * b + c; words upper = block_multiply_high_signed(a, b);
          words high = upper + d - (words)(low < c); LOW = low; HIGH = high;
          flag = (integers)sign_of(upper ^ d ^ ((upper & d) | ((upper | d) & ~high))))
 

@@ -11,11 +11,11 @@ void vliw_time_group(const vliw *v, vliw_wave *w) {
 
 /* Textures are not traced, so a fetch that touched nothing was of one. */
 unsigned vliw_time_fetch(const vliw *v) {
-  return (v->cost->footprint.lines ? cost_vector_access : cost_image_access)(v->cost, v->wave_size);
+  return (v->cost->footprint.lines.all ? cost_vector_access : cost_image_access)(v->cost, v->wave_size);
 }
 
 void vliw_time_step(const vliw *v, vliw_wave *w) {
-  if (v->cost->footprint.lines) cost_vector_access(v->cost, v->wave_size);
+  if (v->cost->footprint.lines.all) cost_vector_access(v->cost, v->wave_size);
   w->clock += v->cost->timing->taken_branch;
   if (w->ended) cost_end_wave(v->cost, w->clock);
 }
