@@ -136,6 +136,85 @@ describe("the simulator's shortcuts", function()
   end
 end)
 
+-- Each reads s[4:5], s[6:7] and scc, and writes s[8:9] or scc.
+describe("the simulator's scalar shortcuts", function()
+  local instructions = { "s_mov_b32 s8, s4", "s_mov_b64 s[8:9], s[4:5]", "s_mov_b64 s[8:9], -3",
+    "s_movk_i32 s8, 0x8001", "s_addk_i32 s8, 0x8001", "s_mulk_i32 s8, 0x8001", "s_add_u32 s8, -7, s6",
+    "s_and_b64 s[8:9], s[4:5], 0x80000001", "s_add_i32 null, s4, s6" }
+  for name in ("cselect_b and_b or_b xor_b and_not1_b"):gmatch "%S+" do
+    table.insert(instructions, ("s_%s32 s8, s4, s6"):format(name))
+    table.insert(instructions, ("s_%s64 s[8:9], s[4:5], s[6:7]"):format(name))
+  end
+  for name in ("add_u addc_u sub_u subb_u add_i sub_i mul_i lshl_b lshr_b ashr_i"):gmatch "%S+" do
+    table.insert(instructions, ("s_%s32 s8, s4, s6"):format(name))
+  end
+  for relation in ("eq lg gt ge lt le"):gmatch "%S+" do
+    table.insert(instructions, ("s_cmp_%s_i32 s4, s6"):format(relation))
+    table.insert(instructions, ("s_cmp_%s_u32 s4, s6"):format(relation))
+  end
+
+  -- s20 is undefined, and holds 0xcdcdcdcd. So s21 is an undefined zero, with which `blur` makes the sources
+  -- undefined and leaves their values.
+  local function over_lanes(instruction, blur)
+    return ("s_mov_b32 s21, 0xcdcdcdcd; s_xor_b32 s21, s21, s20; s_mov_b32 s10, 0; 1: \z
+      v_readlane_b32 s4, v2, s10; v_readlane_b32 s5, v3, s10; v_readlane_b32 s6, v4, s10; \z
+      v_readlane_b32 s7, v5, s10; %s; s_mov_b32 s8, s4; s_mov_b32 s9, 5; s_bitcmp1_b32 s10, 0; %s; \z
+      s_cselect_b32 s11, 1, 0; v_writelane_b32 v2, s8, s10; v_writelane_b32 v3, s9, s10; \z
+      v_writelane_b32 v4, s11, s10; s_add_u32 s10, s10, 1; s_cmp_lt_u32 s10, 32; s_cbranch_scc1 1b")
+      :format(blur and "s_xor_b32 s4, s4, s21; s_xor_b32 s6, s6, s21" or "", instruction)
+  end
+
+  it("agree with its general way", function()
+    local bodies = {}
+    for i, instruction in ipairs(instructions) do
+      bodies[2 * i - 1], bodies[2 * i] = over_lanes(instruction, true), over_lanes(instruction, false)
+    end
+    local program = assembly.kernels(bodies, "gfx1100")
+    for _, input in ipairs(random_inputs()) do
+      for i, instruction in ipairs(instructions) do
+        compare({ wave = 32 }, instruction, input, run(program, 2 * i - 1, input), run(program, 2 * i, input))
+      end
+    end
+  end)
+end)
+
+describe("the simulator's shortcuts for memory", function()
+  local ADDRESSES = { adjacent = "v_mov_b32 v6, v0", reversed = "v_xor_b32 v6, 63, v0",
+    ["reversed by blocks"] = "v_xor_b32 v6, 56, v0", overlapping = "v_and_b32 v6, 0xc7, v0" }
+  local WAIT = "s_waitcnt vmcnt(0) lgkmcnt(0)"
+  local ACCESSES = {
+    { 4, "global_store_dword v6, v2, s[2:3]", "global_load_dword v3, v6, s[2:3]" },
+    { 16, "global_store_dwordx4 v6, v[2:5], s[2:3]", "global_load_dwordx4 v[2:5], v6, s[2:3]" },
+    { 4, "ds_write_b32 v6, v2", "ds_read_b32 v3, v6" },
+    { 8, "ds_write_b64 v6, v[2:3]", "ds_read_b64 v[4:5], v6" },
+    { 16, "ds_write_b128 v6, v[2:5]", "ds_read_b128 v[2:5], v6" },
+  }
+
+  local function lane_by_lane(access)
+    return ("s_mov_b64 exec, 1; 1: %s; s_lshl_b64 exec, exec, 1; s_cbranch_execnz 1b; s_mov_b64 exec, -1")
+      :format(access)
+  end
+
+  for name, address in pairs(ADDRESSES) do
+    it("move " .. name .. " lanes as if one by one", function()
+      local bodies, input = {}, random_inputs()[1]
+      for i, access in ipairs(ACCESSES) do
+        local start = ("%s; v_mul_u32_u24 v6, %d, v6"):format(address, access[1])
+        bodies[2 * i - 1] =
+          table.concat({ start, lane_by_lane(access[2]), lane_by_lane(access[3]), WAIT }, ";")
+        bodies[2 * i] = table.concat({ start, access[2], access[3], WAIT }, ";")
+      end
+      local program = assembly.kernels(bodies, "gfx900")
+      local function run_wave(number)
+        local data = wk.buffer(input)
+        assert(program:run("k" .. number, { grid = { 64 }, group = { 64 }, args = { data } }))
+        return data:bytes()
+      end
+      for i, access in ipairs(ACCESSES) do assert(run_wave(2 * i - 1) == run_wave(2 * i), access[2]) end
+    end)
+  end
+end)
+
 -- An address with a level, even level 0, sends an image instruction the general way.
 describe("the simulator's shortcuts for images", function()
   local KERNEL = [[
@@ -185,9 +264,58 @@ describe("the simulator's shortcuts for images", function()
     end
   end
 
+  local function compiled(text, chip)
+    return assert(wk.compile(assert(wk.parse(text, "images.ll")), { chip = chip }))
+  end
+
+  local STORE = [[
+    define amdgpu_kernel void @%s(ptr addrspace(4) %%image, i32 %%level) {
+      %%item = call i32 @llvm.amdgcn.workitem.id.x()
+      %%x = urem i32 %%item, 9 %%y = udiv i32 %%item, 9 %%red = uitofp i32 %%item to float
+      %%data = insertelement <2 x float> <float 0.0, float 0.5>, float %%red, i32 0
+      %%t = load <8 x i32>, ptr addrspace(4) %%image
+      call void @llvm.amdgcn.image.store%s.2d(<2 x float> %%data, i32 %d, i32 %%x, i32 %%y, %s <8 x i32> %%t,
+        i32 0, i32 0)
+      ret void
+    }]]
+
+  for _, chip in ipairs { "gfx900", "gfx1200" } do
+    it("store some components as its general way does on " .. chip, function()
+      for _, mask in ipairs { 3, 5, 12 } do
+        local program = compiled(STORE:format("store", "", mask, "")
+          .. STORE:format("level", ".mip", mask, "i32 %level,"), chip)
+        local function stored(kernel)
+          local image = wk.image { width = 8, height = 8, bytes = floats(256, function() return -1 end) }
+          assert(program:run(kernel, { grid = { 64 }, group = { 64 }, args = { image, 0 } }))
+          return image:bytes()
+        end
+        assert(stored("store") == stored("level"), "mask " .. mask)
+      end
+    end)
+  end
+
+  it("notice that an instruction gets another descriptor", function()
+    local program = compiled([[
+      define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(4) %even, ptr addrspace(4) %odd) {
+        %group = call i32 @llvm.amdgcn.workgroup.id.x() %is_odd = trunc i32 %group to i1
+        %image = select i1 %is_odd, ptr addrspace(4) %odd, ptr addrspace(4) %even
+        %t = load <8 x i32>, ptr addrspace(4) %image
+        %red = call float @llvm.amdgcn.image.load.2d(i32 1, i32 0, i32 0, <8 x i32> %t, i32 0, i32 0)
+        %to = getelementptr float, ptr addrspace(1) %out, i32 %group
+        store float %red, ptr addrspace(1) %to
+        ret void
+      }]], "gfx900")
+    local function texel(value)
+      return wk.image { width = 1, height = 1, bytes = string.pack("f", value):rep(4) }
+    end
+    local out = wk.buffer(12)
+    assert(program:run("k", { grid = { 3 }, group = { 1 }, args = { out, texel(1), texel(2) } }))
+    assert.are.equal(string.pack("fff", 1, 2, 1), out:bytes())
+  end)
+
   for _, chip in ipairs { "gfx900", "gfx1100" } do
     it("agree with its general way on " .. chip, function()
-      local program = assert(wk.compile(assert(wk.parse(source, "images.ll")), { chip = chip }))
+      local program = compiled(source, chip)
       math.randomseed(1)
       for _, channels in ipairs { "r", "rg", "rgba" } do
         local image = wk.image { width = 8, height = 8, channels = channels,

@@ -101,9 +101,15 @@ local cases = {
     { "an index fresh from m0", "needs 1 wait state", "s_mov_b32 m0, 1; {|s_nop 0}; s_movrels_b32 s4, s2" },
     { "a clause that cannot be replayed", "page fault",
       "s_load_dword s4, s[0:1], 0; {|s_nop 0}; s_load_dwordx2 s[0:1], s[0:1], 0" },
+    { "a clause that only a later turn of a loop makes too long", "page fault",
+      "s_mov_b64 s[6:7], s[0:1]; s_mov_b32 s9, 0; s_branch 2f; 1: s_load_dword s4, s[6:7], 0; {|s_nop 0};\z
+      2: s_load_dword s5, s[0:1], 0; s_load_dwordx2 s[6:7], s[0:1], 0; s_waitcnt lgkmcnt(0);\z
+      s_xor_b32 s9, s9, 1; s_cbranch_scc1 1b" },
 
     { "a branch on an undefined register", "undefined value decides the branch",
       "s_cmp_eq_u32 {s9|s2}, 0;" .. branch },
+    { "a branch on an undefined carry", "undefined value decides the branch",
+      "s_add_u32 s4, {s9|s2}, 1; s_addc_u32 s4, -1, 0;" .. branch },
     { "a branch on undefined bits that survive a mask", "undefined value decides the branch",
       "s_lshl_b32 s4, s9, 8; s_and_b32 s4, s4, {0x1ff|0xff};" .. branch },
     { "exec from undefined lanes", "decides whether lane 1 runs",
@@ -166,6 +172,8 @@ local cases = {
       s_waitcnt vmcnt(1); v_mov_b32 v2, v6" },
     { "an early use of a transcendental", "v2 is read too soon after .*v_exp_f32",
       "v_exp_f32 v2, v2;" .. ("v_mov_b32 v6, 0;"):rep(5) .. "{|v_mov_b32 v6, 0}; v_add_f32 v2, v2, v2" },
+    { "an early use of the last transcendental but one", "v2 is read too soon after .*v_exp_f32",
+      "v_exp_f32 v2, v2; v_log_f32 v6, v3; {|v_log_f32 v7, v3}; v_add_f32 v2, v2, v2" },
     { "v_permlane right after v_cmpx", "another vector instruction",
       "v_cmpx_eq_u32 v0, v0; {v_nop|v_mov_b32 v3, v3}; v_permlane16_b32 v2, v3, 0, 0" },
     { "a global store in flight at a barrier", "stored without a wait",

@@ -56,6 +56,9 @@ BLOCK_FUNCTION integers block_from_mask(uint64_t mask) {
 
 BLOCK_FUNCTION uint64_t block_to_mask(integers where) { return (unsigned)_mm256_movemask_ps((__m256)where); }
 BLOCK_FUNCTION singles block_fma(singles a, singles b, singles c) { return _mm256_fmadd_ps(a, b, c); }
+BLOCK_FUNCTION integers block_is_nan(words a) {
+  return (integers)_mm256_cmp_ps((__m256)a, (__m256)a, _CMP_UNORD_Q);
+}
 BLOCK_FUNCTION singles block_sqrt(singles a) { return _mm256_sqrt_ps(a); }
 BLOCK_FUNCTION singles block_floor(singles a) { return _mm256_floor_ps(a); }
 BLOCK_FUNCTION singles block_nearest(singles a) { return _mm256_round_ps(a, _MM_FROUND_TO_NEAREST_INT); }
@@ -132,6 +135,7 @@ BLOCK_FUNCTION void block_scatter_four(const words *const rows[4], size_t at, ui
   }
 }
 
+BLOCK_FUNCTION integers block_is_nan(words a) { return (integers)(a & INT32_MAX) > 0x7f800000; }
 BLOCK_FUNCTION words block_least(words a, words b) { return block_choose(a < b, a, b); }
 BLOCK_FUNCTION words block_most(words a, words b) { return block_choose(a > b, a, b); }
 BLOCK_FUNCTION words block_least_signed(words a, words b) {
@@ -204,7 +208,6 @@ BLOCK_FUNCTION void block_write_row(vector_register *r, const words *from, size_
       to[i] = block_choose(block_from_mask(lanes >> i * BLOCK_LANES), from[i], to[i]);
 }
 
-BLOCK_FUNCTION integers block_is_nan(words bits) { return (singles)bits != (singles)bits; }
 BLOCK_FUNCTION integers block_is_denormal(words bits) { return (bits << 1) - 1 < 0x00ffffff; }
 
 #endif

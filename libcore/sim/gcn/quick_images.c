@@ -29,7 +29,7 @@ static bool is_plain(const texture *t) {
   return plain;
 }
 
-/* Four at once cost less than two by themselves. */
+/* Four channels at once cost less than two by themselves. */
 static unsigned channels_to_read(const isa_inst *inst, const texel_format *format) {
   return inst->image.dmask == 1 ? 1 : format->channels;
 }
