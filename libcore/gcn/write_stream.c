@@ -122,27 +122,28 @@ static unsigned source_count(const ir_inst *inst, const isa_info *info) {
   return MIN(inst->src_count - (inst->flags & IR_PASSES_M0 ? 1U : 0), info->src_count);
 }
 
-/* An extra first result stands for a source that is rewritten. */
-static unsigned extra_results(const ir_inst *inst, const isa_info *info) {
-  return (info->traits & ISA_SWAPS) && inst->def_count > info->def_count;
-}
-
-__attribute__((noinline)) static void write_details(const writer *w, const ir_inst *inst, isa_inst *out) {
+/* What most instructions do without, once their operands are written. */
+OUT_OF_LINE static void write_details(const writer *w, const ir_inst *inst, isa_inst *out) {
   const isa_info *info = gcn_info(inst);
-  unsigned extra = extra_results(inst, info);
   write_fields(inst, info, out);
-  write_modifiers(info, info->defs, ir_defs(inst) + extra, out->defs, inst->def_count - extra);
+  write_modifiers(info, info->defs, ir_defs(inst), out->defs, inst->def_count);
   write_modifiers(info, info->srcs, ir_srcs(inst), out->srcs, source_count(inst, info));
   narrow_operands(info, out);
-  if (inst->def_count == 2 && !extra && (ir_defs(inst)[1].flags & IR_KILL)) drop_carry(w, out);
+  if (inst->def_count < 2) return;
+  if (info->traits & ISA_SWAPS) {
+    /* An extra first result stands for the source that is rewritten. */
+    out->defs[0] = out->defs[1];
+    out->defs[1] = (isa_operand){0};
+  } else if (ir_defs(inst)[1].flags & IR_KILL) {
+    drop_carry(w, out);
+  }
 }
 
 static inline isa_inst *write_plain(const writer *w, const ir_inst *inst) {
-  isa_inst *out = gcn_append(w->s, gcn_op(inst));
   const isa_info *info = gcn_info(inst);
-  unsigned extra = extra_results(inst, info);
+  isa_inst *out = gcn_append(w->s, gcn_op(inst));
   unsigned flags = write_operands(w, info->srcs, ir_srcs(inst), out->srcs, source_count(inst, info));
-  flags |= write_operands(w, info->defs, ir_defs(inst) + extra, out->defs, inst->def_count - extra);
+  flags |= write_operands(w, info->defs, ir_defs(inst), out->defs, inst->def_count);
   if (flags >= IR_NEG || inst->imm || inst->offset || inst->def_count > 1 || info->format >= ISA_SMEM)
     write_details(w, inst, out);
   return out;
@@ -153,7 +154,7 @@ static gcn_access access_of(const ir_inst *inst) {
   return gcn_traits(inst) & ISA_STORES ? GCN_STORE : GCN_LOAD;
 }
 
-static void write_ordered_access(const writer *w, const ir_inst *inst) {
+OUT_OF_LINE static void write_ordered_access(const writer *w, const ir_inst *inst) {
   gcn_order_before(w->s, inst->memory, access_of(inst));
   isa_inst *out = write_plain(w, inst);
   if (gcn_info(inst)->format != ISA_DS) out->cache |= gcn_cache_bits(w->chip, inst->memory, access_of(inst));
@@ -205,8 +206,8 @@ static void write_machine(writer *w, const ir_inst *inst) {
   if ((inst->flags & IR_PASSES_M0) || info->format == ISA_DS) supply_m0(w, inst, info);
   if (w->m0.reg != REG_NONE || w->m0.value) track_m0(w, inst);
   if (w->f->flushes_f32 && computes_with_floats(info)) set_denormal_mode(w, inst->flags & IR_KEEP_DENORMALS);
-  bool is_special = inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL));
-  if (is_special && info->format > ISA_SMEM && info->format < ISA_IMAGE) {
+  bool is_access = info->format > ISA_SMEM && info->format < ISA_IMAGE;
+  if (is_access && (inst->memory.ordering || (inst->memory.flags & (IR_VOLATILE | IR_NONTEMPORAL)))) {
     write_ordered_access(w, inst);
   } else {
     write_plain(w, inst);
@@ -286,7 +287,7 @@ static void write_return(const writer *w, const ir_inst *inst) {
   }
 }
 
-static void write_pseudo(writer *w, const ir_inst *inst) {
+OUT_OF_LINE static void write_pseudo(writer *w, const ir_inst *inst) {
   set_denormal_mode(w, false);
   if (inst->op != IR_BARRIER && inst->op != IR_FENCE) w->m0 = GCN_ABSENT;
   switch (inst->op) {
@@ -363,15 +364,18 @@ static void run(compilation *c, ir_function *f, const int32_t *options) {
     w.constant_masks[type] =
         low_bits(isa_constant_bits(gcn_operand_type(f, &(isa_operand_info){.type = (uint8_t)type})));
   thread_jumps(&w);
-  if (options[OPTION_ANNOTATE]) gcn_annotate(f, w.s);
+  bool annotates = options[OPTION_ANNOTATE];
+  if (annotates) gcn_annotate(f, w.s);
   bool falls_in = false;
   for (const ir_block *block = f->blocks.at[0], *next; block; block = next) {
     next = next_written(&w, block);
     if (!falls_in) gcn_begin_block(w.s, block->index);
     ir_each_inst(inst, block) {
-      if (options[OPTION_ANNOTATE]) w.s->annotation = inst->mark;
-      if (gcn_is_machine(inst)) write_machine(&w, inst);
-      if (!gcn_is_machine(inst)) write_pseudo(&w, inst);
+      if (annotates) w.s->annotation = inst->mark;
+      if (gcn_is_machine(inst))
+        write_machine(&w, inst);
+      else
+        write_pseudo(&w, inst);
     }
     write_edges(&w, block, next);
     falls_in = next && block->linear.succ_count == 1 && block->linear.succs[0] == next &&

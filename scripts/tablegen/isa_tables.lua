@@ -133,14 +133,16 @@ local function decoders(encodings, numbered, define)
 end
 
 local function register_codes(registers)
-  local codes, numbers = {}, {}
+  local codes, numbers, lanes = {}, {}, {}
+  for index = 0, 255 do lanes[("REG_VGPR0 + %d"):format(index)] = ("LANE_USUAL | %d"):format(256 + index) end
   for name, run in pairs(registers) do
     for index = 0, run and run[2] - 1 or -1 do
       local register = ("REG_%s + %d"):format(name:upper(), index)
       codes[register], numbers[run[1] + index] = run[1] + index + 1, register .. " + 1"
+      lanes[register] = ("LANE_USUAL | LANE_ON_BUS | %d"):format(run[1] + index)
     end
   end
-  return designated(codes), designated(numbers)
+  return designated(codes), designated(numbers), designated(lanes)
 end
 
 local function waitcnt_masks(counters)
@@ -165,7 +167,7 @@ local function write_set(file, set, define, name_index, shortcut_index)
   local operands = layouts.inherited(require("targets.gcn.operands"), set)
   local rows, families, numbered = number_opcodes(set, encodings, define, name_index, shortcut_index)
   local decoder_rows, first_decoders = decoders(encodings, numbered, define)
-  local codes, registers = register_codes(operands.registers)
+  local codes, registers, lanes = register_codes(operands.registers)
   local function names(prefix, numbers) return define("syntax_name", "[]", name_list(prefix, numbers)) end
   file:array("const isa_set isa_set_" .. set.name, {
     ".opcodes = " .. define("isa_opcode", "[ISA_OP_COUNT]", c.braces(rows)),
@@ -175,6 +177,7 @@ local function write_set(file, set, define, name_index, shortcut_index)
     ".first_decoder = " .. c.braces(first_decoders),
     ".code_of_register = " .. codes,
     ".register_of_code = " .. registers,
+    ".lane_of_register = " .. lanes,
     ".waitcnt_masks = " .. waitcnt_masks(operands.waitcnt),
     ".hardware_registers = " .. names("HW_REG_", operands.hardware_registers),
     ".messages = " .. names("MSG_", operands.messages),

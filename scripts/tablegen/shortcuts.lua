@@ -7,7 +7,8 @@ local shortcuts = {}
 local FORMATS = { salu = true, sopk = true, sopp = true, valu = true, vopc = true }
 local SIXTEEN_BITS = { b16 = true, f16 = true, bf16 = true }
 local LANES, LANE_BITS, FIRST_SOURCE_LANE = 5, 12, 2
-local CODE_VCC, CODE_LITERAL, CODE_VGPR0, CODE_WIDE = 106, 255, 256, 1024
+local CODE_VCC, CODE_LITERAL, CODE_VGPR0 = 106, 255, 256
+local LANE_USUAL, LANE_WIDE = 2 * CODE_VGPR0, 4 * CODE_VGPR0
 
 -- The field of each lane, in an instruction on its own or first in a pair, and in the second of a pair.
 local OWN_FIELDS = { "def0", "def1", "src0", "src1", "src2", op = "op" }
@@ -64,7 +65,7 @@ local function shortcut(op, encoding, fields)
     local field = encoding[use.field]
     local flip, mask = lane_of(use.operand, field)
     if not flip or use.operand.dwords == 0 and use.operand.type ~= "mask" then return end
-    if use.operand.dwords > 1 then flip = flip | CODE_WIDE end
+    flip = flip | LANE_USUAL | (use.operand.dwords > 1 and LANE_WIDE or 0)
     flips, allowed = flips | flip << (lane - 1) * LANE_BITS, allowed | mask << (lane - 1) * LANE_BITS
     if field then
       local field_mask, shift = room(field)

@@ -30,27 +30,31 @@ static unsigned float_count(const chip *c) { return FLOAT_COUNT - !chip_has(c, F
 
 /* A 16-bit integer operand reads the low half of the f32 that a float code stands for, which is of no use.
  * The decoder gives all 32 bits for such a code, so that encoding them again yields the same word. */
-static unsigned float_code(const chip *c, isa_type type, uint64_t bits) {
+static inline unsigned float_code(const chip *c, isa_type type, uint64_t bits) {
   const uint64_t *floats = inline_floats(type);
   if (type != ISA_B16) bits &= low_bits(isa_constant_bits(type));
-  /* All but the last are powers of two, with no bit below the exponent's lowest. */
-  uint64_t exponent_step = floats[2] - floats[0];
-  if ((bits & (exponent_step - 1)) && bits != floats[FLOAT_COUNT - 1]) return CODE_LITERAL;
-  unsigned code = CODE_LITERAL;
-  for (unsigned i = 0; i < FLOAT_COUNT; i++) code = floats[i] == bits ? CODE_FIRST_FLOAT + i : code;
-  return code < CODE_FIRST_FLOAT + float_count(c) ? code : CODE_LITERAL;
+  uint64_t sign = floats[1] - floats[0], doubling = floats[2] - floats[0];
+  uint64_t above_half = (bits & ~sign) - floats[0];
+  if (!(above_half & ~(3 * doubling)))
+    return CODE_FIRST_FLOAT + 2 * (unsigned)(above_half >> trailing_zeros(doubling)) + ((bits & sign) != 0);
+  return bits == floats[FLOAT_COUNT - 1] && chip_has(c, FEATURE_INLINE_INV_2PI) ? CODE_INV_2PI : CODE_LITERAL;
 }
 
-unsigned isa_inline_code(const chip *c, isa_type type, uint64_t bits) {
-  if (bits <= MAX_INLINE && type != ISA_F16) return CODE_ZERO + (unsigned)bits;
-  if (type == ISA_B16 && bits > UINT16_MAX && float_code(c, type, bits) != CODE_LITERAL)
-    return float_code(c, type, bits);
-  /* A chip without 16-bit arithmetic has only 32-bit constants. */
-  if (type == ISA_F16 && !chip_has(c, FEATURE_16_BIT_ALU)) return CODE_LITERAL;
+static inline unsigned number_code(const chip *c, isa_type type, uint64_t bits) {
   int64_t integer = sign_extend(bits, isa_constant_bits(type));
   if (integer >= 0 && integer <= MAX_INLINE) return CODE_ZERO + (unsigned)integer;
   if (integer < 0 && integer >= MIN_INLINE) return CODE_MINUS_ONE + (unsigned)(-1 - integer);
   return float_code(c, type, bits);
+}
+
+unsigned isa_inline_code(const chip *c, isa_type type, uint64_t bits) {
+  if (bits <= MAX_INLINE && type != ISA_F16) return CODE_ZERO + (unsigned)bits;
+  if (type == ISA_B32 || type == ISA_F32) return number_code(c, ISA_B32, bits);
+  if (type == ISA_B16 && bits > UINT16_MAX && float_code(c, type, bits) != CODE_LITERAL)
+    return float_code(c, type, bits);
+  /* A chip without 16-bit arithmetic has only 32-bit constants. */
+  if (type == ISA_F16 && !chip_has(c, FEATURE_16_BIT_ALU)) return CODE_LITERAL;
+  return number_code(c, type, bits);
 }
 
 bool isa_inline_value(const chip *c, isa_type type, unsigned code, uint64_t *bits) {

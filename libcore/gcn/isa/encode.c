@@ -151,6 +151,10 @@ isa_form isa_resolved_form(const chip *c, const isa_inst *inst) {
 
 unsigned encode_in_general(const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS],
                            const char **problem) {
+  if (!c->isa || inst->op >= ISA_OP_COUNT || inst->form >= ISA_FORM_COUNT) {
+    *problem = "there is no such opcode or form";
+    return 0;
+  }
   if (inst->form != ISA_PLAIN || isa_layout_of(c, inst->op, ISA_PLAIN))
     return encode_form(c, inst, (isa_form)inst->form, words, problem);
   unsigned count = encode_form(c, inst, ISA_E32, words, problem);
@@ -162,22 +166,23 @@ unsigned isa_try_encode(const chip *c, const isa_inst *inst, uint32_t words[ISA_
                         const char **problem) {
   const char *unwanted;
   if (!problem) problem = &unwanted;
-  if (!c->isa || inst->op >= ISA_OP_COUNT || inst->form >= ISA_FORM_COUNT) {
-    *problem = "there is no such opcode or form";
-    return 0;
-  }
   *problem = NULL;
   unsigned count = encode_by_shortcut(c, inst, words);
   return count ? count : encode_in_general(c, inst, words, problem);
 }
 
-unsigned isa_encode(job *j, const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS]) {
+OUT_OF_LINE static unsigned encode_or_fail(job *j, const chip *c, const isa_inst *inst, uint32_t *words) {
   const char *problem;
-  unsigned count = isa_try_encode(c, inst, words, &problem);
+  unsigned count = encode_in_general(c, inst, words, &problem);
   if (count) return count;
   buffer text = {.arena = &j->scratch};
   isa_print(&text, c, inst, NULL);
   job_fail(j, "cannot encode '%s' for %s: %s", text.bytes, c->name, problem);
+}
+
+unsigned isa_encode(job *j, const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS]) {
+  unsigned count = encode_by_shortcut(c, inst, words);
+  return count ? count : encode_or_fail(j, c, inst, words);
 }
 
 unsigned isa_size(const chip *c, const isa_inst *inst) {

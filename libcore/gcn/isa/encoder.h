@@ -86,8 +86,8 @@ void encode_alu(encoder *e);
 void encode_export(encoder *e);
 void encode_memory(encoder *e);
 
-/* For an opcode and a form that exist, on a chip with an instruction set. Both return the number of words or
- * 0, and where the shortcut gives words they are those of the general encoder. */
+/* Both return the number of words or 0. Where the shortcut gives words, the general encoder gives the same.
+ */
 unsigned encode_by_shortcut(const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS]);
 unsigned encode_in_general(const chip *c, const isa_inst *inst, uint32_t words[ISA_MAX_WORDS],
                            const char **problem);

@@ -110,6 +110,12 @@ typedef struct isa_layout {
 typedef const isa_layout *isa_family[ISA_FORM_COUNT];
 
 enum { SHORTCUT_LANES = ISA_MAX_DEFS + 3, SHORTCUT_LANE_BITS = 12 };
+/* A lane holds an operand's code and these. A shortcut takes no operand that lacks the first. */
+enum {
+  LANE_USUAL = 2 * CODE_VGPR0,
+  LANE_WIDE = 4 * CODE_VGPR0,   /* it stands for several dwords, as many as the opcode takes there */
+  LANE_ON_BUS = 8 * CODE_VGPR0, /* an SGPR or a literal; cleared before the lanes meet a form */
+};
 enum { SHORTCUT_SHORT, SHORTCUT_LONG, SHORTCUT_FIRST_HALF, SHORTCUT_SECOND_HALF, SHORTCUT_COUNT };
 
 /* One form of an arithmetic opcode, as a digest of its layout and its operands' places. It applies to a word
@@ -157,7 +163,8 @@ struct isa_set {
   uint8_t first_decoder[512]; /* that can match, by the top nine bits */
   /* For scalar registers. Each entry is one more than its value, and 0 if the set has no such register. */
   uint8_t code_of_register[256], register_of_code[256];
-  uint16_t waitcnt_masks[3]; /* vm, exp, lgkm */
+  uint16_t lane_of_register[REG_AGPR0 + 1]; /* for the shortcuts; 0 for one that they do not take */
+  uint16_t waitcnt_masks[3];                /* vm, exp, lgkm */
   const syntax_name *hardware_registers, *messages, *operation_messages, *buffer_formats;
 };
 

@@ -36,7 +36,6 @@ typedef struct register_use {
 typedef struct pairer {
   gcn_stream *s;
   const isa_opcode *opcodes;
-  node nodes[MAX_WINDOW];
   unsigned count;
   uint64_t candidates, left;
   uint64_t odd;      /* the candidates whose result is in an odd register */
@@ -46,6 +45,7 @@ typedef struct pairer {
   register_use uses[TRACKED_REGISTERS];
   bool is_loading[TRACKED_REGISTERS]; /* a load writes it, and nothing has used it yet */
   gcn_inst **out;
+  node nodes[MAX_WINDOW]; /* not cleared */
 } pairer;
 
 enum { AWAKE = 0 };
@@ -349,7 +349,8 @@ static void add_node(pairer *p, gcn_inst *inst) {
 static void run_dual_issue(compilation *c, ir_function *f, const int32_t *options) {
   gcn_stream *s = gcn_prepared_stream(c, f);
   if (!gcn_can_dual_issue(s)) return;
-  pairer *p = arena_new(ir_scratch(f), pairer, 1);
+  pairer *p = arena_array(ir_scratch(f), pairer, 1);
+  memset(p, 0, offsetof(pairer, nodes));
   p->s = s;
   p->opcodes = c->chip->isa->opcodes;
   vec_each(block, s->blocks) {

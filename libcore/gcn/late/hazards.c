@@ -21,6 +21,7 @@ typedef struct checker {
   uint32_t openers;      /* an instruction with none of these classes opens no rule */
   hazard_state *entries; /* by block */
   hazard_state now;
+  gcn_inst **current, **end; /* among the old instructions of the block */
 } checker;
 
 /* What an instruction needs around it. */
@@ -131,6 +132,14 @@ static open_hazard newly_open(const checker *k, unsigned index) {
                        limit(rule->wait_states), limit(rule->vector_alus), limit(rule->transcendentals)};
 }
 
+/* Whether the rule's wait states pass within the block before any instruction could break it. */
+static bool lapses_unmet(const checker *k, const hazard_rule *rule) {
+  if (!rule->wait_states || k->end - k->current <= rule->wait_states) return false;
+  for (unsigned i = 0; i <= rule->wait_states; i++)
+    if (has_all(k->current[i]->classes, rule->second) || k->current[i]->role != GCN_ORDINARY) return false;
+  return true;
+}
+
 static void open_rule(checker *k, unsigned index, const gcn_inst *inst) {
   const hazard_rule *rule = &k->rules[index];
   open_hazard open = newly_open(k, index);
@@ -152,7 +161,8 @@ static void emit(checker *k, gcn_inst *inst) {
   if (!(inst->classes & k->openers)) return;
   for (uint32_t rules = k->active; rules; rules &= rules - 1) {
     unsigned index = trailing_zeros(rules);
-    if (has_all(inst->classes, k->rules[index].first)) open_rule(k, index, inst);
+    const hazard_rule *rule = &k->rules[index];
+    if (has_all(inst->classes, rule->first) && !lapses_unmet(k, rule)) open_rule(k, index, inst);
   }
 }
 
@@ -217,13 +227,13 @@ static void open_after_arriving(checker *k) {
       add_open(k, &k->now, newly_open(k, trailing_zeros(rules)));
 }
 
-/* Keeps the instructions from `first` on for as long as no rule can be open, and returns the next. */
-static gcn_inst **pass_harmless(checker *k, gcn_inst **first, gcn_inst **end) {
-  if (k->now.count) return first;
-  gcn_inst **it = first;
-  while (it < end && !((*it)->classes & k->openers) && (*it)->role != GCN_CALL) it++;
+/* Keeps instructions for as long as no rule can be open. Returns whether any are left. */
+static bool pass_harmless(checker *k) {
+  gcn_inst **first = k->current, **it = first;
+  while (!k->now.count && it < k->end && !((*it)->classes & k->openers) && (*it)->role != GCN_CALL) it++;
   if (it > first) gcn_flow_keep(&k->flow, first, it);
-  return it;
+  k->current = it;
+  return it < k->end;
 }
 
 static void rewrite_block(gcn_flow *flow, uint32_t block) {
@@ -231,9 +241,9 @@ static void rewrite_block(gcn_flow *flow, uint32_t block) {
   k->now.count = 0;
   vec_each(open, k->entries[block]) vec_push(&k->s->arena, k->now, *open);
   if (!block && !k->s->function->layout->entry) open_after_arriving(k);
-  gcn_inst **it = k->s->blocks.at[block].insts.at, **end = it + k->s->blocks.at[block].insts.count;
-  while ((it = pass_harmless(k, it, end)) < end) {
-    gcn_inst *inst = *it++;
+  gcn_inst_vec old = k->s->blocks.at[block].insts;
+  for (k->current = old.at, k->end = old.at + old.count; pass_harmless(k); k->current++) {
+    gcn_inst *inst = *k->current;
     if (inst->role == GCN_CALL || inst->role == GCN_LEAVE) close_before_leaving(k);
     if (k->now.count)
       emit_with_remedy(k, inst);
@@ -273,7 +283,7 @@ static void apply_rules(gcn_stream *s) {
 static void run_hazards(compilation *c, ir_function *f, const int32_t *options) {
   (void)options;
   gcn_stream *s = gcn_prepared_stream(c, f);
-  if (gcn_has_quirk(s, QUIRK_PARTIAL_VCC_WRITES)) gcn_refresh_vccz(s);
+  if (gcn_has_quirk(s, QUIRK_PARTIAL_VCC_WRITES) && s->branches_on_vcc) gcn_refresh_vccz(s);
   if (gcn_has_quirk(s, QUIRK_WIDE_SHIFT_READS_ON) && chip_has(c->chip, FEATURE_UNIFIED_AGPRS))
     gcn_cover_wide_shifts(s);
   apply_rules(s);

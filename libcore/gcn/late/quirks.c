@@ -8,9 +8,10 @@ static void insert(gcn_stream *s, gcn_block *block, gcn_inst_vec *out, uint32_t 
 }
 
 /* Puts what `choose` returns, if anything, in front of each instruction, in layout order. */
-static void insert_in_order(gcn_stream *s,
-                            gcn_inst *(*choose)(gcn_stream *s, void *state, const gcn_inst *inst, bool first),
-                            void *state) {
+static inline void insert_in_order(gcn_stream *s,
+                                   gcn_inst *(*choose)(gcn_stream *s, void *state, const gcn_inst *inst,
+                                                       bool first),
+                                   void *state) {
   vec_each(block, s->blocks) {
     gcn_inst_vec out = {0};
     for (uint32_t i = 0; i < block->insts.count; i++) {

@@ -72,6 +72,7 @@ typedef struct gcn_stream {
   bool *register_ends;      /* by register: whether a summary has a span that ends just before it */
   uint32_t *opcode_classes; /* the module's */
   bool prepared;
+  bool branches_on_vcc;
   bool meets_other_code; /* it has a call or a leave */
   /* For the back end to fill in. */
   uint32_t stack_bytes; /* per work-item, without callees */

@@ -1,4 +1,5 @@
-/* Works out an instruction's classes and the registers that it writes and reads. */
+/* Works out an instruction's classes and the registers that it writes and reads, and notes in the stream what
+ * follows from them for the whole function. */
 #include "gcn/late/late.h"
 
 /* Not a gcn_class: there is more to the opcode than its results and three sources. */
@@ -135,6 +136,7 @@ static void add_implied_reads(summary *m, uint32_t traits) {
   const isa_inst *isa = m->isa;
   if (isa->flags & (ISA_TO_LDS | ISA_GDS)) traits |= ISA_READS_M0;
   if (traits & ISA_READS_VCC) add_span(m, REG_VCC, m->s->function->wave_size / 32);
+  if ((traits & ISA_READS_VCC) && (traits & ISA_BRANCH)) m->s->branches_on_vcc = true;
   if (traits & ISA_READS_M0) add_span(m, REG_M0, 1);
   if (traits & ISA_READS_M0) m->classes |= GCN_READS_M0_EARLY;
   if ((traits & ISA_KEEPS_HALF) ||
@@ -160,7 +162,7 @@ static uint32_t classes_of_form(const isa_inst *isa, uint32_t classes) {
   return is_packed && !(isa->srcs[0].modifiers & ISA_HIGH_FROM_LOW) ? GCN_WRITES_PART : 0;
 }
 
-__attribute__((noinline)) static void summarise_any(gcn_stream *s, gcn_inst *inst) {
+OUT_OF_LINE static void summarise_any(gcn_stream *s, gcn_inst *inst) {
   const isa_inst *isa = &inst->isa;
   const isa_info *info = isa_info_of(isa->op);
   uint32_t *known = &s->opcode_classes[isa->op];
