@@ -11,8 +11,9 @@ typedef vec(abi_argument) argument_vec;
 /* Explicit arguments. */
 
 static bool has_word(const char *list, const char *word) {
+  if (!list || !*list) return false;
   size_t length = strlen(word);
-  for (const char *at = list; at && (at = strstr(at, word)); at++)
+  for (const char *at = list; (at = strstr(at, word)); at++)
     if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
   return false;
 }
@@ -93,9 +94,9 @@ static void add_hidden(const abi_module *m, const abi_hidden_vec *fields, uint32
                        const abi_kernel_facts *facts, argument_vec *list) {
   uint32_t next = 0;
   vec_each(field, *fields) {
+    if (field->offset < next || field->offset + field->size > bytes) continue;
     bool present = is_present(m, field, facts), is_standard = !strncmp(field->name, "hidden_", 7);
     bool has_stand_in = field + 1 != field_end && field[1].offset == field->offset;
-    if (field->offset < next || field->offset + field->size > bytes) continue;
     if (!present && (has_stand_in || !m->environment->lists_unused_hidden)) continue;
     vec_push(&m->job->arena, *list,
              (abi_argument){.kind = present && is_standard ? field->name : "hidden_none",
@@ -118,6 +119,7 @@ static void lay_out_segment(const abi_module *m, const ir_signature *signature, 
                             abi_entry *entry) {
   const abi_environment *env = m->environment;
   argument_vec list = {0};
+  vec_reserve(&m->job->arena, list, env->header.count + signature->param_count + env->hidden.count);
   entry->kernarg_align = 4;
   add_hidden(m, &env->header, 0, env->header_bytes, facts, &list);
   uint32_t explicit_bytes = add_explicit(m, signature, entry, &list), hidden = hidden_bytes(env, facts);
