@@ -21,6 +21,17 @@ end
 
 local AS_FLOATS = "%x = bitcast i32 %a to float %y = bitcast i32 %b to float %z = bitcast i32 %c to float\n"
 
+describe("a change of lanes", function()
+  local PAIR = "{ i64, i32 }"
+  for _, name in ipairs { "wqm", "strict.wqm", "strict.wwm", "set.inactive" } do
+    local arguments = PAIR .. " %whole" .. (name == "set.inactive" and ", " .. PAIR .. " poison" or "")
+    runs(name .. " keeps members of unequal widths", "gfx900 gfx1100", { type = PAIR, ours_only = true,
+      code = "%whole = load " .. PAIR .. ", ptr addrspace(1) %row " .. call(name, arguments, PAIR),
+      given = function(lane) return lane, 0x11223344, 0x55667788 end,
+      wanted = function(lane) return lane, 0x11223344, 0x55667788 end })
+  end
+end)
+
 describe("arithmetic", function()
   local ABC = "i32 %a, i32 %b, i32 %c"
   for _, row in ipairs {

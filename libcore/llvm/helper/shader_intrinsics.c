@@ -2,12 +2,7 @@
 #include "llvm/helper/intrinsics.h"
 
 static ir_value argument(importer *im, LLVMValueRef call, unsigned i) {
-  const imported *value = import_operand(im, call, i);
-  return ir_collect(&im->b, value->type->leaves, value->leaves);
-}
-
-static uint32_t immediate(LLVMValueRef call, unsigned i) {
-  return (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(call, i));
+  return import_pack(im, import_operand(im, call, i));
 }
 
 static const imported *import_export(importer *im, LLVMValueRef call, const intrinsic *row) {
@@ -17,10 +12,10 @@ static const imported *import_export(importer *im, LLVMValueRef call, const intr
   for (unsigned i = 0; i < 4; i++) srcs[i] = i < count ? argument(im, call, 2 + i) : ir_undef(im->f, 32);
   if (has_row) srcs[4] = argument(im, call, 7);
   ir_inst *inst = ir_emit(&im->b, IR_EXPORT, 0, 4 + has_row, srcs);
-  inst->offset = (int32_t)immediate(call, 0);
-  inst->imm = row->imm | (immediate(call, 1) & IR_EXPORT_CHANNELS) |
-              (immediate(call, 2 + count) ? IR_EXPORT_DONE : 0) |
-              (!has_row && immediate(call, 3 + count) ? IR_EXPORT_VALID_MASK : 0);
+  inst->offset = (int32_t)import_immediate(call, 0);
+  inst->imm = row->imm | (import_immediate(call, 1) & IR_EXPORT_CHANNELS) |
+              (import_immediate(call, 2 + count) ? IR_EXPORT_DONE : 0) |
+              (!has_row && import_immediate(call, 3 + count) ? IR_EXPORT_VALID_MASK : 0);
   return import_new_result(im, call);
 }
 
@@ -48,7 +43,8 @@ static const imported *import_interpolation(importer *im, LLVMValueRef call, con
   uint32_t place = 0;
   for (unsigned i = 0; letters[i]; i++) {
     if (letters[i] == 's') srcs[count++] = argument(im, call, i);
-    if (letters[i] != 's') place |= (immediate(call, i) & 0x7f) << 8 * (strchr(fields, letters[i]) - fields);
+    if (letters[i] != 's')
+      place |= (import_immediate(call, i) & 0x7f) << 8 * (strchr(fields, letters[i]) - fields);
   }
   enum { PARAMETER_COUNT = 3 };
   if (place >> 24 >= PARAMETER_COUNT) return intrinsic_ignored(im, call, row);
@@ -62,25 +58,32 @@ static const imported *import_interpolation(importer *im, LLVMValueRef call, con
   return result;
 }
 
-/* A dword at a time, whatever the type. */
-static const imported *import_on_dwords(importer *im, LLVMValueRef call, const intrinsic *row) {
-  imported *result = import_new_result(im, call);
+/* The row's opcode on `count` leaves of each argument, packed, a dword at a time. */
+static void apply_to_dwords(importer *im, LLVMValueRef call, const intrinsic *row, uint32_t first,
+                            uint32_t count, imported *result) {
   unsigned src_count = (unsigned)ir_generic_ops[row->op].src_count;
   ir_value *dwords[2] = {NULL, NULL};
-  unsigned bits = 0;
-  unsigned count = 0;
+  unsigned bits = 0, dword_count = 0;
   for (unsigned k = 0; k < src_count; k++) {
-    ir_value whole = argument(im, call, k);
+    ir_value whole = ir_collect(&im->b, count, import_operand(im, call, k)->leaves + first);
     bits = ir_bits(im->f, whole);
-    count = (unsigned)divide_up(bits, 32);
-    dwords[k] = arena_array(&im->job->scratch, ir_value, count);
-    ir_split(&im->b, ir_resize(&im->b, IR_ZEXT, 32 * count, whole), count, dwords[k]);
+    dword_count = (unsigned)divide_up(bits, 32);
+    dwords[k] = arena_array(&im->job->scratch, ir_value, dword_count);
+    ir_split(&im->b, ir_resize(&im->b, IR_ZEXT, 32 * dword_count, whole), dword_count, dwords[k]);
   }
-  for (unsigned i = 0; i < count; i++)
+  for (unsigned i = 0; i < dword_count; i++)
     dwords[0][i] = ir_build(&im->b, row->op, 32, row->imm, src_count,
                             (ir_value[]){dwords[0][i], dwords[src_count - 1][i]});
-  ir_split(&im->b, ir_resize(&im->b, IR_ZEXT, bits, ir_collect(&im->b, count, dwords[0])),
-           result->type->leaves, result->leaves);
+  ir_value whole = ir_resize(&im->b, IR_ZEXT, bits, ir_collect(&im->b, dword_count, dwords[0]));
+  ir_split(&im->b, whole, count, result->leaves + first);
+}
+
+/* These take any type. Only a vector's leaves are sure to have one width, and so to split evenly. */
+static const imported *import_on_dwords(importer *im, LLVMValueRef call, const intrinsic *row) {
+  imported *result = import_new_result(im, call);
+  uint32_t together = result->type->kind == IR_TYPE_VECTOR ? result->type->leaves : 1;
+  for (uint32_t first = 0; first < result->type->leaves; first += together)
+    apply_to_dwords(im, call, row, first, together, result);
   return result;
 }
 
@@ -90,7 +93,7 @@ static const imported *import_plain(importer *im, LLVMValueRef call, const intri
   ir_value source = count ? argument(im, call, 0) : 0;
   ir_inst *inst = ir_emit(&im->b, row->op, result->type->leaves, count, &source);
   inst->imm = row->imm;
-  if (LLVMGetNumArgOperands(call) > 1) inst->offset = (int32_t)immediate(call, 1);
+  if (LLVMGetNumArgOperands(call) > 1) inst->offset = (int32_t)import_immediate(call, 1);
   import_define(im, inst, result);
   return result;
 }
