@@ -139,7 +139,7 @@ static bool follows_signature(const ir_function *f, const ir_inst *inst) {
          are_leaves_of(f, ir_srcs(inst) + 1, inst->src_count - 1, signature->params, signature->param_count);
 }
 
-static const char *signature_fault(const ir_function *f, const ir_inst *inst) {
+OUT_OF_LINE static const char *signature_fault(const ir_function *f, const ir_inst *inst) {
   if (inst->op == IR_PARAMS && (inst->prev || inst->block->index)) return "params are not first";
   if (inst->op == IR_CALL) {
     if (!inst->call || !inst->src_count) return "a call needs a signature and a target";
@@ -168,7 +168,7 @@ static bool is_valid_atomic(unsigned atomic, unsigned data_dwords, unsigned resu
          data_dwords == (atomic == IR_ATOMIC_COMPARE_SWAP ? 2 : 1) * result_dwords;
 }
 
-static const char *image_fault(const ir_function *f, const ir_inst *inst) {
+OUT_OF_LINE static const char *image_fault(const ir_function *f, const ir_inst *inst) {
   static const char miscount[] = "the wrong number of operands";
   ir_image image = inst->image;
   unsigned channels = count_ones(image.dmask);
@@ -189,7 +189,7 @@ static const char *image_fault(const ir_function *f, const ir_inst *inst) {
                 "an operand has the wrong width");
 }
 
-static const char *buffer_fault(const ir_function *f, const ir_inst *inst) {
+OUT_OF_LINE static const char *buffer_fault(const ir_function *f, const ir_inst *inst) {
   static const char fault[] = "no such buffer access";
   bool loads = inst->op == IR_BUFFER_LOAD, has_format = inst->imm & IR_BUFFER_FORMATTED;
   unsigned has_status = (inst->imm & IR_BUFFER_STATUS) != 0;
@@ -205,7 +205,7 @@ static const char *buffer_fault(const ir_function *f, const ir_inst *inst) {
                 fault);
 }
 
-static const char *target_fault(const ir_function *f, const ir_inst *inst) {
+OUT_OF_LINE static const char *target_fault(const ir_function *f, const ir_inst *inst) {
   if (inst->imm >= INTRINSIC_COUNT || ir_intrinsics[inst->imm].op != inst->op) return "no such intrinsic";
   for (unsigned i = 0; i < (unsigned)inst->def_count + inst->src_count; i++) {
     if (ir_bits(f, inst->operands[i].value) > 32) return "an operand has the wrong width";
