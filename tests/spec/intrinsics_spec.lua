@@ -301,3 +301,17 @@ describe("an intrinsic that the chip lacks", function()
     end)
   end
 end)
+
+describe("an intrinsic on a type that no instruction takes", function()
+  for _, row in ipairs {
+    { "exp", "i32 0, i32 15, half 1.0, half 1.0, half 1.0, half 1.0, i1 1, i1 1" },
+    { "image.store.1d", "float 1.0, i32 1, i64 5, <8 x i32> zeroinitializer, i32 0, i32 0" },
+  } do
+    it("is refused by name: " .. row[1], function()
+      local code = ("call void @llvm.amdgcn.%s(%s) %%r = add i32 %%a, 1"):format(row[1], row[2])
+      local program, problem = lanes.compile(lanes.target("gfx1030"), { code = code })
+      assert.is_nil(program)
+      assert.truthy(problem:find("llvm.amdgcn." .. row[1], 1, true), problem)
+    end)
+  end
+end)

@@ -73,9 +73,15 @@ static uint8_t first_channels(unsigned dmask, uint32_t count) {
   return (uint8_t)dmask;
 }
 
-static void add_addresses(importer *im, u32_vec *srcs, LLVMValueRef call, unsigned first, unsigned end) {
-  for (unsigned i = first; i < end; i++)
-    vec_push(ir_scratch(im->f), *srcs, address_value(im, import_operand(im, call, i)));
+/* False if one of them has a type that no instruction takes. */
+static bool add_addresses(importer *im, u32_vec *srcs, LLVMValueRef call, unsigned first, unsigned end) {
+  for (unsigned i = first; i < end; i++) {
+    const imported *address = import_operand(im, call, i);
+    const ir_type *type = address->type;
+    if (type->bits != 32 && (type->bits != 16 || type->kind == IR_TYPE_BFLOAT)) return false;
+    vec_push(ir_scratch(im->f), *srcs, address_value(im, address));
+  }
+  return true;
 }
 
 static bool is_descriptor(const imported *value, unsigned dwords) {
@@ -137,7 +143,7 @@ static const imported *import_image(importer *im, LLVMValueRef call, const intri
   add_leaves(im, &srcs, import_operand(im, call, descriptor));
   if (samples) add_leaves(im, &srcs, import_operand(im, call, descriptor + 1));
   for (unsigned i = 0; stored && i < channels; i++) vec_push(ir_scratch(im->f), srcs, stored->leaves[i]);
-  add_addresses(im, &srcs, call, stores + 1, descriptor);
+  if (!add_addresses(im, &srcs, call, stores + 1, descriptor)) return NULL;
   ir_inst *inst = emit_image(im, call, row->op, image, stores ? 0 : channels + has_status, &srcs);
   for (unsigned i = 0; !stores && i < channels; i++) {
     ir_value channel = ir_new_def(im->f, inst, i, bits);
@@ -159,7 +165,7 @@ static const imported *import_image_atomic(importer *im, LLVMValueRef call, cons
   add_leaves(im, &srcs, import_operand(im, call, descriptor));
   for (unsigned i = 0; i < operands; i++) import_add_dwords(im, &srcs, import_operand(im, call, i));
   unsigned dwords = srcs.count - DESCRIPTOR_DWORDS;
-  add_addresses(im, &srcs, call, operands, descriptor);
+  if (!add_addresses(im, &srcs, call, operands, descriptor)) return NULL;
   ir_image image = {
       .dim = row->imm >> DIMENSION_SHIFT, .dmask = (uint8_t)low_bits(dwords), .atomic = (uint8_t)atomic};
   ir_inst *inst = emit_image(im, call, row->op, image, dwords / operands, &srcs);

@@ -10,6 +10,7 @@ static const imported *import_export(importer *im, LLVMValueRef call, const intr
   bool has_row = row->imm & IR_EXPORT_ROW;
   ir_value srcs[5];
   for (unsigned i = 0; i < 4; i++) srcs[i] = i < count ? argument(im, call, 2 + i) : ir_undef(im->f, 32);
+  if (ir_bits(im->f, srcs[0]) != 32) return NULL;
   if (has_row) srcs[4] = argument(im, call, 7);
   ir_inst *inst = ir_emit(&im->b, IR_EXPORT, 0, 4 + has_row, srcs);
   inst->offset = (int32_t)import_immediate(call, 0);
