@@ -4,7 +4,7 @@
 #include "gcn/isa/tables.h"
 #include "gcn/late/late.h"
 
-enum { MAX_WINDOW = 64, TRACKED_REGISTERS = REG_AGPR0 };
+enum { MAX_WINDOW = 64 };
 
 /* The two halves must not share a read port's bank, or the parity of their results. */
 enum { PORT_SRC0 = 0, PORT_SRC1 = 4, PORT_SRC2 = 8, PORT_RESULT = 10 };
@@ -42,8 +42,8 @@ typedef struct pairer {
   uint64_t in_order; /* the last node outside the vector ALU, all of which keep their order */
   /* A sweep looks only at the nodes in the first set. The others wait for the node of the index before. */
   uint64_t sleepers[1 + MAX_WINDOW];
-  register_use uses[TRACKED_REGISTERS];
-  bool is_loading[TRACKED_REGISTERS]; /* a load writes it, and nothing has used it yet */
+  register_use *uses; /* by register */
+  bool *is_loading;   /* by register: a load writes it, and nothing has used it yet */
   gcn_inst **out;
   node nodes[MAX_WINDOW]; /* not cleared */
 } pairer;
@@ -267,7 +267,7 @@ static unsigned most_needed(pairer *p, uint64_t ready) {
   return best;
 }
 
-static void forget_use(pairer *p, unsigned reg) { p->uses[reg % TRACKED_REGISTERS] = (register_use){0}; }
+static void forget_use(pairer *p, unsigned reg) { p->uses[reg] = (register_use){0}; }
 
 static void forget_uses(pairer *p, const gcn_inst *inst) {
   if (inst->is_narrow) {
@@ -294,7 +294,6 @@ static void flush(pairer *p) {
 
 /* The first use of a load is where the wave waits, so it stays behind the loads issued before it. */
 static inline register_use *use_of(pairer *p, unsigned reg) {
-  reg %= TRACKED_REGISTERS;
   if (p->is_loading[reg]) {
     p->is_loading[reg] = false;
     p->uses[reg].writers |= p->in_order;
@@ -342,8 +341,7 @@ static void add_node(pairer *p, gcn_inst *inst) {
   }
   p->in_order = own;
   if ((inst->classes & GCN_SALU) || !inst->write_count) return;
-  for (unsigned i = 0; i < inst->spans[0].count; i++)
-    p->is_loading[(inst->spans[0].first + i) % TRACKED_REGISTERS] = true;
+  for (unsigned i = 0; i < inst->spans[0].count; i++) p->is_loading[inst->spans[0].first + i] = true;
 }
 
 static void run_dual_issue(compilation *c, ir_function *f, const int32_t *options) {
@@ -352,6 +350,8 @@ static void run_dual_issue(compilation *c, ir_function *f, const int32_t *option
   pairer *p = arena_array(ir_scratch(f), pairer, 1);
   memset(p, 0, offsetof(pairer, nodes));
   p->s = s;
+  p->uses = arena_new(ir_scratch(f), register_use, gcn_register_end(s));
+  p->is_loading = arena_new(ir_scratch(f), bool, gcn_register_end(s));
   p->opcodes = c->chip->isa->opcodes;
   vec_each(block, s->blocks) {
     p->out = block->insts.at;

@@ -17,20 +17,14 @@ typedef struct encoder {
   vec(branch_site) branches;
 } encoder;
 
-/* How many of the registers from `first` up to `end` it takes to hold those that are named. */
-static uint32_t named_among(const gcn_stream *s, unsigned first, unsigned end) {
-  const bool *last = memrchr(s->register_ends + first + 1, true, end - first);
-  return last ? (uint32_t)(last - s->register_ends) - first : 0;
-}
-
 static void count_registers(gcn_stream *s) {
   object_resources *used = &s->resources;
-  uint32_t sgprs = named_among(s, REG_SGPR0, REG_VCC), vgprs = named_among(s, REG_VGPR0, REG_AGPR0);
-  uint32_t agprs = named_among(s, REG_AGPR0, REG_COUNT);
+  uint32_t sgprs = gcn_named_among(s, REG_SGPR0, REG_VCC), vgprs = gcn_named_among(s, REG_VGPR0, REG_AGPR0);
+  uint32_t agprs = gcn_named_among(s, REG_AGPR0, REG_COUNT);
   used->sgprs = MAX(used->sgprs, sgprs);
   used->vgprs = MAX(used->vgprs, vgprs);
   used->agprs = MAX(used->agprs, agprs);
-  used->uses_vcc = named_among(s, REG_VCC, REG_VCC + 2) != 0;
+  used->uses_vcc = gcn_named_among(s, REG_VCC, REG_VCC + 2) != 0;
 }
 
 /* A relative value is added to the address that s_getpc gave, not to that of the literal. */

@@ -86,8 +86,7 @@ static inline void note_results(hinter *h, const gcn_inst *inst, unit u) {
     return;
   }
   for (unsigned i = 0; i < inst->write_count; i++)
-    for (unsigned k = 0; k < inst->spans[i].count; k++)
-      h->results[(inst->spans[i].first + k) % REG_COUNT] = r;
+    for (unsigned k = 0; k < inst->spans[i].count; k++) h->results[inst->spans[i].first + k] = r;
 }
 
 static bool drains_alus(const gcn_inst *inst) {
@@ -152,7 +151,7 @@ static void run_hints(compilation *c, ir_function *f, const int32_t *options) {
   bool delays = options[OPTION_DELAYS] && isa_has(c->chip, ISA_S_DELAY_ALU);
   uint32_t longest = isa_has(c->chip, ISA_S_CLAUSE) ? (uint32_t)options[OPTION_CLAUSE] : 1;
   if (!delays && longest == 1) return;
-  hinter h = {.s = s, .results = arena_new(ir_scratch(f), result, delays ? REG_COUNT : 0)};
+  hinter h = {.s = s, .results = arena_new(ir_scratch(f), result, delays ? gcn_register_end(s) : 0)};
   vec_each(block, s->blocks) hint_block(&h, &block->insts, delays, longest);
 }
 

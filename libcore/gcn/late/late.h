@@ -41,6 +41,14 @@ gcn_inst *gcn_inst_new(gcn_stream *s, isa_op op);
 /* Brings the classes and spans up to date with `isa`. */
 void gcn_summarise(gcn_stream *s, gcn_inst *inst);
 
+/* How many of the registers from `first` up to `end` it takes to hold those in the summaries. */
+uint32_t gcn_named_among(const gcn_stream *s, unsigned first, unsigned end);
+
+/* For arrays by register: one past the last VGPR or AGPR in the summaries, and so past every scalar. */
+static inline uint32_t gcn_register_end(const gcn_stream *s) {
+  return REG_VGPR0 + gcn_named_among(s, REG_VGPR0, GCN_REGISTER_ENDS - 1);
+}
+
 gcn_inst *gcn_control_new(gcn_stream *s, isa_op op, uint32_t immediate);
 
 /* A wait, a no-op or a hint. They are many and much alike, so the result is shared and must not change. */

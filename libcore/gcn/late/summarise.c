@@ -233,6 +233,11 @@ void gcn_summarise(gcn_stream *s, gcn_inst *inst) {
     summarise_any(s, inst);
 }
 
+uint32_t gcn_named_among(const gcn_stream *s, unsigned first, unsigned end) {
+  const bool *last = memrchr(s->register_ends + first + 1, true, end - first);
+  return last ? (uint32_t)(last - s->register_ends) - first : 0;
+}
+
 gcn_inst *gcn_control_new(gcn_stream *s, isa_op op, uint32_t immediate) {
   gcn_inst *inst = arena_new(&s->c->job->arena, gcn_inst, 1);
   uint32_t words[ISA_MAX_WORDS];
