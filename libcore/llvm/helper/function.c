@@ -179,12 +179,21 @@ static uint16_t flag_if_true(const ir_function *f, const char *attribute, uint16
   return value && !strcmp(value, "true") ? flag : 0;
 }
 
+/* Instructions mostly lie in memory in their order. Without this hint, each step along a function that has
+ * left the cache waits for memory. */
+static void prefetch_beyond(LLVMValueRef inst) {
+  enum { DISTANCE = 2048, LINE = 64, LINES = 4 };
+  for (size_t i = 0; i < LINES; i++) __builtin_prefetch((const char *)inst + DISTANCE + i * LINE);
+}
+
 static size_t count_instructions(LLVMValueRef source) {
   size_t count = 0;
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(source); block;
        block = LLVMGetNextBasicBlock(block)) {
-    for (LLVMValueRef inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst))
+    for (LLVMValueRef inst = LLVMGetFirstInstruction(block); inst; inst = LLVMGetNextInstruction(inst)) {
+      prefetch_beyond(inst);
       count++;
+    }
   }
   return count;
 }

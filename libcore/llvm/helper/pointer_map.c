@@ -2,7 +2,7 @@
 
 #include "support/bits.h"
 
-enum { LEAST_CAPACITY = 64, GROWTH = 4 };
+enum { LEAST_CAPACITY = 64, GROWTH = 2 };
 
 static pointer_map with_capacity(arena *a, size_t capacity) {
   return (pointer_map){.arena = a, .entries = arena_new(a, pointer_entry, capacity), .mask = capacity - 1};
