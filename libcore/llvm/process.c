@@ -40,11 +40,9 @@ static int spawn(pid_t *process, const char *program, int socket, char *const *e
 void llvm_process_start(llvm_client *client, job *j) {
   const char *program = client->program;
   if (!program) program = client->needs_engine ? llvm_locate_helper(j) : llvm_locate_reader(j);
-  /* With huge pages, a large module takes few page faults. Of the host's environment, the helper gets only
-   * what may be needed to find libLLVM. */
+  /* Of the host's environment, only what may be needed to find libLLVM. */
   const char *libraries = secure_getenv("LD_LIBRARY_PATH");
-  char *environment[] = {(char *)"GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
-                         libraries ? arena_format(&j->arena, "LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};
+  char *environment[] = {libraries ? arena_format(&j->arena, "LD_LIBRARY_PATH=%s", libraries) : NULL, NULL};
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
     job_fail(j, "cannot connect to the LLVM helper: %s", strerrordesc_np(errno));
