@@ -86,17 +86,19 @@ static void poison_stale_bytes(const wave *w, const sim_region *region, uint64_t
 }
 
 /* A barrier orders only the stores that were waited for. */
-static inline void check_published(const machine *m, const wave *w, const sim_region *region, uint64_t offset,
-                                   unsigned lane) {
-  const sim_stamp *stamp = &region->stamps[offset / 4];
-  uint32_t number = stamp->writer - m->waves[0].serial;
-  if (number >= m->wave_count || number == w->number) return;
-  const wave *writer = &m->waves[number];
+static void check_published(const machine *m, const wave *w, const sim_region *region, uint64_t offset,
+                            unsigned size, unsigned lane) {
   stream in = store_stream(m, region);
-  if (stamp->ticket > writer->counters.done_at_barrier[in] &&
-      stamp->ticket <= writer->counters.issued_at_barrier[in])
-    machine_fault(m, "lane %u reads what wave %u stored without a wait before %s", lane, number,
-                  machine_step_text(m, writer->barrier));
+  for (uint64_t dword = offset / 4; dword * 4 < offset + size; dword++) {
+    const sim_stamp *stamp = &region->stamps[dword];
+    uint32_t number = stamp->writer - m->waves[0].serial;
+    if (number >= m->wave_count || number == w->number) continue;
+    const wave *writer = &m->waves[number];
+    if (stamp->ticket > writer->counters.done_at_barrier[in] &&
+        stamp->ticket <= writer->counters.issued_at_barrier[in])
+      machine_fault(m, "lane %u reads what wave %u stored without a wait before %s", lane, number,
+                    machine_step_text(m, writer->barrier));
+  }
 }
 
 static bool may_be_unpublished(const machine *m, const sim_region *region) {
@@ -104,13 +106,14 @@ static bool may_be_unpublished(const machine *m, const sim_region *region) {
 }
 
 void access_check_published(const machine *m, const wave *w, const sim_region *region,
-                            const uint32_t *offsets, uint64_t lanes) {
+                            const uint32_t *offsets, uint64_t lanes, unsigned dwords) {
   if (!may_be_unpublished(m, region)) return;
   stream in = store_stream(m, region);
   bool all_waited = true;
   for (const wave *other = m->waves; other < m->waves + m->wave_count; other++)
     all_waited &= other->counters.done_at_barrier[in] == other->counters.issued_at_barrier[in];
-  if (!all_waited) each_lane(lane, lanes) check_published(m, w, region, offsets[lane], (unsigned)lane);
+  if (all_waited) return;
+  each_lane(lane, lanes) check_published(m, w, region, offsets[lane], 4 * dwords, (unsigned)lane);
 }
 
 /* ---- Transfers ---- */
@@ -147,7 +150,7 @@ static void read_piece(machine *m, wave *w, const access_place *place, uint64_t 
   if (scalar)
     poison_stale_bytes(w, region, offset, size, value, poison);
   else if (may_be_unpublished(m, region) && !(m->step->traits & ISA_ATOMIC))
-    check_published(m, w, region, offset, place->lane);
+    check_published(m, w, region, offset, size, place->lane);
 }
 
 static void write_piece(machine *m, wave *w, const access_place *place, uint64_t address, unsigned size,

@@ -43,7 +43,7 @@ void access_check_alignment(const machine *m, const access_place *place, unsigne
 void access_stamp_lanes(machine *m, const wave *w, sim_region *region, const uint32_t *offsets,
                         uint64_t lanes, unsigned dwords);
 void access_check_published(const machine *m, const wave *w, const sim_region *region,
-                            const uint32_t *offsets, uint64_t lanes);
+                            const uint32_t *offsets, uint64_t lanes, unsigned dwords);
 
 /* quick_memory.c */
 bool can_transfer_quickly(const step *s);

@@ -177,7 +177,8 @@ static WITH_BLOCKS bool is_defined(const transfer *t, const span *at) {
 }
 
 static WITH_BLOCKS void load(const transfer *t, const span *from, vector_register *to) {
-  if (from->stride == 4) access_check_published(t->machine, t->wave, from->region, from->offsets, t->exec);
+  if (from->stride == 4)
+    access_check_published(t->machine, t->wave, from->region, from->offsets, t->exec, t->dwords);
   lane_row rows[MOST_DWORDS];
   gather(t, from, from->region->bytes, rows);
   for (size_t i = 0; i < t->dwords; i++) block_write_row(&to[i], rows[i], t->blocks, t->exec);
