@@ -427,14 +427,16 @@ ir_block *ir_block_new(ir_function *f);
 void ir_add_edge(ir_function *f, ir_graph graph, ir_block *from, ir_block *to);
 unsigned ir_pred_index(const ir_block *block, ir_graph graph, const ir_block *pred);
 
+/* These count for themselves: going by a block's index would make each cache miss wait for the one before. */
+#define ir_each_block(block, f)                                                                              \
+  for (uint32_t block##_at = 0, block##_once = 1; block##_once; block##_once = 0)                            \
+    for (ir_block * block; block##_at < (f)->blocks.count && (block = (f)->blocks.at[block##_at], 1);        \
+         block##_at++)
+#define ir_each_block_reverse(block, f)                                                                      \
+  for (uint32_t block##_at = (f)->blocks.count, block##_once = 1; block##_once; block##_once = 0)            \
+    for (ir_block * block; block##_at-- && (block = (f)->blocks.at[block##_at], 1);)
 /* The instruction loops allow removing the current instruction, and do not visit what is inserted
  * next to it. */
-#define ir_each_block(block, f)                                                                              \
-  for (ir_block *block = (f)->blocks.count ? (f)->blocks.at[0] : NULL; block;                                \
-       block = block->index + 1 < (f)->blocks.count ? (f)->blocks.at[block->index + 1] : NULL)
-#define ir_each_block_reverse(block, f)                                                                      \
-  for (ir_block *block = (f)->blocks.count ? vec_last((f)->blocks) : NULL; block;                            \
-       block = block->index ? (f)->blocks.at[block->index - 1] : NULL)
 #define ir_each_inst(inst, block)                                                                            \
   for (ir_inst *inst = (block)->first, *inst##_next; inst && (inst##_next = inst->next, 1);                  \
        inst = inst##_next)
