@@ -147,7 +147,8 @@ local cases = {
     { "an LDS store in flight at a barrier", "reads what wave %d stored without a wait",
       exchange .. "{|s_waitcnt lgkmcnt(0)}; s_barrier; ds_read_b32 v8, v7" },
     { "such a store in the second dword of a load", "reads what wave %d stored without a wait",
-      "v_lshlrev_b32 v6, 3, v0; v_xor_b32 v7, 512, v6; ds_write_b32 v6, v2 offset:4; {|s_waitcnt lgkmcnt(0)};\z
+      "v_lshlrev_b32 v6, 3, v0; v_xor_b32 v7, 512, v6; ds_write_b32 v6, v2 offset:4;\z
+       {|s_waitcnt lgkmcnt(0)};\z
       s_barrier; ds_read_b64 v[8:9], v7" },
     { "an endless loop", "limit of 10000 steps", "s_branch {-1|0}" },
     { "a jump into data", "no place in the code", "{s_setpc_b64 s[2:3]|}" },
