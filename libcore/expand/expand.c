@@ -43,9 +43,14 @@ static bool is_fixed_field(const expander *e, const ir_inst *inst) {
   return width && width < 32 && offset + width <= 32;
 }
 
+static bool is_fixed_long_funnel(const expander *e, const ir_inst *inst) {
+  return width_of(e, ir_def(inst, 0)) == 64 && !is_wide(e, 64) && ir_is_const(e->f, ir_src(inst, 2));
+}
+
 static bool is_legal(const expander *e, const ir_inst *inst) {
   if (is_fixed_field(e, inst)) return true;
   switch (inst->op) {
+  case IR_FSHR: return is_fixed_long_funnel(e, inst) || takes(e, IR_FSHR, width_of(e, ir_def(inst, 0)));
   case IR_ICMP:
   case IR_FCMP:
   case IR_FCLASS:

@@ -83,6 +83,7 @@ static ir_value funnel_shift(expander *e, bool left, ir_value high, ir_value low
     return left ? high : low;
   if (left && bits == 32 && takes(e, IR_FSHR, 32)) return funnel_left_by_right(e, high, low, count);
   if (bits == 64 && is_wide(e, bits)) return funnel_of_limb_pairs(e, left, high, low, count);
+  if (left && bits == 64 && ir_is_const(e->f, count)) return op3(e, IR_FSHR, high, low, negate(e, count));
   count = op_imm(e, IR_UREM, count, bits);
   if (bits <= 16) {
     ir_value both = ir_collect(&e->b, 2, (ir_value[]){low, high});

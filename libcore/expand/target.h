@@ -3,6 +3,7 @@
  * Every selector takes these, whatever the description says:
  * - zext, sext and trunc between widths up to `word_bits`;
  * - collect and split between a value of 32 or 64 bits and its two halves, up to `word_bits`;
+ * - fshr of 64 bits by a constant, if `word_bits` is 64;
  * - a load or store of one 8- or 16-bit value, or of any number of values of 32 or `word_bits` bits, aligned
  *   to its size or to four bytes, whichever is less;
  * - cmpxchg at 32 and `word_bits` bits, outside private memory;

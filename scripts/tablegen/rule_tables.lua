@@ -77,6 +77,9 @@ end
 -- Adds the statements that compute the term, and returns the operand that holds it.
 local function build(target, lines, values, term, reader, flags)
   if term.number then return ("number(s, (uint32_t)%d)"):format(term.number) end
+  if #term == 0 and lines.half then
+    return ("halves_of(s, operand_of(s, %s)).%s"):format(values[term.name], lines.half)
+  end
   if #term == 0 and not reader then return ("operand_of(s, %s)"):format(values[term.name]) end
   if #term == 0 then
     return ("rule_operand(s, %s, %s, %s)"):format(reader, values[term.name], term.negated)
@@ -93,10 +96,9 @@ local function build(target, lines, values, term, reader, flags)
   return name
 end
 
-local function write_case(target, file, alternative, swapped)
-  local match = { tests = {}, values = {}, predicates = {}, swapped = swapped, inner_count = 0 }
-  match.tests[1] = alternative.unit == "scalar" and "s->scalar" or nil
-  table.insert(match.tests, width_test("bits", alternative.pattern.width))
+-- `first_test` comes before those of the pattern's operands.
+local function match_rule(target, alternative, swapped, first_test)
+  local match = { tests = { first_test }, values = {}, predicates = {}, swapped = swapped, inner_count = 0 }
   match_operands(match, alternative.pattern, "s->inst")
   for _, term in ipairs(match.predicates) do
     local name = "rule_is_" .. term.predicate.name
@@ -105,12 +107,34 @@ local function write_case(target, file, alternative, swapped)
   for _, opcode in ipairs(alternative.instructions) do
     table.insert(match.tests, ("has_op(s, %s%s)"):format(target.prefix, opcode.name:upper()))
   end
-  local lines = {}
-  local result = build(target, lines, match.values, alternative.output, nil,
-    alternative.clamp and target.clamp or nil)
+  return match
+end
+
+local function write_branch(file, match, lines, result)
   file:line("  if (%s) {", table.concat(match.tests, " &&\n      "))
   for _, line in ipairs(lines) do file:line("    %s", line) end
   file:line("    return %s;\n  }", result)
+end
+
+local function write_case(target, file, alternative, swapped)
+  local unit_test = alternative.unit == "scalar" and "s->scalar && " or ""
+  local match =
+    match_rule(target, alternative, swapped, unit_test .. width_test("bits", alternative.pattern.width))
+  local lines = {}
+  write_branch(file, match, lines,
+    build(target, lines, match.values, alternative.output, nil, alternative.clamp and target.clamp or nil))
+end
+
+local function write_case_for_halves(target, file, alternative, swapped)
+  local match = match_rule(target, alternative, swapped, "bits == 64 && !s->scalar")
+  for _, value in c.sorted_pairs(match.values) do
+    table.insert(match.tests, ("rule_has_no_constant_half(s, %s)"):format(value))
+  end
+  local lines = { half = "low" }
+  local low = build(target, lines, match.values, alternative.output)
+  lines.half = "high"
+  local high = build(target, lines, match.values, alternative.output)
+  write_branch(file, match, lines, ("join_halves(s, %s, %s)"):format(low, high))
 end
 
 local function generate(target, opcodes, chips)
@@ -128,6 +152,7 @@ local function generate(target, opcodes, chips)
       local pattern = alternative.pattern
       for _, swapped in ipairs(orders_of(pattern, count_names(pattern, {}), { {} })) do
         write_case(target, file, alternative, swapped)
+        if alternative.halves then write_case_for_halves(target, file, alternative, swapped) end
       end
     end
     file:line("  return %s;\n}", target.absent)

@@ -39,6 +39,7 @@ local function parse_alternative(opcodes, rule, unit, text)
   assert(rest == "" or rest == " clamp", "cannot read the rule " .. text)
   return {
     text = rule[1], pattern = parse_term(rule[1], 1), optional = rule.optional, unit = unit,
+    halves = rule.halves and unit == "vector",
     output = output, clamp = rest ~= "", instructions = list_instructions(opcodes, output, {}),
   }
 end

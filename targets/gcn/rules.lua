@@ -3,7 +3,8 @@
 -- A rule is a pattern with `scalar` and `vector` alternatives, each a string or a list of them. Rules are
 -- tried in order, and the first alternative whose instructions the chip has wins. Scalar ones apply only
 -- to uniform operations on scalars. A rule marked `optional` may be missing on a chip, because the
--- expansion pass knows that and leaves no such operation.
+-- expansion pass knows that and leaves no such operation. The vector alternatives of one marked `halves` also
+-- take 64-bit values, a half at a time.
 --
 -- In a pattern, `op.32` gives the result's width; `.w` is any width up to 32 and `.n` any up to 24. An
 -- inner operation has its parent's width unless it says otherwise, must have no other use, and is tried
@@ -94,21 +95,23 @@ end
 
 -- Bits
 add {
-  { "and.w(a, xor(b, -1))", scalar = "s_and_not1_b32(a, b)", vector = "v_bfi_b32(b, 0, a)" },
+  { "and.w(a, xor(b, -1))", scalar = "s_and_not1_b32(a, b)", vector = "v_bfi_b32(b, 0, a)", halves = true },
   { "and.32(lshr(a, b:constant), c:low_mask)", scalar = "s_bfe_u32(a, @masked_field(b, c))" },
   { "and.32(lshr(a, b), c:low_mask)", vector = "v_bfe_u32(a, b, @ones(c))" },
   { "and.w(a, b)", scalar = "s_and_b32(a, b)", vector = "v_and_b32(a, b)" },
-  { "or.w(a, xor(b, -1))", scalar = "s_or_not1_b32(a, b)" },
   { "or.w(and(a, m:constant), and(b, n:complement_of(m)))", vector = "v_bfi_b32(m, a, b)" },
-  { "or.w(and(m, a), and(xor(m, -1), b))", vector = "v_bfi_b32(m, a, b)" },
+  { "or.w(and(m, a), and(xor(m, -1), b))", vector = "v_bfi_b32(m, a, b)", halves = true },
+  { "or.w(and(xor(a, b), c), and(a, b))", vector = "v_bfi_b32(v_xor_b32(a, b), c, a)", halves = true },
+  { "or.w(and(or(a, b), c), and(a, b))", vector = "v_bfi_b32(v_xor_b32(a, b), c, a)", halves = true },
   { "or.w(shl(a, b), c)", vector = "v_lshl_or_b32(a, b, c)" },
-  { "or.w(and(a, b), c)", vector = "v_and_or_b32(a, b, c)" },
-  { "or.w(or(a, b), c)", vector = "v_or3_b32(a, b, c)" },
+  { "or.w(and(a, b), c)", vector = "v_and_or_b32(a, b, c)", halves = true },
+  { "or.w(or(a, b), c)", vector = "v_or3_b32(a, b, c)", halves = true },
+  { "or.w(a, xor(b, -1))", scalar = "s_or_not1_b32(a, b)", vector = "v_bfi_b32(b, a, -1)", halves = true },
   { "or.w(a, b)", scalar = "s_or_b32(a, b)", vector = "v_or_b32(a, b)" },
-  { "xor.w(and(xor(a, b), m), b)", vector = "v_bfi_b32(m, a, b)" },
-  { "xor.w(xor(a, b), -1)", scalar = "s_xnor_b32(a, b)", vector = "v_xnor_b32(a, b)" },
+  { "xor.w(and(xor(a, b), m), b)", vector = "v_bfi_b32(m, a, b)", halves = true },
+  { "xor.w(xor(a, b), -1)", scalar = "s_xnor_b32(a, b)", vector = "v_xnor_b32(a, b)", halves = true },
   { "xor.w(a, -1)", scalar = "s_not_b32(a)", vector = "v_not_b32(a)" },
-  { "xor.w(xor(a, b), c)", vector = "v_xor3_b32(a, b, c)" },
+  { "xor.w(xor(a, b), c)", vector = "v_xor3_b32(a, b, c)", halves = true },
   { "xor.w(a, b)", scalar = "s_xor_b32(a, b)", vector = "v_xor_b32(a, b)" },
   { "shl.w(add(a, b), c)", vector = "v_add_lshl_u32(a, b, c)" },
   { "shl.w(a, b)", scalar = "s_lshl_b32(a, b)", vector = "v_lshlrev_b32(b, a)" },

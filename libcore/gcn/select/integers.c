@@ -95,6 +95,8 @@ static ir_operand logic64(selector *s) {
   ir_op op = s->inst->op;
   if (s->scalar && !is_constant(s, source(s, 1)))
     return ALU(s, scalar_ops[op - IR_AND], source(s, 0), source(s, 1));
+  ir_operand joined = apply_rules(s);
+  if (joined.value) return joined;
   halves x = halves_of(s, source(s, 0));
   halves y = halves_of(s, source(s, 1));
   ir_operand low = logic32(s, op, x.low, y.low);
@@ -126,6 +128,21 @@ static ir_operand shift64(selector *s) {
              : op == IR_LSHR ? ISA_V_LSHR_B64
                              : ISA_V_ASHR_I64,
              source(s, 0), count);
+}
+
+static ir_operand funnel64(selector *s) {
+  if (!is_constant(s, source(s, 2))) return GCN_ABSENT;
+  uint32_t count = ir_const_value(s->f, source(s, 2).value) % 64;
+  if (s->scalar && count % 32) {
+    ir_operand kept = ALU(s, ISA_S_LSHR_B64, source(s, 1), number(s, count));
+    return ALU(s, ISA_S_OR_B64, kept, ALU(s, ISA_S_LSHL_B64, source(s, 0), number(s, 64 - count)));
+  }
+  ir_operand dwords[4], *from = dwords + count / 32;
+  split_dwords(s, source(s, 1), dwords);
+  split_dwords(s, source(s, 0), dwords + 2);
+  for (unsigned i = 0; i < 2 && count % 32; i++)
+    from[i] = ALU(s, ISA_V_ALIGNBIT_B32, from[i + 1], from[i], number(s, count % 32));
+  return join_halves(s, from[0], from[1]);
 }
 
 static ir_operand truncate(selector *s) {
@@ -183,6 +200,7 @@ static ir_operand wide_arithmetic(selector *s) {
   case IR_SHL:
   case IR_LSHR:
   case IR_ASHR: return shift64(s);
+  case IR_FSHR: return funnel64(s);
   case IR_COLLECT: return join_halves(s, source(s, 0), source(s, 1));
   default: return GCN_ABSENT;
   }

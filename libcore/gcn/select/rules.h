@@ -36,6 +36,13 @@ static inline bool rule_is_past_constant_bus(const selector *s, ir_value v) {
   return s->chip->constant_bus_limit == 1 && rule_is_scalar(s, v);
 }
 
+/* Logic on a constant half often folds away, which beats any rule. */
+static inline bool rule_has_no_constant_half(const selector *s, ir_value v) {
+  const ir_inst *def = s->selected[v] ? ir_def_of(s->f, s->selected[v]) : NULL;
+  return def &&
+         (def->op != IR_COLLECT || (ir_def_of(s->f, ir_src(def, 0)) && ir_def_of(s->f, ir_src(def, 1))));
+}
+
 static inline bool rule_is_low_mask(const selector *s, ir_value v) {
   return rule_is_constant(s, v) && is_power_of_two(rule_number(s, v) + 1U);
 }
