@@ -29,9 +29,15 @@ typedef struct search {
   vec(mention) mentions;
   node *nodes[IR_GRAPH_COUNT];
 
-  /* The blocks that each value enters, one value after another. It is also the queue of the search. */
-  vec(node *) entered;
+  /* Room for the blocks that each value enters, which are also the queue of its search. */
+  node **room, **room_end;
 } search;
+
+typedef struct range {
+  ir_value value;
+  uint32_t count;
+  node **entered;
+} range;
 
 static void add_mention(search *s, ir_value v, const ir_block *block, bool defines) {
   vec_push(ir_scratch(s->f), s->mentions, (mention){block->index & INT32_MAX, defines, s->latest[v]});
@@ -83,10 +89,19 @@ static void copy_graph(search *s, ir_graph graph) {
   }
 }
 
-static void follow(search *s, node *nodes, ir_value v) {
+/* A value enters each block once at most. */
+static void make_room_for_value(search *s) {
+  enum { VALUES_AT_ONCE = 8 };
+  size_t blocks = s->f->blocks.count;
+  if ((size_t)(s->room_end - s->room) >= blocks) return;
+  s->room = arena_array(ir_scratch(s->f), node *, VALUES_AT_ONCE * blocks);
+  s->room_end = s->room + VALUES_AT_ONCE * blocks;
+}
+
+static range follow(search *s, node *nodes, ir_value v) {
   const ir_function *f = s->f;
-  vec_reserve(ir_scratch(f), s->entered, (size_t)s->entered.count + f->blocks.count);
-  node **next = s->entered.at + s->entered.count, **end = next;
+  make_room_for_value(s);
+  node **first = s->room, **next = first, **end = first;
   nodes[ir_def_of(f, v)->block->index].stops = v;
   for (uint32_t at = s->latest[v]; at; at = s->mentions.at[at - 1].next) {
     mention m = s->mentions.at[at - 1];
@@ -102,29 +117,26 @@ static void follow(search *s, node *nodes, ir_value v) {
       *end++ = *pred;
     }
   }
-  s->entered.count = (uint32_t)(end - s->entered.at);
+  s->room = end;
+  return (range){v, (uint32_t)(end - first), first};
 }
-
-/* A value, and where its blocks end in search.entered. */
-typedef struct range {
-  ir_value value;
-  uint32_t end;
-} range;
 
 static void list_by_block(const search *s, liveness *live, ir_bank bank, const range *ranges,
                           uint32_t count) {
   node *nodes = s->nodes[gcn_graph_of(bank)];
-  ir_value *storage = arena_array(&s->f->arena, ir_value, s->entered.count);
+  size_t total = 0;
+  for (uint32_t i = 0; i < count; i++) total += ranges[i].count;
+  ir_value *storage = arena_array(&s->f->arena, ir_value, total);
   for (uint32_t i = 0; i < s->f->blocks.count; i++) {
     live->blocks[i].in[bank] = (u32_vec){.at = storage, .count = nodes[i].count};
     nodes[i].cursor = storage;
     storage += nodes[i].count;
     nodes[i].count = 0;
   }
-  node **entered = s->entered.at;
   for (const range *r = ranges; r != ranges + count; r++) {
     ir_value v = r->value;
-    for (node **end = s->entered.at + r->end; entered != end; entered++) *(*entered)->cursor++ = v;
+    for (node **entered = r->entered, **end = entered + r->count; entered != end; entered++)
+      *(*entered)->cursor++ = v;
   }
 }
 
@@ -142,11 +154,9 @@ static void find_live_ins(ir_function *f, liveness *live) {
   }
   range *ranges = arena_array(scratch, range, travellers.count);
   gcn_each_bank(bank, f) {
-    uint32_t count = s.entered.count = 0;
+    uint32_t count = 0;
     vec_each(v, travellers) {
-      if (ir_info(f, *v)->bank != bank) continue;
-      follow(&s, s.nodes[gcn_graph_of(bank)], *v);
-      ranges[count++] = (range){*v, s.entered.count};
+      if (ir_info(f, *v)->bank == bank) ranges[count++] = follow(&s, s.nodes[gcn_graph_of(bank)], *v);
     }
     if (count) list_by_block(&s, live, bank, ranges, count);
     job_check(ir_job(f), !live->blocks[0].in[bank].count);
