@@ -28,14 +28,16 @@ static ir_value high_half(ir_builder *b, ir_value v, unsigned depth) {
 
 enum { HIGH_HALF_DEPTH = 2 };
 
-/* The operation of `inst` on the low halves of its sources. */
+/* The operation of `inst` on the low halves of its sources. Bits that were disjoint still are, which lets an
+ * address shed the constant. */
 static ir_value on_low_halves(ir_builder *b, const ir_inst *inst) {
   ir_value srcs[3];
   for (unsigned i = 0; i < inst->src_count; i++) {
     ir_value v = ir_resolved_src(b->f, inst, i);
     srcs[i] = ir_bits(b->f, v) == 64 ? low_half(b, v) : v;
   }
-  return ir_build(b, inst->op, inst->op == IR_ICMP ? 1 : 32, inst->imm, inst->src_count, srcs);
+  ir_builder flagged = ir_with_flags(b, inst->op == IR_OR ? inst->flags & IR_EXACT : 0);
+  return ir_build(&flagged, inst->op, inst->op == IR_ICMP ? 1 : 32, inst->imm, inst->src_count, srcs);
 }
 
 static bool has_short_count(const ir_function *f, const ir_inst *shift) {

@@ -238,6 +238,24 @@ describe("match-addresses and merge-memory", function()
     assert.equal(2, count(optimise(kernel((neighbours:gsub("FLAG", ""))), passes), "load"))
   end)
 
+  it("join neighbours whose indices were wider than their addresses", function()
+    local ir = optimise(kernel [[
+      %wide = zext i32 %id to i64
+      %even = shl i64 %wide, 1
+      %odd = or disjoint i64 %even, 1
+      %i0 = trunc i64 %even to i32
+      %i1 = trunc i64 %odd to i32
+      %cells = alloca [256 x i32], addrspace(5)
+      call void @llvm.memcpy.p5.p1.i32(ptr addrspace(5) %cells, GLOBAL %in, i32 1024, i1 false)
+      %p0 = getelementptr i32, ptr addrspace(5) %cells, i32 %i0
+      %p1 = getelementptr i32, ptr addrspace(5) %cells, i32 %i1
+      %v0 = load i32, ptr addrspace(5) %p0
+      %v1 = load i32, ptr addrspace(5) %p1
+      %sum = sub i32 %v0, %v1
+      store i32 %sum, GLOBAL %mine]], { "simplify", "match-addresses", "merge-memory" })
+    assert.equal(1, count(ir, "load"))
+  end)
+
   it("read small constants through their dwords, across gaps", function()
     local ir = optimise(kernel [[
       %table = addrspacecast GLOBAL %in to CONSTANT
