@@ -128,6 +128,26 @@ static void keep_lanes_across(frame *fr, ir_inst *call) {
   }
 }
 
+static bool clobbers_lane_register(const ir_function *f, const ir_inst *call) {
+  regset clobbers = gcn_call_clobbers(f, call);
+  vec_each(reg, gcn_of(f)->lane_registers) {
+    if (regset_has(&clobbers, *reg)) return true;
+  }
+  return false;
+}
+
+static uint32_t bytes_around_calls(const ir_function *f) {
+  const gcn_function *m = gcn_of(f);
+  if (!m->has_calls || !m->lane_registers.count) return 0;
+  ir_each_block(block, f) {
+    ir_each_inst(inst, block) {
+      if (inst->op == IR_CALL && !gcn_is_jump(inst) && clobbers_lane_register(f, inst))
+        return 4 * m->lane_registers.count;
+    }
+  }
+  return 0;
+}
+
 /* The VGPRs whose inactive lanes belong to others, and are written before the region is left. */
 static regset exposed_in_region(const ir_inst *enter) {
   regset exposed = {0};
@@ -250,7 +270,7 @@ static void lay_out(frame *fr) {
   }
   fr->spills = m->frame_bytes;
   fr->around_calls = fr->spills + 4 * (m->spill_slots[IR_BANK_VECTOR] + m->spill_slots[IR_BANK_ACCUMULATOR]);
-  fr->around_regions = fr->around_calls + (m->has_calls ? 4 * m->lane_registers.count : 0);
+  fr->around_regions = fr->around_calls + bytes_around_calls(f);
   fr->saves = fr->around_regions + (m->writes_inactive_lanes ? largest_region_bytes(f) : 0);
   m->frame_bytes = fr->saves;
   for (unsigned reg = REG_VGPR0; !f->is_entry && reg < REG_COUNT; reg++)

@@ -212,6 +212,22 @@ define hidden i32 @widen(i32 %signed, i32 %unsigned) {
     end
   end)
 
+  it("needs no scratch for scalars spilled to a register that no callee touches", function()
+    local source = kernel([[
+  %square = mul i32 %seven, %seven
+  %doubled = call i32 @double(i32 %id)
+  call void asm sideeffect "", "~{s[0:31]},~{s[34:63]},~{s[64:95]},~{s[96:105]},~{vcc}"()
+  %result = add i32 %doubled, %square]], [[
+define internal i32 @double(i32 %x) noinline {
+  %y = add i32 %x, %x
+  ret i32 %y
+}]])
+    local program = compile(source, {})
+    check_values(program, function(id) return 2 * id + 49 end)
+    assert.is_true(program:stats("test").sgpr_spills > 0)
+    assert.equal(0, program:stats("test").scratch_bytes)
+  end)
+
   it("passes booleans as lane masks", function()
     local source = [[
 define internal i1 @differ(i1 %a, i1 %b) noinline {
