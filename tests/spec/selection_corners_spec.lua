@@ -52,6 +52,45 @@ describe("booleans", function()
   end)
 end)
 
+describe("the order of uniform 64-bit numbers", function()
+  local orders = {
+    ult = math.ult,
+    uge = function(x, y) return not math.ult(x, y) end,
+    ugt = function(x, y) return math.ult(y, x) end,
+    ule = function(x, y) return not math.ult(y, x) end,
+  }
+  local numbers = { 0xffffffff, 0x100000000, 0x100000001, -0x7fffffff00000000 }
+
+  local function comparing(predicate, x, y)
+    return kernel(([[
+  %%wide = zext i32 %%seven to i64
+  %%x = xor i64 %%wide, %d
+  %%y = add i64 %%wide, %d
+  %%holds = icmp %s i64 %%x, %%y
+  %%chosen = select i1 %%holds, i32 %%seven, i32 100
+  br i1 %%holds, label %%then, label %%end
+then:
+  store volatile i32 0, ptr addrspace(1) @sink
+  br label %%end
+end:
+  %%base = phi i32 [ %%id, %%then ], [ 1000, %%entry ]
+  %%result = add i32 %%base, %%chosen]]):format(x ~ 7, y - 7, predicate), "@sink = addrspace(1) global i32 0")
+  end
+
+  for _, predicate in ipairs { "ult", "uge", "ugt", "ule" } do
+    it("decides a branch and a select by " .. predicate .. " on the scalar unit", function()
+      for _, x in ipairs(numbers) do
+        for _, y in ipairs(numbers) do
+          local holds = orders[predicate](x, y)
+          check(comparing(predicate, x, y), function(id) return holds and id + 7 or 1100 end)
+        end
+      end
+      local module = assert(wk.parse(comparing(predicate, numbers[1], numbers[3])))
+      assert.not_matches("v_cmp", assert(wk.compile(module, { chip = "gfx900" })):asm())
+    end)
+  end
+end)
+
 describe("inline assembly", function()
   local function around_the_stack(statement)
     return kernel([[

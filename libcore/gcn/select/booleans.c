@@ -65,6 +65,22 @@ static const ir_inst *masked_test(selector *s, const ir_inst *compare) {
                                                                                                    : NULL;
 }
 
+static bool orders_scalar_pairs(selector *s, const ir_inst *compare) {
+  return compare && compare->op == IR_ICMP && compare->imm >= IR_ULT && compare->imm < IR_SLT &&
+         ir_bits(s->g, ir_src(compare, 0)) == 64 && !is_vector(s, operand_of(s, ir_src(compare, 0))) &&
+         !is_vector(s, operand_of(s, ir_src(compare, 1)));
+}
+
+/* The scalar unit compares 64 bits only for equality, but a subtraction borrows if its first term is less. */
+static ir_operand order_by_borrow(selector *s, const ir_inst *compare, bool *inverted) {
+  bool is_mirrored = compare->imm == IR_UGT || compare->imm == IR_ULE;
+  *inverted ^= compare->imm == IR_UGE || compare->imm == IR_ULE;
+  halves x = halves_of(s, operand_of(s, ir_src(compare, is_mirrored)));
+  halves y = halves_of(s, operand_of(s, ir_src(compare, !is_mirrored)));
+  ir_operand borrow = scc_of(ALU_WITH_SCC(s, ISA_S_SUB_U32, x.low, y.low));
+  return scc_of(ALU_WITH_SCC(s, ISA_S_SUBB_U32, x.high, y.high, borrow));
+}
+
 ir_operand condition_in_scc(selector *s, ir_value generic, bool *inverted) {
   *inverted = false;
   for (const ir_inst *def; is_negation(s, def = visible_def(s, generic, IR_XOR)); generic = ir_src(def, 0))
@@ -76,6 +92,7 @@ ir_operand condition_in_scc(selector *s, ir_value generic, bool *inverted) {
     return scc_of(
         ALU_WITH_SCC(s, ISA_S_AND_B32, operand_of(s, ir_src(masking, 0)), operand_of(s, ir_src(masking, 1))));
   }
+  if (orders_scalar_pairs(s, def)) return order_by_borrow(s, def, inverted);
   isa_op compare = def ? scalar_compare(s, def) : ISA_INVALID;
   if (compare != ISA_INVALID)
     return scc_of(ALU_WITH_SCC(s, compare, operand_of(s, ir_src(def, 0)), operand_of(s, ir_src(def, 1))));
