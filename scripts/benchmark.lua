@@ -19,7 +19,7 @@ local parser = require "argparse"("benchmark.lua", "Compare compile time and cod
 parser:argument("file", "LLVM IR to measure instead of darktable's kernels."):args("*")
 parser:option("--chip", "A chip; by default gfx1100."):count("*")
 parser:option("--part", "What to measure; by default darktable."):choices(PARTS):count("*")
-parser:flag("--all", "Every part, on the chips that docs/performance.md has. This takes about half an hour.")
+parser:flag("--all", "Every part, on the chips that docs/performance.md has. This takes about 20 minutes.")
 parser:option("--shaders", "Also run benchmark_shaders.lua with these."):args(2):argname { "<folder>",
   "<peer>" }
 parser:option("--chart", "Draw the figures of the darktable part into this SVG file.")
