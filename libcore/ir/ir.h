@@ -434,7 +434,7 @@ unsigned ir_pred_index(const ir_block *block, ir_graph graph, const ir_block *pr
          block##_at++)
 #define ir_each_block_reverse(block, f)                                                                      \
   for (uint32_t block##_at = (f)->blocks.count, block##_once = 1; block##_once; block##_once = 0)            \
-    for (ir_block * block; block##_at-- && (block = (f)->blocks.at[block##_at], 1);)
+    for (ir_block * block; block##_at && (block = (f)->blocks.at[block##_at - 1], 1); block##_at--)
 /* The instruction loops allow removing the current instruction, and do not visit what is inserted
  * next to it. */
 #define ir_each_inst(inst, block)                                                                            \
